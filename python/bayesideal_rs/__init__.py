@@ -1,0 +1,30 @@
+"""Exact, fast Bayesian probit regression and hierarchical ideal points."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bayesideal_rs import datasets as datasets
+    from bayesideal_rs.data.read import read_votes as read_votes
+    from bayesideal_rs.data.rollcall import RollCall as RollCall
+
+# Each public name and its module. They load on first use, so importing the package is instant.
+_HOMES = {
+    "RollCall": "data.rollcall",
+    "read_votes": "data.read",
+}
+_SUBMODULES = ("datasets", "plots", "reference")
+
+__all__ = [*_HOMES, *_SUBMODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

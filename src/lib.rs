@@ -1,0 +1,1 @@
+//! Exact samplers for probit regression and ideal points.
