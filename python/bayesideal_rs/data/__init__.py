@@ -1,0 +1,1 @@
+"""Roll-call data: the container, its readers and its checks."""

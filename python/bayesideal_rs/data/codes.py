@@ -1,0 +1,97 @@
+"""What the values in a table of votes mean. Numbers other than 1 and 0 are never guessed."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.data.record import ABSENT, BLANK, NAY, YEA
+from bayesideal_rs.data.text import key, listing, plain, suggestion
+
+UNKNOWN = -1
+Codes = Mapping[str, Any]
+
+_MEANINGS = {"yea": YEA, "nay": NAY, "missing": ABSENT, "not_seated": BLANK, "notInLegis": BLANK}
+_WORDS = {
+    YEA: "yea|yes|aye|y|true|for|in favour|in favor|content|賛成|赞成|贊成|찬성|ja|sim|sí|si|sì|"
+    "oui|pour|a favor|favorevole|voor|dafür",
+    NAY: "nay|no|n|false|against|not content|反対|反对|反對|반대|nein|não|nao|non|contre|contra|"
+    "en contra|contrario|nee|nej|nei|tegen|dagegen",
+    ABSENT: "abstain|abstained|abstention|abstentions|absent|absence|present|not voting|no vote|"
+    "nv|did not vote|didn't vote|not voted|excused|excused absence|paired|"
+    "present, giving live pair|投票なし|棄権|欠席|弃权|缺席|기권|불참|"
+    "enthaltung|enthalten|abwesend|entschuldigt|nicht abgegeben|nicht teilgenommen|ungültig|"
+    "hat nicht teilgenommen|abstenção|abstencao|ausente|obstrução|obstrucao|não votou|art. 17|"
+    "abstención|abstencion|no vota|no votó|non-votant|non votant|excusé|n'a pas participé|"
+    "astenuto|assente|onthouding|afwezig|avstår|frånvarande",
+    BLANK: "|na|n/a|#n/a|nan|null|none|<na>|.",
+}
+_VOCABULARY = {key(word): status for status, words in _WORDS.items() for word in words.split("|")}
+# The Swiss parliament's phrases for absence go on to cite the rule that excuses it.
+_ABSENCE_OPENINGS = tuple(map(key, ("entschuldigt gem", "excusé selon", "die präsidentin/der")))
+
+
+class Codebook:
+    """The meaning of each value: by the user's `codes`, or else 1, 0 and unambiguous words."""
+
+    def __init__(self, codes: Codes | None) -> None:
+        self.given = codes is not None
+        self.lists_absences = False
+        self._table = {"1": YEA, "0": NAY, **_VOCABULARY}
+        if codes is not None:
+            self._table = {k: BLANK for k, status in _VOCABULARY.items() if status == BLANK}
+            listed = _listed(codes)
+            self._table |= listed
+            self.lists_absences = {BLANK, ABSENT} <= set(listed.values())
+
+    def status(self, value: object) -> int:
+        """NAY, YEA, ABSENT, BLANK or UNKNOWN."""
+        word = key(value)
+        if word not in self._table and isinstance(value, bool | np.bool_):
+            word = str(int(value))
+        if not self.given and word.startswith(_ABSENCE_OPENINGS):
+            return ABSENT
+        return self._table.get(word, UNKNOWN)
+
+    def decode(self, values: NDArray[Any] | pd.Series) -> NDArray[np.int8]:
+        """The status of each of a flat list of values."""
+        positions, distinct = pd.factorize(values)
+        table = np.array([*map(self.status, distinct), self._table[""]], dtype=np.int8)
+        return table[positions]
+
+    def refusal(self, value: object, place: str, found: Iterable[object]) -> ValueError:
+        """The error for a value with no meaning, among the distinct values `found`."""
+        values = sorted({plain(v) for v in pd.Series(list(found)).dropna()}, key=str)
+        opening = f"The value {plain(value)!r} {place}"
+        if self.given:
+            return ValueError(
+                f"{opening} is not listed in the codes. The values found are "
+                f"{listing(values, 20)}; codes= must list each under 'yea', 'nay' or 'missing'."
+            )
+        return ValueError(
+            f"{opening} is not 1 (yea), 0 (nay), missing or a known word. The values found are "
+            f"{listing(values, 20)}. Say what they mean with "
+            'codes={"yea": [...], "nay": [...], "missing": [...]}.'
+        )
+
+
+def _listed(codes: Codes) -> dict[str, int]:
+    if not isinstance(codes, Mapping):
+        raise ValueError(f'codes must be a dict such as {{"yea": 1, "nay": 2}}, not {codes!r}.')
+    table: dict[str, int] = {}
+    for meaning, values in codes.items():
+        if meaning not in _MEANINGS:
+            raise ValueError(
+                f"codes has the key {meaning!r}, but its keys are 'yea', 'nay', 'missing' and "
+                f"'not_seated'.{suggestion(meaning, _MEANINGS)}"
+            )
+        for value in values if pd.api.types.is_list_like(values) else [values]:
+            word = "" if pd.isna(value) else key(value)
+            if table.setdefault(word, _MEANINGS[meaning]) != _MEANINGS[meaning]:
+                raise ValueError(f"codes gives {plain(value)!r} two meanings.")
+    if not {YEA, NAY} <= set(table.values()):
+        raise ValueError("codes must list at least one value for 'yea' and one for 'nay'.")
+    # An empty cell is no evidence of a seat, even when it is listed as missing.
+    return {word: status for word, status in table.items() if word or status != ABSENT}

@@ -1,0 +1,303 @@
+"""The container for roll-call votes."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from bayesideal_rs.data import filters, lookup
+from bayesideal_rs.data.labels import Kind, standardise
+from bayesideal_rs.data.limits import MAX_CELLS, check_size
+from bayesideal_rs.data.record import ABSENT, YEA, Record
+from bayesideal_rs.data.seats import Seats, chronology, find_seats
+from bayesideal_rs.data.text import listing
+from bayesideal_rs.data.wide import index_record, matrix_record
+
+_VOTE_ARRAYS = ("member_index", "item_index", "yea")
+_KINDS: tuple[Kind, Kind] = ("member", "item")
+
+
+class RollCall:
+    """Who voted yea or nay on what.
+
+    `Y` is members × items, holding 1 (yea), 0 (nay) and missing values: an array, a masked
+    array, nested lists, or a pandas or polars frame. `members` and `items` describe its rows and
+    columns, as frames or lists of names. The options are those of `from_wide`.
+
+    Attributes:
+        member_index, item_index, yea: one entry for each yea or nay, sorted by item then member.
+        members: a row for each member, with a unique `id` and a `name`.
+        items: a row for each roll call, with a unique `id`.
+        dropped: the `kind`, `id`, `name` and `reason` of whatever has been left out.
+    """
+
+    member_index: NDArray[np.int32]
+    item_index: NDArray[np.int32]
+    yea: NDArray[np.bool_]
+    members: pd.DataFrame
+    items: pd.DataFrame
+    dropped: pd.DataFrame
+    _seats: Seats
+
+    def __init__(self, Y: Any, members: Any = None, items: Any = None, **options: Any) -> None:
+        self._adopt(matrix_record(Y, members, items, **options))
+
+    @classmethod
+    def from_indices(
+        cls,
+        member_index: ArrayLike,
+        item_index: ArrayLike,
+        yea: ArrayLike,
+        members: Any = None,
+        items: Any = None,
+        *,
+        codes: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Votes as three lists of one length: zero-based positions, and 1 or 0 (or `codes`)."""
+        return cls.from_record(index_record(member_index, item_index, yea, members, items, codes))
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        """The votes that a reader found."""
+        votes = cls.__new__(cls)
+        votes._adopt(record)
+        return votes
+
+    def _adopt(self, record: Record) -> None:
+        self.members = standardise(record.members, "member")
+        self.items = standardise(record.items, "item")
+        record = replace(record, members=self.members, items=self.items).tidy()
+        cast = record.status != ABSENT
+        self.member_index = record.member_index[cast].astype(np.int32)
+        self.item_index = record.item_index[cast].astype(np.int32)
+        self.yea = record.status[cast] == YEA
+        self.dropped = _dropped_frame([])
+        self._seats = find_seats(record)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of members and of items."""
+        return len(self.members), len(self.items)
+
+    def matrix(self) -> NDArray[np.float64]:
+        """Members × items: 1.0 for yea, 0.0 for nay and nan otherwise."""
+        check_size(len(self.members) * len(self.items), MAX_CELLS, "cells in the matrix")
+        matrix = np.full(self.shape, np.nan)
+        matrix[self.member_index, self.item_index] = self.yea
+        return matrix
+
+    def votes_cast(self) -> NDArray[np.intp]:
+        """Each member's number of yeas and nays."""
+        return np.bincount(self.member_index, minlength=len(self.members))
+
+    def tallies(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Each item's yeas, and its nays."""
+        counts = np.bincount(2 * self.item_index + self.yea, minlength=2 * len(self.items))
+        return counts[1::2], counts[::2]
+
+    def has_role(self, *roles: str) -> NDArray[np.bool_]:
+        """Which members have one of these roles, such as "president" or "delegate"."""
+        if "role" not in self.members:
+            return np.full(len(self.members), "member" in roles)
+        return self.members["role"].isin(roles).to_numpy()
+
+    def find_members(self, query: object) -> NDArray[np.intp]:
+        """The positions of the members that a query names.
+
+        A query is an id, a whole name or a surname, which must name exactly one member; a dict of
+        column values such as `{"party": "R"}`; or a list of queries.
+        """
+        return lookup.find_members(self.members, query)
+
+    def seated(self, item_position: int) -> NDArray[np.bool_]:
+        """Who held a seat at one roll call, voting or not. Presidents and delegates never do.
+
+        Where the source does not mark absences, a seat lasts from a member's first record to
+        the last.
+        """
+        if not isinstance(item_position, Integral) or not 0 <= item_position < len(self.items):
+            raise ValueError(
+                f"There is no item at position {item_position!r}: there are {len(self.items):,}."
+            )
+        return self._seats.at(item_position, len(self.members)) & self._full_members()
+
+    def lineup(self, date: Any = None) -> NDArray[np.bool_]:
+        """Who held a seat on a date, or, with none, the line-up that sat for the most roll calls.
+
+        A date's line-up is that of the last roll call on or before it.
+        """
+        if self.items.empty:
+            raise ValueError("There are no roll calls, so there is no line-up.")
+        if date is None:
+            return self.seated(self._seats.commonest(self._full_members(), len(self.items)))
+        days, day = filters.item_days(self.items), lookup.as_date(date)
+        if not days.min() <= day <= days.max():
+            raise ValueError(
+                f"{day:%Y-%m-%d} is outside the roll calls, which run from "
+                f"{days.min():%Y-%m-%d} to {days.max():%Y-%m-%d}."
+            )
+        order = chronology(self.items)
+        latest = (days == days[days <= day].max()).to_numpy()
+        return self.seated(int(order[latest[order]][-1]))
+
+    def _full_members(self) -> NDArray[np.bool_]:
+        return ~self.has_role("president", "delegate")
+
+    def subset(self, members: Any = None, items: Any = None, reason: str = "left out") -> Self:
+        """The members and items whose masks are true. The rest join `dropped` with `reason`."""
+        members = filters.as_mask(members, len(self.members), "member")
+        items = filters.as_mask(items, len(self.items), "item")
+        keep = members[self.member_index] & items[self.item_index]
+        votes = type(self).__new__(type(self))
+        votes.member_index = (np.cumsum(members, dtype=np.int32) - 1)[self.member_index[keep]]
+        votes.item_index = (np.cumsum(items, dtype=np.int32) - 1)[self.item_index[keep]]
+        votes.yea = self.yea[keep]
+        votes.members, votes.items = _rows(self.members, members), _rows(self.items, items)
+        votes._seats = self._seats.subset(members, items)
+        votes.dropped = _dropped_frame(
+            self.dropped.to_numpy().tolist()
+            + _departures(self.members, members, "member", reason)
+            + _departures(self.items, items, "item", reason)
+        )
+        return votes
+
+    def filter(
+        self,
+        *,
+        lopsided: float | None = None,
+        min_votes: int | None = None,
+        start: Any = None,
+        end: Any = None,
+        members: Any = None,
+        items: Any = None,
+        **columns: Any,
+    ) -> Self:
+        """Keep what meets every condition; `dropped` says what went and why.
+
+        Args:
+            lopsided: drop items whose smaller side has under this share of the yeas and nays.
+            min_votes: drop members with fewer yeas and nays than this on the items kept.
+            start, end: the first and last dates to keep.
+            members, items: a mask, or a dict of conditions on that frame's columns.
+            columns: conditions on columns of either frame, as in `chamber="Senate"`. Each is a
+                value, a list of values, or a function from the column to a mask.
+
+        Members and items whose every vote is filtered away go too.
+        """
+        if lopsided is not None and not (isinstance(lopsided, Real) and 0 <= lopsided <= 0.5):
+            raise ValueError(f"lopsided is a share from 0 to 0.5, such as 0.025, not {lopsided!r}.")
+        if min_votes is not None and not (isinstance(min_votes, Integral) and min_votes >= 0):
+            raise ValueError(f"min_votes must be a whole number, 0 or more, not {min_votes!r}.")
+        named = filters.assign_columns(self.members, self.items, columns)
+        steps = {
+            "items": [
+                *filters.conditions(self.items, items, "item"),
+                *filters.conditions(self.items, named["item"], "item"),
+                *filters.date_conditions(self.items, start, end),
+            ],
+            "members": [
+                *filters.conditions(self.members, members, "member"),
+                *filters.conditions(self.members, named["member"], "member"),
+            ],
+        }
+        votes = self
+        left = {"items": np.arange(len(self.items)), "members": np.arange(len(self.members))}
+        for axis, masks in steps.items():
+            for mask, reason in masks:
+                votes = votes.subset(**{axis: mask[left[axis]]}, reason=reason)
+                left[axis] = left[axis][mask[left[axis]]]
+        votes = votes.subset(
+            members=(votes.votes_cast() > 0) | (self.votes_cast() == 0)[left["members"]],
+            items=(np.add(*votes.tallies()) > 0) | (np.add(*self.tallies()) == 0)[left["items"]],
+            reason="no votes left after filtering",
+        )
+        if lopsided is not None:
+            yeas, nays = votes.tallies()
+            contested = np.minimum(yeas, nays) / np.maximum(yeas + nays, 1) >= lopsided
+            votes = votes.subset(items=contested, reason=f"minority under {100 * lopsided:g}%")
+        if min_votes is not None:
+            active = votes.votes_cast() >= min_votes
+            votes = votes.subset(members=active, reason=f"fewer than {min_votes} votes")
+        if 0 in votes.shape:
+            reasons = votes.dropped["reason"][len(self.dropped) :].unique()
+            raise ValueError(f"The filter leaves no votes. It dropped: {listing(reasons)}.")
+        return votes
+
+    def to_parts(self) -> dict[str, NDArray[Any] | pd.DataFrame]:
+        """Everything, as numeric arrays and frames of one type per column; see `from_parts`."""
+        parts: dict[str, NDArray[Any] | pd.DataFrame] = {
+            name: getattr(self, name) for name in (*_VOTE_ARRAYS, "members", "items")
+        }
+        parts |= {f"seat_{name}": array for name, array in self._seats._asdict().items()}
+        # Members' ids and items' ids may differ in type, so each kind gets its own frame.
+        for kind in _KINDS:
+            rows = self.dropped[self.dropped["kind"] == kind]
+            parts[f"dropped_{kind}s"] = rows.infer_objects().reset_index(names="order")
+        return parts
+
+    @classmethod
+    def from_parts(cls, parts: Mapping[str, Any]) -> Self:
+        """The inverse of `to_parts`."""
+        votes = cls.__new__(cls)
+        for name in (*_VOTE_ARRAYS, "members", "items"):
+            setattr(votes, name, parts[name])
+        votes._seats = Seats(*(parts[f"seat_{name}"] for name in Seats._fields))
+        rows = [row for kind in _KINDS for row in parts[f"dropped_{kind}s"].to_numpy().tolist()]
+        votes.dropped = _dropped_frame([row[1:] for row in sorted(rows)])
+        return votes
+
+    def __repr__(self) -> str:
+        lines = [
+            f"RollCall: {len(self.members):,} members × {len(self.items):,} items, "
+            f"{len(self.yea):,} votes ({self.yea.sum():,} yea)",
+            f"  members: {listing(self.members, quote=False)}",
+            f"  items: {listing(self.items, quote=False)}",
+        ]
+        for frame, column in ((self.members, "party"), (self.items, "chamber")):
+            if column in frame:
+                counts = [f"{level} {n:,}" for level, n in frame[column].value_counts().items()]
+                lines.append(f"  {column}: {listing(counts, quote=False)}")
+        if note := self.committee_note():
+            lines.append(f"  {note}")
+        for (kind, reason), n in Counter(
+            self.dropped[["kind", "reason"]].itertuples(False)
+        ).items():
+            lines.append(f"  dropped {n:,} {kind}{'s' * (n > 1)}: {reason}")
+        return "\n".join(lines)
+
+    def committee_note(self) -> str:
+        """A sentence on the committee votes among the items, or nothing if there are none."""
+        flags = self.items.get("committee")
+        if flags is None or flags.dtype != bool or flags.all() or not flags.any():
+            return ""
+        return (
+            f"{flags.sum():,} of the {len(flags):,} items are committee votes; "
+            "votes.filter(committee=False) leaves them out."
+        )
+
+
+def _rows(frame: pd.DataFrame, keep: NDArray[np.bool_]) -> pd.DataFrame:
+    if keep.all():
+        return frame.copy()
+    frame = frame[keep].reset_index(drop=True)
+    for column, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype) and column != "role":
+            frame[column] = frame[column].cat.remove_unused_categories()
+    return frame
+
+
+def _departures(frame: pd.DataFrame, keep: NDArray[np.bool_], kind: Kind, reason: str) -> list[Any]:
+    if keep.all():
+        return []
+    ids = frame["id"][~keep].tolist()
+    names = frame["name"][~keep].tolist() if "name" in frame else ids
+    return [[kind, id_, str(name), reason] for id_, name in zip(ids, names, strict=True)]
+
+
+def _dropped_frame(rows: list[Any]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=["kind", "id", "name", "reason"], dtype=object)

@@ -1,0 +1,68 @@
+"""Comparing labels as people type them, and quoting them in messages."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+import pandas as pd
+
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0*")
+
+
+def plain(value: object) -> object:
+    """The Python value behind a NumPy scalar, with 3.0 as 3."""
+    if isinstance(value, np.number | np.bool_ | np.str_):
+        value = value.item()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def key(value: object) -> str:
+    """A form of a label that is blind to width, spacing and case, and to 14226 against 14226.0."""
+    text = "".join(unicodedata.normalize("NFKC", str(plain(value))).casefold().split())
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else text.replace("’", "'")
+
+
+def keys(values: pd.Series) -> pd.Series:
+    """`key` of every value, and "" for a missing one."""
+    positions, distinct = pd.factorize(values)
+    table = np.array([*map(key, distinct), ""], dtype=object)
+    return pd.Series(table[positions], index=values.index, dtype=object)
+
+
+def listing(values: Iterable[object], limit: int = 8, quote: bool = True) -> str:
+    """The first few values, and a count of the rest."""
+    shown = [repr(plain(value)) if quote else str(value) for value in values]
+    rest = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + rest
+
+
+def suggestion(word: object, choices: Iterable[object]) -> str:
+    """A sentence offering the choices nearest to a mistyped word, or nothing."""
+    by_key = {key(choice): choice for choice in choices}
+    near = difflib.get_close_matches(key(word), by_key, n=3, cutoff=0.7)
+    return f" Did you mean {listing(by_key[k] for k in near)}?" if near else ""
+
+
+def find_column(frame: pd.DataFrame, *names: Hashable) -> Hashable | None:
+    """The frame's own spelling of the first of `names` that it has."""
+    for name in names:
+        if name in frame.columns:
+            return name
+        for column in frame.columns:
+            if key(column) == key(name):
+                return column
+    return None
+
+
+def need_column(frame: pd.DataFrame, name: Hashable, owner: str) -> Hashable:
+    """As `find_column`, but a missing column is an error that lists the ones there are."""
+    column = find_column(frame, name)
+    if column is None:
+        raise ValueError(
+            f"There is no column {name!r} in {owner}; the columns are "
+            f"{listing(frame.columns, 20)}.{suggestion(name, frame.columns)}"
+        )
+    return column
