@@ -1,1 +1,10 @@
-//! Exact samplers for probit regression and ideal points.
+//! Exact samplers for Bayesian probit regression and hierarchical ideal points.
+//!
+//! Only `python` knows of Python. The mathematics is in `docs/`.
+
+pub mod chains;
+pub mod diagnostics;
+pub mod error;
+pub mod math;
+#[cfg(feature = "python")]
+mod python;

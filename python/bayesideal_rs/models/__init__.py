@@ -1,0 +1,1 @@
+"""The samplers that users call: they check input, run the core and return a fit."""

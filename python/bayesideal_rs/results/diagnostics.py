@@ -1,0 +1,48 @@
+"""R-hat, effective sample size and the summary table that every fit builds on."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs import _core
+from bayesideal_rs.checks import number
+from bayesideal_rs.machine import cores
+
+Floats = NDArray[np.float64]
+
+MAX_RHAT = 1.01
+MIN_ESS = 400
+
+
+class ConvergenceWarning(UserWarning):
+    """The chains of a fit do not yet agree, or hold too few effective draws."""
+
+
+def diagnose(draws: NDArray[Any], threads: int | None = None) -> tuple[Floats, Floats]:
+    """Rank-normalised split R-hat and bulk ESS of (chain, draw, ...) draws, each of shape (...)."""
+    flat = np.ascontiguousarray(draws, dtype=np.float64).reshape(*draws.shape[:2], -1)
+    rhat, ess = _core.diagnose(flat, threads or cores())
+    return rhat.reshape(draws.shape[2:]), ess.reshape(draws.shape[2:])
+
+
+def describe(draws: NDArray[Any], level: float = 0.95) -> pd.DataFrame:
+    """Mean, sd and central interval (`lower`, `upper`) for each column of (chain, draw, column)."""
+    tail = (1 - number("level", level, 0.01, 0.9999)) / 2
+    flat = draws.reshape(draws.shape[0] * draws.shape[1], -1)
+    count = len(flat)
+    place = np.array([tail, 1 - tail]) * (count - 1)
+    below = place.astype(int)
+    above = np.minimum(below + 1, count - 1)
+    table = np.empty((flat.shape[1], 4))
+    # Sorting contiguous blocks is vectorised, beats `np.quantile` and bounds the memory used.
+    width = max(16, 2**18 // count)
+    for first in range(0, flat.shape[1], width):
+        block = np.array(flat[:, first : first + width].T, dtype=np.float64, order="C")
+        block.sort(axis=1)
+        rows = table[first : first + width]
+        rows[:, 0] = block.mean(axis=1)
+        rows[:, 1] = block.std(axis=1, ddof=min(1, count - 1))
+        rows[:, 2:] = block[:, below] + (place - below) * (block[:, above] - block[:, below])
+    return pd.DataFrame(table, columns=["mean", "sd", "lower", "upper"])

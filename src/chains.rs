@@ -1,0 +1,147 @@
+//! The one runner: seeding, threads, progress and cancellation.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use rand::SeedableRng;
+use rayon::prelude::*;
+
+use crate::error::{Error, Result};
+
+pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// One generator per chain, 2^192 draws apart. Chain `c` gets the same one whatever `chains` is.
+pub fn streams(seed: u64, chains: usize) -> Vec<Rng> {
+    let mut rng = Rng::seed_from_u64(seed);
+    (0..chains)
+        .map(|_| {
+            rng.long_jump();
+            rng.clone()
+        })
+        .collect()
+}
+
+/// Splits a generator off a chain's own, 2^128 draws long, for work that may run on any thread.
+pub fn substream(rng: &mut Rng) -> Rng {
+    let split = rng.clone();
+    rng.jump();
+    split
+}
+
+/// What running work shares with the thread that waits for it.
+#[derive(Debug, Default)]
+pub struct Watch {
+    done: AtomicU64,
+    cancelled: AtomicBool,
+}
+
+impl Watch {
+    /// Reports `steps` more steps done, and fails once the run is cancelled.
+    pub fn tick(&self, steps: u64) -> Result<()> {
+        self.done.fetch_add(steps, Relaxed);
+        self.check()
+    }
+
+    /// Fails once the run is cancelled. Long loops call this at least every 0.1 s.
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Runs `work` on a pool of `threads` threads. Meanwhile the calling thread passes the steps done
+/// so far to `poll`, a last time at the end, and cancels the work if that returns false.
+///
+/// The pool is private and lives for this call alone, which makes it safe under `fork`. So
+/// parallel iterators may be used only inside `work`: elsewhere they would start a global pool.
+pub fn supervise<T: Send>(
+    threads: usize,
+    work: impl FnOnce(&Watch) -> Result<T> + Send,
+    mut poll: impl FnMut(u64) -> bool,
+) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.max(1))
+        .build()
+        .map_err(|cause| Error::Input(format!("cannot start {threads} threads: {cause}")))?;
+    let watch = &Watch::default();
+    let (sender, receiver) = channel();
+    let outcome = pool.in_place_scope(|scope| {
+        scope.spawn(move |_| drop(sender.send(work(watch))));
+        loop {
+            let received = receiver.recv_timeout(POLL_INTERVAL);
+            if watch.check().is_ok() && !poll(watch.done.load(Relaxed)) {
+                watch.cancelled.store(true, Relaxed);
+            }
+            match received {
+                Ok(outcome) => break outcome,
+                Err(RecvTimeoutError::Timeout) => {}
+                // The work panicked, and the scope passes that on.
+                Err(RecvTimeoutError::Disconnected) => break Err(Error::Cancelled),
+            }
+        }
+    });
+    outcome.and_then(|value| watch.check().map(|()| value))
+}
+
+/// Inside `supervise`, runs `work` on every job in parallel and returns the results in order.
+/// The first failure cancels the other jobs.
+pub fn each<J: Send, T: Send>(
+    jobs: impl IntoIterator<Item = J>,
+    watch: &Watch,
+    work: impl Fn(J) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut outcomes: Vec<Result<T>> = Vec::from_iter(jobs)
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|job| work(job).inspect_err(|_| watch.cancelled.store(true, Relaxed)))
+        .collect();
+    // Report the cause, not the cancellations that followed it.
+    outcomes.sort_by_key(|outcome| matches!(outcome, Err(Error::Cancelled)));
+    outcomes.into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+
+    fn spin(watch: &Watch) -> Result<()> {
+        loop {
+            watch.tick(1)?;
+        }
+    }
+
+    #[test]
+    fn results_do_not_depend_on_the_thread_count() {
+        let draw = |threads| {
+            let work = |watch: &Watch| each(streams(7, 5), watch, |mut r| Ok(r.random::<u64>()));
+            supervise(threads, work, |_| true).unwrap()
+        };
+        assert_eq!(draw(1), draw(3));
+        assert_ne!(draw(1)[0], draw(1)[1]);
+    }
+
+    #[test]
+    fn the_caller_can_cancel() {
+        assert_eq!(supervise(1, spin, |_| false), Err(Error::Cancelled));
+    }
+
+    #[test]
+    fn a_failure_stops_the_other_jobs_and_is_the_error_reported() {
+        let cause = Error::Numerical("cause".into());
+        let work = |watch: &Watch| {
+            each([false, true], watch, |fails| match fails {
+                true => Err(cause.clone()),
+                false => spin(watch),
+            })
+        };
+        assert_eq!(supervise(2, work, |_| true), Err(cause.clone()));
+    }
+}

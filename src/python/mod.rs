@@ -1,0 +1,28 @@
+//! The bindings: arrays in, arrays out, and errors mapped once.
+
+mod diagnostics;
+mod run;
+
+use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::error::Error;
+use crate::math::lanes;
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        let text = error.to_string();
+        match error {
+            Error::Input(_) => PyValueError::new_err(text),
+            Error::BoundViolated { .. } | Error::Numerical(_) => PyRuntimeError::new_err(text),
+            Error::Cancelled => PyKeyboardInterrupt::new_err(text),
+        }
+    }
+}
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("SIMD", lanes::level_name()?)?;
+    module.add_function(wrap_pyfunction!(diagnostics::diagnose, module)?)?;
+    Ok(())
+}
