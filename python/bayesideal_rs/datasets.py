@@ -7,7 +7,6 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.data.congress import CAST_CODES
 from bayesideal_rs.data.rollcall import RollCall
 
 
@@ -23,5 +22,5 @@ def senate109() -> RollCall:
         np.array(senate["votes"]),
         pd.DataFrame(senate["members"]),
         pd.DataFrame(senate["items"]),
-        codes=CAST_CODES,
+        codes="voteview",
     )

@@ -1,5 +1,6 @@
 """What the values in a table of votes mean. Numbers other than 1 and 0 are never guessed."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,11 +9,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.data.record import ABSENT, BLANK, NAY, YEA
-from bayesideal_rs.data.text import key, listing, plain, suggestion
+from bayesideal_rs.data.text import MISSING_WORDS, key, listing, plain, suggestion
 
 UNKNOWN = -1
-Codes = Mapping[str, Any]
+Codes = Mapping[str, Any] | str
 
+_PUBLISHED = {
+    # Pairs and announced positions (2 to 5) count as votes, as they do in NOMINATE and pscl.
+    "voteview": {"yea": [1, 2, 3], "nay": [4, 5, 6], "missing": [7, 8, 9], "not_seated": 0},
+    "legiscan": {"yea": [1, "Yea"], "nay": [2, "Nay"], "missing": [3, 4, "NV", "Absent"]},
+}
 _MEANINGS = {"yea": YEA, "nay": NAY, "missing": ABSENT, "not_seated": BLANK, "notInLegis": BLANK}
 _WORDS = {
     YEA: "yea|yes|aye|y|true|for|in favour|in favor|content|賛成|赞成|贊成|찬성|ja|sim|sí|si|sì|"
@@ -26,11 +32,12 @@ _WORDS = {
     "hat nicht teilgenommen|abstenção|abstencao|ausente|obstrução|obstrucao|não votou|art. 17|"
     "abstención|abstencion|no vota|no votó|non-votant|non votant|excusé|n'a pas participé|"
     "astenuto|assente|onthouding|afwezig|avstår|frånvarande",
-    BLANK: "|na|n/a|#n/a|nan|null|none|<na>|.",
 }
 _VOCABULARY = {key(word): status for status, words in _WORDS.items() for word in words.split("|")}
 # The Swiss parliament's phrases for absence go on to cite the rule that excuses it.
-_ABSENCE_OPENINGS = tuple(map(key, ("entschuldigt gem", "excusé selon", "die präsidentin/der")))
+_ABSENCE = re.compile(
+    "entschuldigtgem|excuséselon|(der|die)präsident.*stimmtnicht|l[ae]président.*nevotepas"
+)
 
 
 class Codebook:
@@ -38,20 +45,19 @@ class Codebook:
 
     def __init__(self, codes: Codes | None) -> None:
         self.given = codes is not None
-        self.lists_absences = False
-        self._table = {"1": YEA, "0": NAY, **_VOCABULARY}
-        if codes is not None:
-            self._table = {k: BLANK for k, status in _VOCABULARY.items() if status == BLANK}
-            listed = _listed(codes)
-            self._table |= listed
-            self.lists_absences = {BLANK, ABSENT} <= set(listed.values())
+        listed = {"1": YEA, "0": NAY, **_VOCABULARY} if codes is None else _listed(codes)
+        self.lists_absences = {BLANK, ABSENT} <= set(listed.values())
+        blank = listed.get("", BLANK)
+        # An empty cell shows a seat only where another code marks those who have none.
+        blank = BLANK if blank == ABSENT and not self.lists_absences else blank
+        self._table = dict.fromkeys(MISSING_WORDS, blank) | listed | {"": blank}
 
     def status(self, value: object) -> int:
         """NAY, YEA, ABSENT, BLANK or UNKNOWN."""
         word = key(value)
         if word not in self._table and isinstance(value, bool | np.bool_):
             word = str(int(value))
-        if not self.given and word.startswith(_ABSENCE_OPENINGS):
+        if not self.given and _ABSENCE.match(word):
             return ABSENT
         return self._table.get(word, UNKNOWN)
 
@@ -61,25 +67,33 @@ class Codebook:
         table = np.array([*map(self.status, distinct), self._table[""]], dtype=np.int8)
         return table[positions]
 
-    def refusal(self, value: object, place: str, found: Iterable[object]) -> ValueError:
+    def refusal(self, value: object, place: str, found: Iterable[Any]) -> ValueError:
         """The error for a value with no meaning, among the distinct values `found`."""
-        values = sorted({plain(v) for v in pd.Series(list(found)).dropna()}, key=str)
+        spellings = {key(v): plain(v) for v in found if not pd.isna(v)}
+        values = sorted((v for word, v in spellings.items() if word not in MISSING_WORDS), key=str)
         opening = f"The value {plain(value)!r} {place}"
         if self.given:
             return ValueError(
                 f"{opening} is not listed in the codes. The values found are "
                 f"{listing(values, 20)}; codes= must list each under 'yea', 'nay' or 'missing'."
             )
+        digits = set(map(key, values))
+        like_poole = {"1", "6"} <= digits <= set("0123456789")
+        hint = ' For the codes of Poole and Voteview, pass codes="voteview".' if like_poole else ""
         return ValueError(
             f"{opening} is not 1 (yea), 0 (nay), missing or a known word. The values found are "
             f"{listing(values, 20)}. Say what they mean with "
-            'codes={"yea": [...], "nay": [...], "missing": [...]}.'
+            'codes={"yea": [...], "nay": [...], "missing": [...]}.' + hint
         )
 
 
 def _listed(codes: Codes) -> dict[str, int]:
+    codes = _PUBLISHED.get(codes.casefold(), codes) if isinstance(codes, str) else codes
     if not isinstance(codes, Mapping):
-        raise ValueError(f'codes must be a dict such as {{"yea": 1, "nay": 2}}, not {codes!r}.')
+        raise ValueError(
+            f'codes must be a dict such as {{"yea": 1, "nay": 2}}, or one of {listing(_PUBLISHED)}; '
+            f"not {codes!r}."
+        )
     table: dict[str, int] = {}
     for meaning, values in codes.items():
         if meaning not in _MEANINGS:
@@ -93,5 +107,4 @@ def _listed(codes: Codes) -> dict[str, int]:
                 raise ValueError(f"codes gives {plain(value)!r} two meanings.")
     if not {YEA, NAY} <= set(table.values()):
         raise ValueError("codes must list at least one value for 'yea' and one for 'nay'.")
-    # An empty cell is no evidence of a seat, even when it is listed as missing.
-    return {word: status for word, status in table.items() if word or status != ABSENT}
+    return table

@@ -1,6 +1,7 @@
 """The member and item frames: their required columns and their types."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import Any, Literal
 
@@ -14,6 +15,11 @@ ROLES = ("member", "president", "delegate")
 
 # Columns that name a class, even when it is written as a number.
 _CATEGORY = re.compile(r"party|state|(party|state|district|role)_?(code|id|icpsr)|icpsr_?state")
+_DATE_FORMS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y")
+_DATE_LIKE = re.compile(r"\w+\W+\w+\W+\d")
+_TIME = re.compile(r"[ T]\d\d?:\d\d.*")
+_JAPANESE_DATE = re.compile(r"(令和|平成|昭和|)(\d+|元)年(\d+)月(\d+)日")
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "": 0}
 
 
 def as_pandas(frame: Any) -> pd.DataFrame | None:
@@ -34,21 +40,35 @@ def label_frame(labels: Any, count: int | None, kind: Kind) -> pd.DataFrame:
     """A frame from nothing, a list of labels or a frame, taken in row order."""
     if labels is None:
         return pd.DataFrame({"id": np.arange(count or 0)})
+    frame = adopt_columns(side_frame(labels, kind), "id", "name")
+    if count is not None and len(frame) != count:
+        raise ValueError(f"The votes have {count:,} {kind}s, but {kind}s= lists {len(frame):,}.")
+    if "id" not in frame:
+        named = "name" in frame and frame["name"].is_unique and frame["name"].notna().all()
+        frame.insert(0, "id", frame["name"] if named else np.arange(len(frame)))
+    return frame
+
+
+def side_frame(labels: Any, kind: Kind) -> pd.DataFrame:
+    """`members=` or `items=` as a pandas frame, with any labels in its index made a column."""
     frame = as_pandas(labels)
     if frame is None:
         if not pd.api.types.is_list_like(labels):
             raise ValueError(f"{kind}s must be a frame or a list of labels, not {labels!r}.")
-        is_dict = isinstance(labels, dict)
-        frame = pd.DataFrame(labels if is_dict else {"name": list(labels)})
-    if count is not None and len(frame) != count:
-        raise ValueError(f"The votes have {count:,} {kind}s, but {kind}s= lists {len(frame):,}.")
+        frame = pd.DataFrame(labels if isinstance(labels, dict) else {"name": list(labels)})
     if has_labels(frame.index) and frame.index.name not in frame.columns:
         label = frame.index.name or ("label" if "name" in frame else "name")
         frame = frame.reset_index(names=label if frame.index.nlevels == 1 else None)
-    frame = adopt_columns(frame.reset_index(drop=True), "id", "name")
-    if "id" not in frame:
-        named = "name" in frame and frame["name"].is_unique and frame["name"].notna().all()
-        frame.insert(0, "id", frame["name"] if named else np.arange(len(frame)))
+    return frame.reset_index(drop=True)
+
+
+def with_id(frame: pd.DataFrame, columns: Sequence[Hashable]) -> pd.DataFrame:
+    """The frame with an `id` made of `columns`, which it remembers for joining other tables."""
+    ids = joint_ids(frame, columns)
+    if "id" in frame and list(columns) != ["id"]:
+        frame = frame.rename(columns={"id": "source_id"})
+    frame = frame.assign(id=ids)
+    frame.attrs = {"id_columns": [column for column in columns if column not in ("", "#")]}
     return frame
 
 
@@ -78,6 +98,7 @@ def whole_numbers(values: pd.Series) -> pd.Series:
 def standardise(frame: pd.DataFrame, kind: Kind) -> pd.DataFrame:
     """A copy with a unique `id` first, text column names, and one type in each column."""
     frame = frame.reset_index(drop=True).rename(columns=str)
+    frame.attrs = {}
     if not frame.columns.is_unique:
         twice = frame.columns[frame.columns.duplicated()]
         raise ValueError(f"The {kind}s have two columns called {listing(twice)}.")
@@ -108,17 +129,36 @@ def _standardise_members(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _standardise_items(frame: pd.DataFrame) -> pd.DataFrame:
-    if "date" in frame and frame["date"].dtype.kind == "O":
-        # Only a year-first date has one reading. Others stay text, and are refused when used.
-        text = frame["date"].dropna().astype(str)
-        if text.str.match(r"\d{4}[-/.]\d\d?[-/.]\d\d?(?!\d)").all():
-            day = text.str.extract(r"(\d{4}.\d\d?.\d\d?)")[0].str.replace(r"\D", "-", regex=True)
-            dates = pd.to_datetime(day, format="%Y-%m-%d", errors="coerce")
-            if dates.notna().all():
-                frame["date"] = dates
-    elif "date" in frame and frame["date"].dtype.kind == "M":
-        frame["date"] = frame["date"].dt.tz_localize(None)
-    return frame
+    dates = parse_dates(frame["date"]) if "date" in frame else None
+    return frame if dates is None else frame.assign(date=dates)
+
+
+def parse_dates(values: pd.Series) -> pd.Series | None:
+    """The values as dates, or None unless all are dates with one reading.
+
+    01/02/2024 has two. Such a column stays text, and is refused if a date is asked of it.
+    """
+    if values.dtype.kind == "M":
+        return values.dt.tz_localize(None)
+    positions, distinct = pd.factorize(values)
+    texts = [_gregorian(unicodedata.normalize("NFKC", str(plain(value)))) for value in distinct]
+    if not texts or not _DATE_LIKE.match(texts[0]):
+        return None
+    days = pd.Series([_TIME.sub("", text) for text in texts]).str.replace(r"\W+", "-", regex=True)
+    readings = [pd.to_datetime(days, format=form, errors="coerce") for form in _DATE_FORMS]
+    whole = [reading for reading in readings if reading.notna().all()]
+    if not whole or not all(reading.equals(whole[0]) for reading in whole):
+        return None
+    return whole[0].reindex(positions).set_axis(values.index)
+
+
+def _gregorian(text: str) -> str:
+    """令和07年6月20日 as 2025-6-20; any other text as it is."""
+    match = _JAPANESE_DATE.fullmatch(text)
+    if match is None:
+        return text
+    era, year, month, day = match.groups()
+    return f"{_ERAS[era] + int(year.replace('元', '1'))}-{month}-{day}"
 
 
 def _one_type(values: pd.Series) -> pd.Series:

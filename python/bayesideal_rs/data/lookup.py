@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.data.text import key, keys, listing, need_column, plain, suggestion
+from bayesideal_rs.data.text import as_list, key, keys, listing, need_column, plain, suggestion
 
 # Words that belong to the surname after them.
 _PARTICLES = frozenset(
@@ -38,7 +38,7 @@ def matches(column: pd.Series, wanted: Any) -> NDArray[np.bool_]:
     """Where a column equals a value or one of several, or where a function of it is true."""
     if callable(wanted):
         return np.asarray(pd.Series(wanted(column)).fillna(False), dtype=bool)
-    values = list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
+    values = as_list(wanted)
     if column.dtype.kind == "M":
         return column.dt.normalize().isin([as_date(value) for value in values]).to_numpy()
     present = keys(column)

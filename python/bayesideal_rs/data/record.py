@@ -1,6 +1,7 @@
 """What every reader produces: one entry for each member and item of which the source speaks."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,9 +76,14 @@ def dense_record(
     return Record(member_index, item_index, spoken, members, items, lists_absences)
 
 
+def as_flat(array: NDArray[Any]) -> NDArray[Any]:
+    """A one-column matrix, which is how R often stores a list, as a list."""
+    return array[:, 0] if array.shape[1:] == (1,) else array
+
+
 def as_positions(values: ArrayLike, count: int | None, name: str) -> NDArray[np.int64]:
     """Zero-based positions, checked against the `count` rows that they point into."""
-    array = np.asarray(values)
+    array = as_flat(np.asarray(values))
     if array.ndim != 1 or array.dtype.kind not in "iuf":
         raise ValueError(f"{name} must be a one-dimensional list of whole numbers.")
     stop = MAX_ENTRIES if count is None else count

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from bayesideal_rs.data import filters, lookup
+from bayesideal_rs.data import assemble, filters, lookup
+from bayesideal_rs.data.arrays import index_record
+from bayesideal_rs.data.codes import Codes
 from bayesideal_rs.data.labels import Kind, standardise
 from bayesideal_rs.data.limits import MAX_CELLS, check_size
 from bayesideal_rs.data.record import ABSENT, YEA, Record
 from bayesideal_rs.data.seats import Seats, chronology, find_seats
 from bayesideal_rs.data.text import listing
-from bayesideal_rs.data.wide import index_record, matrix_record
 
 _VOTE_ARRAYS = ("member_index", "item_index", "yea")
 _KINDS: tuple[Kind, Kind] = ("member", "item")
@@ -27,7 +28,8 @@ class RollCall:
 
     `Y` is members × items, holding 1 (yea), 0 (nay) and missing values: an array, a masked
     array, nested lists, or a pandas or polars frame. `members` and `items` describe its rows and
-    columns, as frames or lists of names. The options are those of `from_wide`.
+    columns, as frames or lists of names. They are joined by label where `Y` has labels.
+    The options are those of `read_votes` for a wide table.
 
     Attributes:
         member_index, item_index, yea: one entry for each yea or nay, sorted by item then member.
@@ -44,8 +46,48 @@ class RollCall:
     dropped: pd.DataFrame
     _seats: Seats
 
-    def __init__(self, Y: Any, members: Any = None, items: Any = None, **options: Any) -> None:
-        self._adopt(matrix_record(Y, members, items, **options))
+    def __init__(
+        self,
+        Y: Any,
+        members: Any = None,
+        items: Any = None,
+        *,
+        codes: Codes | None = None,
+        members_in: str = "rows",
+        member: Any = None,
+        item: Any = None,
+        votes: Any = None,
+        labels: Any = None,
+        member_key: Any = None,
+        item_key: Any = None,
+    ) -> None:
+        sides = assemble.Sides(members, items, member_key, item_key)
+        columns = {"member": member, "item": item, "votes": votes, "labels": labels}
+        self._adopt(assemble.from_wide(Y, sides, codes, members_in, **columns))
+
+    @classmethod
+    def from_wide(cls, frame: Any, members: Any = None, items: Any = None, **options: Any) -> Self:
+        """A frame with members along one side and items along the other: `RollCall(frame)`."""
+        return cls(frame, members, items, **options)
+
+    @classmethod
+    def from_long(
+        cls,
+        frame: Any,
+        member: Any = None,
+        item: Any = None,
+        vote: Any = None,
+        *,
+        codes: Codes | None = None,
+        members: Any = None,
+        items: Any = None,
+        member_key: Any = None,
+        item_key: Any = None,
+    ) -> Self:
+        """A frame with one row for each vote. The options are those of `read_votes`."""
+        sides = assemble.Sides(members, items, member_key, item_key)
+        record = assemble.from_long(frame, sides, member, item, vote, codes, "the frame")
+        return cls.from_record(record)
 
     @classmethod
     def from_indices(
@@ -56,7 +98,7 @@ class RollCall:
         members: Any = None,
         items: Any = None,
         *,
-        codes: Mapping[str, Any] | None = None,
+        codes: Codes | None = None,
     ) -> Self:
         """Votes as three lists of one length: zero-based positions, and 1 or 0 (or `codes`)."""
         return cls.from_record(index_record(member_index, item_index, yea, members, items, codes))

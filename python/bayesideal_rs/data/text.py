@@ -4,10 +4,12 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-"])
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0*")
 
 
@@ -21,8 +23,9 @@ def plain(value: object) -> object:
 def key(value: object) -> str:
     """A form of a label that is blind to width, spacing and case, and to 14226 against 14226.0."""
     text = "".join(unicodedata.normalize("NFKC", str(plain(value))).casefold().split())
+    text = text.replace("’", "'").replace("−", "-")
     whole = _WHOLE_NUMBER.fullmatch(text)
-    return whole[1] if whole else text.replace("’", "'")
+    return whole[1] if whole else text
 
 
 def keys(values: pd.Series) -> pd.Series:
@@ -30,6 +33,13 @@ def keys(values: pd.Series) -> pd.Series:
     positions, distinct = pd.factorize(values)
     table = np.array([*map(key, distinct), ""], dtype=object)
     return pd.Series(table[positions], index=values.index, dtype=object)
+
+
+def as_list(value: Any) -> list[Any]:
+    """No values, one, or several, as a list."""
+    if value is None:
+        return []
+    return list(value) if pd.api.types.is_list_like(value) else [value]
 
 
 def listing(values: Iterable[object], limit: int = 8, quote: bool = True) -> str:

@@ -1,88 +1,163 @@
-"""Votes from a matrix or from index lists."""
+"""Votes from a table with members along one side and items along the other."""
 
+import re
+import warnings
+from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from bayesideal_rs.data.codes import UNKNOWN, Codebook, Codes
-from bayesideal_rs.data.labels import label_frame
-from bayesideal_rs.data.limits import MAX_CELLS, check_size
-from bayesideal_rs.data.record import Record, as_positions, dense_record
-
-
-def matrix_record(Y: Any, members: Any, items: Any, codes: Codes | None = None) -> Record:
-    """The record of an unlabelled members × items matrix."""
-    values = _as_array(Y, "The votes")
-    if values.ndim != 2 or 0 in values.shape:
-        raise ValueError(
-            f"The votes must be a members × items matrix, but their shape is {values.shape}."
-        )
-    codebook = Codebook(codes)
-    status = codebook.decode(values.ravel()).reshape(values.shape)
-    if (status == UNKNOWN).any():
-        row, column = np.unravel_index(np.argmin(status), status.shape)
-        place = f"at row {row}, column {column} (counting from 0)"
-        raise codebook.refusal(values[row, column], place, pd.unique(values.ravel()))
-    return dense_record(
-        status,
-        label_frame(members, values.shape[0], "member"),
-        label_frame(items, values.shape[1], "item"),
-        codebook.lists_absences,
-    )
+from bayesideal_rs.data import aliases
+from bayesideal_rs.data.aliases import find_alias, fold
+from bayesideal_rs.data.arrays import check_side
+from bayesideal_rs.data.codes import Codebook
+from bayesideal_rs.data.labels import Kind, parse_dates, with_id
+from bayesideal_rs.data.layout import LONG_ADVICE, Sheet, check_block, vote_columns
+from bayesideal_rs.data.long import group_rows
+from bayesideal_rs.data.record import Record, dense_record
+from bayesideal_rs.data.text import as_list, key, keys, listing, need_column
 
 
-def index_record(
-    member_index: ArrayLike,
-    item_index: ArrayLike,
-    yea: ArrayLike,
-    members: Any,
-    items: Any,
-    codes: Codes | None,
+def wide_record(
+    sheet: Sheet,
+    codebook: Codebook,
+    *,
+    members_in: str | None,
+    member: Any = None,
+    item: Any = None,
+    votes: Any = None,
+    labels: Any = None,
 ) -> Record:
-    """The record of three parallel lists."""
-    members = None if members is None else label_frame(members, None, "member")
-    items = None if items is None else label_frame(items, None, "item")
-    rows = as_positions(member_index, None if members is None else len(members), "member_index")
-    columns = as_positions(item_index, None if items is None else len(items), "item_index")
-    values = _as_array(yea, "yea")
-    if not (values.shape == rows.shape == columns.shape and values.size):
+    """The options are those of `read_votes`; `members_in=None` asks the labels."""
+    status = codebook.decode(sheet.words)[sheet.cells]
+    named = set(map(key, [*as_list(member), *as_list(item)]))
+    set_aside = [at for at, name in enumerate(sheet.names) if named and key(name) in named]
+    set_aside += sheet.positions(labels)
+    if votes is None:
+        block = vote_columns(sheet, status, set_aside)
+    else:
+        block = [at for at in sheet.positions(votes) if at not in set_aside]
+    if len(block) == 1 and votes is None and members_in is None:
         raise ValueError(
-            "member_index, item_index and yea must be non-empty lists of one length, but their "
-            f"shapes are {rows.shape}, {columns.shape} and {values.shape}."
+            f"{sheet.owner} has just one column of votes, {sheet.names[block[0]]!r}, among "
+            f"{listing(sheet.names)}. {LONG_ADVICE}"
         )
-    codebook = Codebook(codes)
-    status = codebook.decode(values)
-    if (status == UNKNOWN).any():
-        at = np.argmin(status)
-        raise codebook.refusal(values[at], f"at yea[{at}]", pd.unique(values))
-    return Record(
-        rows,
-        columns,
-        status,
-        label_frame(None, rows.max() + 1, "member") if members is None else members,
-        label_frame(None, columns.max() + 1, "item") if items is None else items,
-        codebook.lists_absences,
+    check_block(sheet, status, block, codebook)
+
+    rows = sheet.describe_rows(sorted(set(range(len(sheet.names))) - set(block)))
+    columns = sheet.describe_columns(block)
+    status = status[:, block]
+    if (
+        check_side(members_in or _side_of_members(rows, columns, member, item, sheet.owner))
+        == "rows"
+    ):
+        members, member_of = _identify(rows, member, "member", sheet.owner, merge=True)
+        items, item_of = _identify(columns, item, "item", sheet.owner, merge=False)
+    else:
+        members, member_of = _identify(columns, member, "member", sheet.owner, merge=True)
+        items, item_of = _identify(rows, item, "item", sheet.owner, merge=True)
+        status = status.T
+    record = dense_record(status, members, items, codebook.lists_absences)
+    return replace(
+        record, member_index=member_of[record.member_index], item_index=item_of[record.item_index]
     )
 
 
-def _as_array(values: Any, name: str) -> NDArray[Any]:
-    """An array that pandas can hash, with masked cells missing."""
-    if hasattr(values, "tocoo"):
+def _side_of_members(
+    rows: pd.DataFrame, columns: pd.DataFrame, member: Any, item: Any, owner: str
+) -> str:
+    """Members are in rows unless headings say otherwise. A table that looks turned is refused."""
+    row_names, column_names = set(map(fold, rows.columns)), set(map(fold, columns.columns))
+    if row_names & set(map(fold, as_list(member))):
+        return "rows"
+    if row_names & set(map(fold, as_list(item))):
+        return "columns"
+    if column_names & aliases.OF_MEMBERS and not row_names & aliases.OF_MEMBERS - {"name"}:
+        return "columns"
+    if row_names & aliases.OF_MEMBERS and not row_names & aliases.OF_ITEMS:
+        return "rows"
+    heads = columns.get("", pd.Series(dtype=object))
+    sides = rows.iloc[:, 0] if len(rows.columns) else pd.Series(dtype=object)
+    if row_names & aliases.OF_ITEMS or (_like_names(heads) and not _like_names(sides)):
         raise ValueError(
-            "A sparse matrix cannot tell a nay from a missing vote. Use RollCall.from_indices."
+            f"It is not clear which way {owner} runs. Pass members_in='columns' if "
+            f"{listing(heads, 3) or 'its columns'} are members, or members_in='rows' if they are "
+            "roll calls."
         )
-    try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise ValueError(f"{name} must have rows of one length: {error}") from error
-    check_size(array.size, MAX_CELLS, "cells")
-    masked = np.ma.is_masked(values)
-    if array.dtype.kind in "US":
-        array = array.astype(str).astype(object)
-    elif array.dtype.kind in "biuf" and (masked or array.dtype.kind == "f"):
-        array = array.astype(np.float64, copy=False)
-    elif not array.dtype.isnative:
-        array = array.astype(array.dtype.newbyteorder())
-    return np.where(np.ma.getmaskarray(values), np.nan, array) if masked else array
+    return "rows"
+
+
+def _like_names(labels: pd.Series) -> bool:
+    """People's names have no digits, outside brackets; the labels of roll calls mostly do."""
+    digits = [bool(re.search(r"\d", str(label).partition("(")[0])) for label in labels]
+    return 2 * sum(digits) < len(digits)
+
+
+def _identify(
+    frame: pd.DataFrame, named: Any, kind: Kind, owner: str, merge: bool
+) -> tuple[pd.DataFrame, NDArray[np.intp]]:
+    """The frame with an `id` if anything labels it, and where each row went as repeats merged."""
+    positions = np.arange(len(frame))
+    columns = [need_column(frame, name, f"the {kind}s of {owner}") for name in as_list(named)]
+    label = None if columns else _label_column(frame, kind)
+    if not columns and label is None:
+        return frame.drop(columns="", errors="ignore"), positions
+    columns = columns or [label]
+    if kind == "member" and find_alias(frame.columns, aliases.MEMBER_NAME) is None:
+        text = [c for c in (*columns, *frame.columns) if _could_label(frame, c, text_only=True)]
+        frame = frame.assign(name=frame[text[0]]) if text else frame
+    folded = frame.apply(keys)
+    if folded.duplicated(columns).any() and not named:
+        namesakes = len(folded.drop_duplicates()) > len(folded.drop_duplicates(columns))
+        is_id = fold(label) in aliases.MEMBER_ID
+        if not merge or (namesakes and not is_id):
+            twice = frame[label][folded.duplicated(columns)].unique()
+            warnings.warn(
+                f"Several {kind}s of {owner} are called {listing(twice)}. They are kept apart, "
+                "and repeats have #2, #3 and so on added to their ids.",
+                stacklevel=2,
+            )
+            variant = pd.Series(positions) if not merge else folded.groupby(list(folded)).ngroup()
+            nth = variant.groupby(folded[label]).transform(lambda v: pd.factorize(v)[0] + 1)
+            ids = frame[label].astype(str)
+            frame = frame.assign(**{"#": ids.where(nth == 1, ids + "#" + nth.astype(str))})
+            columns = ["#"]
+    numbered = frame.set_axis(positions + 1)
+    group, _ = group_rows(numbered, columns, f"the {kind}s of {owner}")
+    group = pd.factorize(group)[0]
+    first = np.unique(group, return_index=True)[1]
+    frame = with_id(frame.iloc[first].reset_index(drop=True), columns)
+    return frame.drop(columns=["", "#"], errors="ignore"), group
+
+
+def _label_column(frame: pd.DataFrame, kind: Kind) -> Hashable | None:
+    """The column that best tells the rows apart."""
+    ids, names = (
+        (aliases.MEMBER_ID, aliases.MEMBER_NAME) if kind == "member" else (aliases.ITEM_ID, ())
+    )
+    complete = frame.columns[frame.notna().all()]
+    # R and pandas write row numbers under an empty heading; any real label beats them.
+    unheaded = "" in frame
+    counting = unheaded and frame[""].dtype.kind in "iu" and (frame[""].diff()[1:] == 1).all()
+    choices = [
+        "" if unheaded and not counting and find_alias(complete, ids[-1:]) is None else None,
+        find_alias(complete, ids),
+        find_alias(frame.columns, names),
+        *(c for c in complete if c != "" and _could_label(frame, c, text_only=False)),
+        "" if unheaded else None,
+    ]
+    if kind == "member" and (sure := find_alias(complete, ids[:2])) is not None:
+        return sure
+    return next((choice for choice in choices if choice is not None), None)
+
+
+def _could_label(frame: pd.DataFrame, column: Hashable, text_only: bool) -> bool:
+    values = frame[column]
+    if fold(column) in aliases.DESCRIPTIVE - {"id"}:
+        return False
+    if values.dtype.kind != "O":
+        return not text_only and values.dtype.kind in "iu" and values.is_unique
+    return 4 * values.nunique() >= 3 * len(values) and parse_dates(values) is None

@@ -1,0 +1,109 @@
+"""Giving a column of text its type: whole numbers, decimals, truth values or labels."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.data.text import MISSING_WORDS, listing
+
+_WHOLE = re.compile(r"([+-]?\d{1,18})(?:[.,]0{1,2})?")
+_NUMBERS = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][+-]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_TRUTH = {"true": True, "false": False}
+_SHORT_CODE = re.compile("[A-Z]{2,4}")
+
+
+class Column(NamedTuple):
+    values: Any
+    # Why the column, left as text, may not be what its author meant.
+    doubt: str = ""
+    # The position among the words of the one that raised the doubt.
+    culprit: int = 0
+
+
+def type_column(
+    words: list[str], codes: NDArray[np.integer], decimal: str | None, is_key: bool
+) -> Column:
+    """The column `words[codes]`. `decimal` is the file's mark, if known.
+
+    A key is never a decimal, since items 1.1 and 1.10 differ, and "NA" in it is a label.
+    """
+    forms = [number_form(word) for word in words]
+    known = {at: form for at, form in enumerate(forms) if form.casefold() not in MISSING_WORDS}
+    wholes = {at: _WHOLE.fullmatch(form) for at, form in known.items()}
+    if all(wholes.values()):
+        return _fill({at: int(m[1]) for at, m in wholes.items() if m}, words, codes)
+    if is_key:
+        return Column(_labels(words, codes, keep_na=True))
+    if all(form.casefold() in _TRUTH for form in known.values()):
+        return _fill({at: _TRUTH[form.casefold()] for at, form in known.items()}, words, codes)
+
+    marks = {at: decimal_marks(form) for at, form in known.items()}
+    strays = [at for at, own in marks.items() if not own]
+    if strays:
+        column = _labels(words, codes, keep_na=_na_is_a_code(known.values()))
+        counts = np.bincount(codes, minlength=len(words))
+        if counts[strays].sum() <= counts[list(known)].sum() / 2:
+            doubt = f"{words[strays[0]]!r} is not a number, in a column of numbers"
+            return Column(column, f"{doubt}. Correct it, or leave the cell empty", strays[0])
+        return Column(column)
+    possible = set(".,").intersection(*marks.values())
+    mark = next(iter(possible)) if len(possible) == 1 else decimal
+    if mark not in possible:
+        marked = [at for at, form in known.items() if not _WHOLE.fullmatch(form)]
+        doubt = (
+            f"{words[marked[0]]!r} has two readings. Pass decimal='.' or decimal=','"
+            if possible
+            else f"decimal points and commas are mixed in {listing(words[at] for at in marked)}"
+        )
+        return Column(_labels(words, codes, keep_na=False), doubt, marked[0])
+    numbers = {
+        at: float(re.sub(rf"[^\d{mark}eE+-]", "", form).replace(",", "."))
+        for at, form in known.items()
+    }
+    return _fill(numbers, words, codes)
+
+
+def number_form(word: str) -> str:
+    """A word with full-width digits, typographic minus signs and odd spaces made plain."""
+    return word if word.isascii() else unicodedata.normalize("NFKC", word).replace("−", "-")
+
+
+def decimal_marks(form: str) -> str:
+    """The decimal marks under which a word is a number: "1,5" has one, and "1,500" both."""
+    return "".join(mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(form))
+
+
+def _fill(values: dict[int, Any], words: list[str], codes: NDArray[np.integer]) -> Column:
+    return Column(np.array([values.get(at, np.nan) for at in range(len(words))])[codes])
+
+
+def _na_is_a_code(others: Iterable[str]) -> bool:
+    """Among codes such as FR and ZA, NA is Namibia; among other words it is R's missing value."""
+    return any(_SHORT_CODE.fullmatch(word) and word not in ("YES", "NO") for word in others)
+
+
+def _labels(words: list[str], codes: NDArray[np.integer], keep_na: bool) -> pd.Categorical:
+    """Labels, with spellings that differ in case, width or spacing merged into the commonest."""
+    missing = {"", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>"} | (
+        set() if keep_na else {"NA"}
+    )
+    counts = np.bincount(codes, minlength=len(words))
+    levels: dict[str, tuple[int, str]] = {}
+    level_of = np.full(len(words), -1, dtype=np.int32)
+    for at in np.argsort(-counts, kind="stable").tolist():
+        if words[at] not in missing:
+            folded = " ".join(number_form(words[at]).casefold().split())
+            level_of[at] = levels.setdefault(folded, (len(levels), words[at]))[0]
+    spellings = pd.Index([spelling for _, spelling in levels.values()])
+    return pd.Categorical.from_codes(level_of[codes], spellings)
