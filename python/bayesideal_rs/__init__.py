@@ -7,11 +7,17 @@ if TYPE_CHECKING:
     from bayesideal_rs import datasets as datasets
     from bayesideal_rs.data.read import read_votes as read_votes
     from bayesideal_rs.data.rollcall import RollCall as RollCall
+    from bayesideal_rs.results.bloc_fit import BlocFit as BlocFit
+    from bayesideal_rs.results.ideal_fit import IdealFit as IdealFit
+    from bayesideal_rs.results.loading import load as load
 
 # Each public name and its module. They load on first use, so importing the package is instant.
 _HOMES = {
     "RollCall": "data.rollcall",
     "read_votes": "data.read",
+    "IdealFit": "results.ideal_fit",
+    "BlocFit": "results.bloc_fit",
+    "load": "results.loading",
 }
 _SUBMODULES = ("datasets", "plots", "reference")
 

@@ -1,0 +1,21 @@
+"""Opening a saved fit."""
+
+from importlib import import_module
+from typing import Any
+
+from bayesideal_rs.results import archive
+from bayesideal_rs.results.bloc_fit import BlocFit
+from bayesideal_rs.results.ideal_fit import IdealFit
+from bayesideal_rs.results.output import FilePath
+from bayesideal_rs.results.parts import from_parts
+
+
+def load(path: FilePath) -> Any:
+    """The `IdealFit`, `BlocFit` or `ProbitFit` that `fit.save(path)` wrote."""
+    kind, parts = archive.read(path)
+    try:
+        if kind == "probit":
+            return import_module("bayesideal_rs").ProbitFit.from_parts(parts)
+        return {fit.kind: fit for fit in (IdealFit, BlocFit)}[kind](from_parts(parts))
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"{path} is damaged: it is not a whole fit ({error}).") from error
