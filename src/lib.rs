@@ -6,5 +6,6 @@ pub mod chains;
 pub mod diagnostics;
 pub mod error;
 pub mod math;
+pub mod probit;
 #[cfg(feature = "python")]
 mod python;

@@ -3,3 +3,6 @@
 pub mod lanes;
 pub mod link;
 pub mod normal;
+pub mod random;
+pub mod triangle;
+pub mod truncated;

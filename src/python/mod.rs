@@ -1,6 +1,7 @@
 //! The bindings: arrays in, arrays out, and errors mapped once.
 
 mod diagnostics;
+mod probit;
 mod run;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
@@ -24,5 +25,6 @@ impl From<Error> for PyErr {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SIMD", lanes::level_name()?)?;
     module.add_function(wrap_pyfunction!(diagnostics::diagnose, module)?)?;
+    module.add_function(wrap_pyfunction!(probit::probit, module)?)?;
     Ok(())
 }

@@ -1,0 +1,221 @@
+//! The posterior mode, and a normal approximation by expectation propagation (Minka 2001).
+//!
+//! The approximation only shapes proposals: a poor one costs speed, never exactness.
+
+use nalgebra::DVector;
+
+use super::model::{Model, OUT_OF_RANGE, predictors, squared_lengths};
+use crate::chains::Watch;
+use crate::error::{Result, require};
+use crate::math::normal::{log_cdf, slope_and_curvature};
+use crate::math::triangle::Triangle;
+
+const MAX_NEWTON_STEPS: usize = 100;
+const MAX_PROPAGATIONS: usize = 40;
+/// The length of a Newton step, in posterior sds, at which the mode counts as found.
+const CONVERGED: f64 = 1e-5;
+
+/// exp(`shift`·t − `precision`·t²/2), which stands in for one row's Φ(t).
+#[derive(Clone, Copy, Default)]
+struct Site {
+    precision: f64,
+    shift: f64,
+}
+
+impl Site {
+    /// The site that matches the mean and variance of Φ(t)·N(t; `mean`, `variance`). With no
+    /// variance it is Taylor's expansion of log Φ.
+    fn matching(mean: f64, variance: f64) -> Self {
+        let spread = (1.0 + variance).sqrt();
+        let (slope, curvature) = slope_and_curvature(mean / spread);
+        let scale = 1.0 / (1.0 + variance * (1.0 - curvature).max(0.0));
+        Self {
+            precision: curvature * scale,
+            shift: (slope * spread + curvature * mean) * scale,
+        }
+    }
+}
+
+/// N(`mean`, (R'R)⁻¹), with R the `root`.
+#[derive(Clone)]
+pub struct Normal {
+    pub mean: DVector<f64>,
+    pub root: Triangle,
+}
+
+impl Normal {
+    /// The prior times the sites: a weighted least-squares problem. If that is singular, the mean
+    /// is not finite.
+    fn from_sites(model: &Model, sites: &[Site], watch: &Watch) -> Result<Self> {
+        let p = model.columns;
+        let mut prior = model.prior_root.clone().insert_column(p, 0.0);
+        prior.set_column(p, &(&model.prior_root * &model.prior_mean));
+        let mut triangle = Triangle::of(&prior, watch)?;
+        model.for_blocks(watch, |range, block| {
+            let mut weights = block[p];
+            for (slot, site) in sites[range].iter().enumerate() {
+                let weight = site.precision.sqrt();
+                weights[slot] = weight;
+                block[p][slot] = if weight > 0.0 {
+                    site.shift / weight
+                } else {
+                    0.0
+                };
+            }
+            for column in &mut block[..p] {
+                column.iter_mut().zip(&weights).for_each(|(x, w)| *x *= w);
+            }
+            triangle.absorb(block);
+        })?;
+        let root = triangle.0.view((0, 0), (p, p)).into_owned();
+        let mean = root.solve_upper_triangular_unchecked(&triangle.0.column(p).rows(0, p));
+        Ok(Self {
+            mean,
+            root: Triangle(root),
+        })
+    }
+
+    /// Calls `visit` with each row's index and the mean and variance of its t.
+    fn for_marginals(
+        &self,
+        model: &Model,
+        watch: &Watch,
+        mut visit: impl FnMut(usize, f64, f64),
+    ) -> Result<()> {
+        model.for_blocks(watch, |range, block| {
+            let block = &mut block[..model.columns];
+            let means = predictors(block, &self.mean);
+            self.root.divide(block);
+            let variances = squared_lengths(block);
+            for (slot, i) in range.enumerate() {
+                visit(i, means[slot], variances[slot]);
+            }
+        })
+    }
+
+    /// The root of the summed variance inflation factors, by which rounding errors are magnified.
+    fn collinearity(&self, watch: &Watch) -> Result<f64> {
+        let inverse = self.root.inverse(watch)?;
+        let pairs = self.root.0.column_iter().zip(inverse.row_iter());
+        let inflation = pairs.map(|(column, row)| column.norm_squared() * row.norm_squared());
+        Ok(inflation.sum::<f64>().sqrt())
+    }
+
+    /// How far `other` is from this, in sds of the mean and in logs of the scales.
+    fn distance(&self, other: &Self) -> f64 {
+        let ratios = self
+            .root
+            .0
+            .diagonal()
+            .component_div(&other.root.0.diagonal());
+        let shift = &self.root.0 * (&other.mean - &self.mean);
+        shift.norm().hypot(ratios.map(f64::ln).norm())
+    }
+}
+
+/// Where Newton's method stopped, which is the mode if there is one.
+pub struct Mode {
+    pub beta: DVector<f64>,
+    sites: Vec<Site>,
+    laplace: Normal,
+    /// The length of the next step, in posterior sds.
+    decrement: f64,
+}
+
+impl Mode {
+    pub fn find(model: &Model, watch: &Watch) -> Result<Self> {
+        let mut beta = DVector::zeros(model.columns);
+        let mut sites = vec![Site::default(); model.y.len()];
+        let mut height = expand(model, &beta, &mut sites, watch)?;
+        let mut steps = 0;
+        loop {
+            let laplace = Normal::from_sites(model, &sites, watch)?;
+            let mut step = &laplace.mean - &beta;
+            let decrement = (&laplace.root.0 * &step).norm();
+            if decrement < CONVERGED || !decrement.is_finite() || steps >= MAX_NEWTON_STEPS {
+                return Ok(Self {
+                    beta,
+                    sites,
+                    laplace,
+                    decrement,
+                });
+            }
+            // The slack lets the last steps through, whose gain is below the sum's rounding.
+            let floor = height - 1e-11 * height.abs();
+            loop {
+                height = expand(model, &(&beta + &step), &mut sites, watch)?;
+                steps += 1;
+                if height >= floor || steps >= MAX_NEWTON_STEPS {
+                    break;
+                }
+                step /= 2.0;
+            }
+            beta += step;
+        }
+    }
+
+    /// True only if the posterior exists.
+    ///
+    /// Otherwise some direction that the prior leaves flat has a_i = row_i · d ≥ 0 for all i.
+    /// Scale it to Σ w_i a_i² = 1, so that a_i ≤ sd(t_i). Wherever w is not 0 in `f64`, w ≤ 40 m,
+    /// so the decrement is at least Σ m_i a_i ≥ 1/(40 max sd(t_i)).
+    pub fn proves_existence(&self, model: &Model, watch: &Watch) -> Result<bool> {
+        let mut proved = self.decrement < CONVERGED && self.laplace.collinearity(watch)? < 1e8;
+        if proved {
+            self.laplace.for_marginals(model, watch, |_, _, variance| {
+                proved &= 40.0 * variance.sqrt() * CONVERGED < 0.1;
+            })?;
+        }
+        Ok(proved)
+    }
+
+    /// Moves from Laplace's approximation to one that matches the posterior's mean and covariance,
+    /// which differ greatly from it where the posterior is skewed.
+    pub fn refine(&self, model: &Model, watch: &Watch) -> Result<Normal> {
+        let (mut normal, mut sites) = (self.laplace.clone(), self.sites.clone());
+        // All sites move at once, so similar rows overshoot together unless they are damped.
+        let (mut damping, mut last_change) = (0.8, f64::INFINITY);
+        for _ in 0..MAX_PROPAGATIONS {
+            normal.for_marginals(model, watch, |i, mean, variance| {
+                let site = &mut sites[i];
+                let others = 1.0 - site.precision * variance;
+                if others > 1e-9 {
+                    let new =
+                        Site::matching((mean - variance * site.shift) / others, variance / others);
+                    site.precision += damping * (new.precision - site.precision);
+                    site.shift += damping * (new.shift - site.shift);
+                }
+            })?;
+            let next = Normal::from_sites(model, &sites, watch)?;
+            let change = normal.distance(&next) / damping;
+            if !change.is_finite() {
+                break;
+            }
+            normal = next;
+            if change < 0.05 {
+                break;
+            }
+            if change > last_change {
+                damping = (damping * 0.6).max(0.1);
+            }
+            last_change = change;
+        }
+        // Past these, the rounding of X or of β would show in the draws.
+        let sds_from_zero = (normal.root.0.abs() * normal.mean.abs()).norm();
+        let resolved = normal.collinearity(watch)? < 1e13 && sds_from_zero < 1e13;
+        require(resolved, OUT_OF_RANGE)?;
+        Ok(normal)
+    }
+}
+
+/// Expands every row's log Φ about `beta`, and returns the log posterior there, less a constant.
+fn expand(model: &Model, beta: &DVector<f64>, sites: &mut [Site], watch: &Watch) -> Result<f64> {
+    let mut height = -0.5 * (&model.prior_root * (beta - &model.prior_mean)).norm_squared();
+    model.for_blocks(watch, |range, block| {
+        for (site, t) in sites[range].iter_mut().zip(predictors(block, beta)) {
+            *site = Site::matching(t, 0.0);
+            height += log_cdf(t);
+        }
+    })?;
+    Ok(height)
+}

@@ -1,0 +1,61 @@
+//! Probit regression.
+
+use nalgebra::{DMatrix, DVector};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use super::run::run;
+use crate::probit::{Model, Settings, sample};
+
+type Draws<'py> = (Bound<'py, PyArray1<f64>>, Option<(f64, f64, f64)>);
+
+/// Flattened (chain, draw, coefficient) draws and, under a proper prior, the log marginal
+/// likelihood, its standard error and Chib's estimate. None if the posterior may not exist.
+#[pyfunction]
+#[pyo3(signature = (
+    y, x, *, prior_mean, prior_root, prior_log_determinant, chains, draws, warmup, seed,
+    accelerate, exists, threads, progress
+))]
+#[expect(clippy::too_many_arguments, reason = "Python passes them by keyword")]
+pub fn probit<'py>(
+    py: Python<'py>,
+    y: PyReadonlyArray1<'py, bool>,
+    x: PyReadonlyArray2<'py, f64>,
+    prior_mean: Vec<f64>,
+    prior_root: PyReadonlyArray2<'py, f64>,
+    prior_log_determinant: f64,
+    chains: usize,
+    draws: usize,
+    warmup: usize,
+    seed: u64,
+    accelerate: bool,
+    exists: bool,
+    threads: usize,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<Option<Draws<'py>>> {
+    let root = prior_root.as_array();
+    let model = Model {
+        y: y.as_slice()?,
+        x: x.as_slice()?,
+        row_major: x.is_c_contiguous(),
+        columns: x.shape()[1],
+        prior_mean: DVector::from_vec(prior_mean),
+        prior_root: DMatrix::from_fn(root.nrows(), root.ncols(), |i, j| root[(i, j)]),
+        prior_log_determinant,
+    };
+    let settings = Settings {
+        chains,
+        draws,
+        warmup,
+        seed,
+        accelerate,
+        exists,
+    };
+    let fit = run(py, threads.min(chains), progress, |watch| {
+        sample(&model, settings, watch)
+    })?;
+    Ok(fit.map(|fit| {
+        let marginal = fit.marginal.map(|m| (m.bridge, m.standard_error, m.chib));
+        (fit.beta.into_pyarray(py), marginal)
+    }))
+}
