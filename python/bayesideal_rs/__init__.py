@@ -7,12 +7,22 @@ if TYPE_CHECKING:
     from bayesideal_rs import datasets as datasets
     from bayesideal_rs.data.read import read_votes as read_votes
     from bayesideal_rs.data.rollcall import RollCall as RollCall
+    from bayesideal_rs.models.probit.sampler import bayes_probit as bayes_probit
+    from bayesideal_rs.models.probit.sampler import probit as probit
     from bayesideal_rs.results.bloc_fit import BlocFit as BlocFit
+    from bayesideal_rs.results.compare import compare as compare
+    from bayesideal_rs.results.diagnostics import ConvergenceWarning as ConvergenceWarning
     from bayesideal_rs.results.ideal_fit import IdealFit as IdealFit
     from bayesideal_rs.results.loading import load as load
+    from bayesideal_rs.results.probit import ProbitFit as ProbitFit
 
 # Each public name and its module. They load on first use, so importing the package is instant.
 _HOMES = {
+    "probit": "models.probit.sampler",
+    "bayes_probit": "models.probit.sampler",
+    "compare": "results.compare",
+    "ProbitFit": "results.probit",
+    "ConvergenceWarning": "results.diagnostics",
     "RollCall": "data.rollcall",
     "read_votes": "data.read",
     "IdealFit": "results.ideal_fit",
