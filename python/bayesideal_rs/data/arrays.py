@@ -26,7 +26,10 @@ def matrix_record(Y: Any, codes: Codes | None, members_in: str) -> Record:
         place = f"at row {row}, column {column} (counting from 0)"
         raise codebook.refusal(values[row, column], place, pd.unique(values.ravel()))
     status = status if check_side(members_in) == "rows" else status.T
-    members, items = (pd.DataFrame(index=range(count)) for count in status.shape)
+    members, items = (
+        pd.DataFrame(index=range(len(status))),
+        pd.DataFrame(index=range(len(status.T))),
+    )
     return dense_record(status, members, items, codebook.lists_absences)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.data.text import MISSING_WORDS, listing
+from bayesideal_rs.data.text import MISSING_WORDS, PLAIN_MARKS, listing
 
 _WHOLE = re.compile(r"([+-]?\d{1,18})(?:[.,]0{1,2})?")
 _NUMBERS = {
@@ -19,6 +19,8 @@ _NUMBERS = {
     )
     for mark, group in (".,", ",.")
 }
+_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
+_AMOUNT = re.compile(r"-?[$€£¥] ?-?[\d., ]+|-?[\d., ]+[%$€£¥]")
 _TRUTH = {"true": True, "false": False}
 _SHORT_CODE = re.compile("[A-Z]{2,4}")
 
@@ -43,8 +45,15 @@ def type_column(
     wholes = {at: _WHOLE.fullmatch(form) for at, form in known.items()}
     if all(wholes.values()):
         return _fill({at: int(m[1]) for at, m in wholes.items() if m}, words, codes)
+    counts = np.bincount(codes, minlength=len(words))
     if is_key:
-        return Column(_labels(words, codes, keep_na=True))
+        # An id such as 12a recurs as its neighbours do; a slip of the hand does not.
+        odd = [at for at, match in wholes.items() if not match]
+        numbers_recur = counts[list(known)].sum() - len(odd) >= 3 * max(
+            len(known) - len(odd), len(odd)
+        )
+        doubt = _stray(words[odd[0]]) if numbers_recur and counts[odd].max() == 1 else ""
+        return Column(_labels(words, codes, keep_na=True), doubt, odd[0])
     if all(form.casefold() in _TRUTH for form in known.values()):
         return _fill({at: _TRUTH[form.casefold()] for at, form in known.items()}, words, codes)
 
@@ -52,10 +61,11 @@ def type_column(
     strays = [at for at, own in marks.items() if not own]
     if strays:
         column = _labels(words, codes, keep_na=_na_is_a_code(known.values()))
-        counts = np.bincount(codes, minlength=len(words))
         if counts[strays].sum() <= counts[list(known)].sum() / 2:
-            doubt = f"{words[strays[0]]!r} is not a number, in a column of numbers"
-            return Column(column, f"{doubt}. Correct it, or leave the cell empty", strays[0])
+            return Column(column, _stray(words[strays[0]]), strays[0])
+        if all(_AMOUNT.fullmatch(known[at]) for at in strays):
+            doubt = f"{words[strays[0]]!r} has a unit. Save the column as plain numbers"
+            return Column(column, doubt, strays[0])
         return Column(column)
     possible = set(".,").intersection(*marks.values())
     mark = next(iter(possible)) if len(possible) == 1 else decimal
@@ -74,9 +84,16 @@ def type_column(
     return _fill(numbers, words, codes)
 
 
+def _stray(word: str) -> str:
+    return f"{word!r} is not a number, in a column of numbers. Correct it"
+
+
 def number_form(word: str) -> str:
-    """A word with full-width digits, typographic minus signs and odd spaces made plain."""
-    return word if word.isascii() else unicodedata.normalize("NFKC", word).replace("−", "-")
+    """A word with its digits, spaces and minus sign made plain: (5) and 5- are both -5."""
+    if not word.isascii():
+        word = unicodedata.normalize("NFKC", word).translate(PLAIN_MARKS)
+    negative = _NEGATIVE.fullmatch(word)
+    return f"-{negative[1] or negative[2]}" if negative else word
 
 
 def decimal_marks(form: str) -> str:
@@ -93,7 +110,7 @@ def _na_is_a_code(others: Iterable[str]) -> bool:
     return any(_SHORT_CODE.fullmatch(word) and word not in ("YES", "NO") for word in others)
 
 
-def _labels(words: list[str], codes: NDArray[np.integer], keep_na: bool) -> pd.Categorical:
+def _labels(words: list[str], codes: NDArray[np.integer], keep_na: bool) -> Any:
     """Labels, with spellings that differ in case, width or spacing merged into the commonest."""
     missing = {"", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>"} | (
         set() if keep_na else {"NA"}

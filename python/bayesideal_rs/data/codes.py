@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.data.record import ABSENT, BLANK, NAY, YEA
-from bayesideal_rs.data.text import MISSING_WORDS, key, listing, plain, suggestion
+from bayesideal_rs.data.text import MISSING_WORDS, factorize, key, listing, plain, suggestion
 
 UNKNOWN = -1
 Codes = Mapping[str, Any] | str
 
-_PUBLISHED = {
+_PUBLISHED: dict[str, Mapping[str, Any]] = {
     # Pairs and announced positions (2 to 5) count as votes, as they do in NOMINATE and pscl.
     "voteview": {"yea": [1, 2, 3], "nay": [4, 5, 6], "missing": [7, 8, 9], "not_seated": 0},
     "legiscan": {"yea": [1, "Yea"], "nay": [2, "Nay"], "missing": [3, 4, "NV", "Absent"]},
@@ -57,13 +57,15 @@ class Codebook:
         word = key(value)
         if word not in self._table and isinstance(value, bool | np.bool_):
             word = str(int(value))
+        if word not in self._table:
+            word = word.removesuffix(".")
         if not self.given and _ABSENCE.match(word):
             return ABSENT
         return self._table.get(word, UNKNOWN)
 
     def decode(self, values: NDArray[Any] | pd.Series) -> NDArray[np.int8]:
         """The status of each of a flat list of values."""
-        positions, distinct = pd.factorize(values)
+        positions, distinct = factorize(values)
         table = np.array([*map(self.status, distinct), self._table[""]], dtype=np.int8)
         return table[positions]
 
@@ -91,8 +93,8 @@ def _listed(codes: Codes) -> dict[str, int]:
     codes = _PUBLISHED.get(codes.casefold(), codes) if isinstance(codes, str) else codes
     if not isinstance(codes, Mapping):
         raise ValueError(
-            f'codes must be a dict such as {{"yea": 1, "nay": 2}}, or one of {listing(_PUBLISHED)}; '
-            f"not {codes!r}."
+            f'codes must be a dict such as {{"yea": 1, "nay": 2}}, or one of '
+            f"{listing(_PUBLISHED)}; not {codes!r}."
         )
     table: dict[str, int] = {}
     for meaning, values in codes.items():

@@ -27,7 +27,7 @@ _STATES = {
     for offset, state in enumerate(block.split())
 }
 _TERRITORIES = ("AS", "DC", "GU", "MP", "PR", "VI")
-_PSCL_LABEL = r"\((?P<party>\S+) (?P<state>USA|[A-Z]{2})(?:-\d+)?\)$"
+_PSCL_LABEL = r"\((?P<party>\S+) (?P<state>USA|[A-Z]{2})(?:-\d+)?\)(?: \d+)?$"
 
 
 def annotate(members: pd.DataFrame) -> pd.DataFrame:

@@ -90,8 +90,8 @@ def item_days(items: pd.DataFrame) -> pd.Series:
         )
     if items["date"].dtype.kind != "M":
         raise ValueError(
-            f"The items' dates, such as {listing(items['date'].dropna()[:1])}, are not all "
-            "YYYY-MM-DD. Say how to read them: "
+            f"The items' dates, such as {listing(items['date'].dropna()[:1])}, have no single "
+            "reading. Say how to read them: "
             "votes.items['date'] = pandas.to_datetime(votes.items['date'], format=...)."
         )
-    return items["date"].dt.normalize()
+    return pd.Series(items["date"].dt.normalize())

@@ -45,7 +45,9 @@ def _worksheet(source: Source) -> Grid:
 
     with reading(source.name, "a workbook"):
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.content))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
     # A sheet of one column is a cover or notes, unless there is nothing else.
     tables = [name for name, sheet in sheets.items() if sheet.width > 1 and sheet.height > 1]
     names = tables if tables and source.sheet is None else list(sheets)
@@ -60,7 +62,7 @@ def _worksheet(source: Source) -> Grid:
 
 
 def _delimited(source: Source) -> Grid:
-    import pyarrow as pa
+    import pyarrow as pa  # type: ignore[import-untyped]
     from pyarrow import csv as arrow_csv
 
     text, separator = source.text(), source.sep
@@ -162,7 +164,7 @@ def _find_separator(text: str) -> str:
         return count / len(samples[separator]) if width > 1 else 0.0
 
     best = max(_SEPARATORS, key=rows_alike)
-    return " " if rows_alike(best) < 0.2 and rows_alike(" ") > 0.8 else best
+    return " " if rows_alike(best) < 0.2 and rows_alike(" ") > 0.6 else best
 
 
 def _spaces_to_tabs(text: str) -> str:

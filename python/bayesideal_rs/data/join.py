@@ -13,20 +13,22 @@ from bayesideal_rs.data.labels import Kind, label_frame, side_frame
 from bayesideal_rs.data.text import as_list, keys, listing, need_column
 
 Pairs = list[tuple[Hashable, Hashable]]
+_MARKS = re.compile(r"(?<=[^\W\d])[.,'\-]+")
 
 
 def join(own: pd.DataFrame, extra: Any, on: Any, kind: Kind) -> pd.DataFrame:
     """`own` with the columns of `extra`. It has an `id` only if the votes were labelled.
 
     `on` names the column of `extra` that holds the labels, or is a dict from columns of `own` to
-    columns of `extra`.
+    columns of `extra`, or is False to pair the rows in order.
     """
     if extra is None:
         if on is not None:
             raise ValueError(f"{kind}_key= has no use without {kind}s=.")
         return own if "id" in own else own.assign(id=range(len(own)))
-    if "id" not in own and on is None:
+    if on is False or ("id" not in own and on is None):
         extra = label_frame(extra, len(own), kind)
+        extra = extra.drop(columns="id") if "id" in own else extra
         return pd.concat([own.drop(columns=extra.columns, errors="ignore"), extra], axis=1)
     extra = side_frame(extra, kind)
     pairs = _pairs(own, extra, on, kind)
@@ -37,6 +39,13 @@ def join(own: pd.DataFrame, extra: Any, on: Any, kind: Kind) -> pd.DataFrame:
     by = listing([column for _, column in pairs])
     shown = own["id"] if "id" in own else own[pairs[0][0]]
 
+    row_numbers = theirs.tolist() == [str(number + 1) for number in range(len(own))]
+    if row_numbers and not ours.isin(theirs).all():
+        raise ValueError(
+            f"Column {by} of {kind}s= only counts its rows, and lacks the labels "
+            f"{listing(shown[~ours.isin(theirs)], 3)}. If the rows are in the order of the votes, "
+            f"pass {kind}_key=False."
+        )
     relevant = theirs.isin(ours) & (theirs != "")
     extra, theirs = extra[relevant], theirs[relevant]
     if extra.empty:
@@ -45,9 +54,10 @@ def join(own: pd.DataFrame, extra: Any, on: Any, kind: Kind) -> pd.DataFrame:
         distinct = ~extra.apply(keys).duplicated()
         extra, theirs = extra[distinct], theirs[distinct]
     if theirs.duplicated().any():
+        clashing = shown[ours.isin(theirs[theirs.duplicated()])]
         raise ValueError(
-            f"{kind}s= has different rows for {listing(shown[ours.isin(theirs[theirs.duplicated()])])} "
-            f"in {by}. Remove one, or pass a {kind}_key= that tells them apart."
+            f"{kind}s= has different rows for {listing(clashing)} in {by}. "
+            f"Remove one, or pass a {kind}_key= that tells them apart."
         )
     namesakes = ours.duplicated(keep=False) & ours.isin(theirs)
     if kind == "member" and namesakes.any():
@@ -55,7 +65,8 @@ def join(own: pd.DataFrame, extra: Any, on: Any, kind: Kind) -> pd.DataFrame:
             f"The members {listing(shown[namesakes])} match the same row of members= by {by}. "
             "Pass a member_key= that tells them apart."
         )
-    if (unmatched := ~ours.isin(theirs)).any():
+    unmatched = ~ours.isin(theirs)
+    if unmatched.any():
         warnings.warn(
             f"{kind}s= has no row for {unmatched.sum():,} of the {len(own):,} {kind}s, so its "
             f"columns are missing for {listing(shown[unmatched], 20)}.",
@@ -111,9 +122,6 @@ def _row_keys(frame: pd.DataFrame, columns: Any) -> pd.Series:
         first = first + "\0" + part
     # R rewrites O'Connor as O.Connor and spaces as dots, so marks after letters do not count.
     return first.map(lambda text: _MARKS.sub("", text))
-
-
-_MARKS = re.compile(r"(?<=[^\W\d])[.,'\-]+")
 
 
 def _no_match(own: pd.DataFrame, kind: Kind) -> str:

@@ -139,7 +139,7 @@ def parse_dates(values: pd.Series) -> pd.Series | None:
     01/02/2024 has two. Such a column stays text, and is refused if a date is asked of it.
     """
     if values.dtype.kind == "M":
-        return values.dt.tz_localize(None)
+        return pd.Series(values.dt.tz_localize(None))
     positions, distinct = pd.factorize(values)
     texts = [_gregorian(unicodedata.normalize("NFKC", str(plain(value)))) for value in distinct]
     if not texts or not _DATE_LIKE.match(texts[0]):

@@ -68,7 +68,7 @@ def vote_columns(sheet: Sheet, status: NDArray[np.int8], labels: list[int]) -> l
     voting = [at for at in candidates if 2 * unknown[at] < spoken[at]]
     stem, sharing = Counter(stems[at] for at in voting).most_common(1)[0] if voting else ("", 0)
     numbered = {at for at in candidates if stems[at] == stem and "#" in stem}
-    numbered = numbered if sharing > max(1, len(voting) / 2) else set()
+    numbered = numbered if 2 * sharing > len(voting) else set()
 
     def values(at: int) -> set[str]:
         said = sheet.cells[status[:, at] != BLANK, at]
@@ -88,7 +88,9 @@ def vote_columns(sheet: Sheet, status: NDArray[np.int8], labels: list[int]) -> l
             return False
         if at in voting:
             return worded and not in_words(at)
-        return worded or not all(map(is_small_number, values(at)))
+        own = values(at)
+        partly_votes = 4 * (spoken[at] - unknown[at]) >= spoken[at] > len(own)
+        return not (partly_votes or (not worded and all(map(is_small_number, own))))
 
     for _ in range(2):
         while candidates and describes(candidates[-1]):

@@ -1,7 +1,7 @@
 """Votes from a table with one row for each member and item."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from bayesideal_rs.data.aliases import find_alias, fold
 from bayesideal_rs.data.codes import UNKNOWN, Codebook, Codes
 from bayesideal_rs.data.labels import joint_ids, whole_numbers, with_id
 from bayesideal_rs.data.record import Record
-from bayesideal_rs.data.text import as_list, keys, listing, need_column
+from bayesideal_rs.data.text import as_list, factorize, keys, listing, need_column
 
 _MEMBER_KEYS = (*aliases.MEMBER_ID[:-1], *aliases.MEMBER_NAME)
 _ITEM_KEYS = aliases.ITEM_ID[:-1]
@@ -82,40 +82,61 @@ def long_record(
 
 
 def group_rows(
-    frame: pd.DataFrame, columns: Iterable[Hashable], owner: str
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each row's group, and each group's last row.
-
-    Numbers and dates are put in order; text keeps the order of its first appearance.
-    """
-    group, count = np.zeros(len(frame), dtype=np.intp), 1
+    frame: pd.DataFrame, columns: Sequence[Hashable], owner: str
+) -> tuple[NDArray[np.integer], NDArray[np.intp]]:
+    """Each row's group, ordered as by `factorize`, and each group's last row."""
+    # Files list a whole roll call at a time, so one row can stand for each run of equal ones.
+    ends_run = np.zeros(len(frame), dtype=bool)
+    ends_run[-1] = True
     for column in columns:
-        values = frame[column]
-        level, distinct = pd.factorize(values, sort=values.dtype.kind in "iufM")
-        folded = keys(pd.Series(distinct))
-        merged, levels = pd.factorize(folded.where(folded != ""))
-        level = np.append(merged, -1)[level]
+        values = _comparable(frame[column])
+        ends_run[:-1] |= values[1:] != values[:-1]
+    in_runs = 4 * np.count_nonzero(ends_run) < len(frame)
+    rows = np.flatnonzero(ends_run) if in_runs else np.arange(len(frame), dtype=np.int32)
+    group: NDArray[np.integer] = rows
+    count = 1
+    for column in columns:
+        level, n_levels = _levels(frame[column].iloc[rows] if in_runs else frame[column])
         if level.min() < 0:
-            row = frame.index[np.argmin(level)]
+            row = frame.index[int(rows[np.argmin(level)])]
             raise ValueError(f"Column {column!r} of {owner} is empty in row {row}.")
         if count == 1:
-            group, count = level, len(levels)
-        elif len(levels) > 1:
-            group, used = pd.factorize(group * len(levels) + level, sort=True)
+            group, count = level, n_levels
+        elif n_levels > 1:
+            group, used = factorize(group.astype(np.int64) * n_levels + level)
             count = len(used)
-    last = np.zeros(count, dtype=np.intp)
-    np.maximum.at(last, group, np.arange(len(group)))
-    return group, last
+    last = np.zeros(count, dtype=rows.dtype)
+    np.maximum.at(last, group, rows)
+    if in_runs:
+        group = np.repeat(group.astype(np.int32), np.diff(rows, prepend=-1))
+    return group, last.astype(np.intp)
+
+
+def _comparable(values: pd.Series) -> NDArray[Any]:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return np.asarray(values.cat.codes)
+    is_number = isinstance(values.dtype, np.dtype) and values.dtype.kind != "O"
+    return np.asarray(values if is_number else pd.factorize(values)[0])
+
+
+def _levels(values: pd.Series) -> tuple[NDArray[np.integer], int]:
+    """A number for each value, however it is spelled, or -1 for a blank; and how many there are."""
+    level, distinct = factorize(values)
+    if values.dtype.kind != "O":
+        return level, len(distinct)
+    folded = keys(pd.Series(distinct))
+    merged, levels = pd.factorize(folded.where(folded != ""))
+    return np.append(merged, -1)[level], len(levels)
 
 
 def _changes(
-    values: pd.Series, group: NDArray[np.intp], last: NDArray[np.intp]
+    values: pd.Series, group: NDArray[np.integer], last: NDArray[np.intp]
 ) -> NDArray[np.bool_]:
-    level = pd.factorize(values)[0]
+    level, _ = _levels(values)
     return np.asarray(level != level[last][group])
 
 
-def _constant(values: pd.Series, group: NDArray[np.intp], last: NDArray[np.intp]) -> bool:
+def _constant(values: pd.Series, group: NDArray[np.integer], last: NDArray[np.intp]) -> bool:
     return not _changes(values, group, last).any()
 
 
@@ -123,7 +144,7 @@ def _warn_of_change(
     frame: pd.DataFrame,
     column: Hashable,
     member_keys: list[Hashable],
-    group: NDArray[np.intp],
+    group: NDArray[np.integer],
     last: NDArray[np.intp],
 ) -> None:
     changed = last[np.unique(group[_changes(frame[column], group, last)])]
@@ -136,7 +157,10 @@ def _warn_of_change(
 
 
 def _describe(
-    frame: pd.DataFrame, rows: NDArray[np.intp], key_columns: list[Hashable], others: list[Hashable]
+    frame: pd.DataFrame,
+    rows: NDArray[np.intp],
+    key_columns: list[Hashable],
+    others: Sequence[Hashable],
 ) -> pd.DataFrame:
     described = frame.iloc[rows][[*key_columns, *others]].reset_index(drop=True)
     for column in key_columns:

@@ -27,7 +27,7 @@ def find_members(members: pd.DataFrame, query: object) -> NDArray[np.intp]:
             raise ValueError(f"No member has {dict(query)!r}.")
         return np.flatnonzero(mask)
     if pd.api.types.is_list_like(query):
-        found = [find_members(members, one) for one in query]
+        found = [find_members(members, one) for one in as_list(query)]
         if not found:
             raise ValueError("The list of members to find is empty.")
         return np.unique(np.concatenate(found))
@@ -40,7 +40,7 @@ def matches(column: pd.Series, wanted: Any) -> NDArray[np.bool_]:
         return np.asarray(pd.Series(wanted(column)).fillna(False), dtype=bool)
     values = as_list(wanted)
     if column.dtype.kind == "M":
-        return column.dt.normalize().isin([as_date(value) for value in values]).to_numpy()
+        return np.asarray(column.dt.normalize().isin([as_date(value) for value in values]))
     present = keys(column)
     known = set(present)
     # A flag that is never raised is a fact about the data, not a typing mistake.

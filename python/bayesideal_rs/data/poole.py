@@ -78,7 +78,8 @@ def _ord_lines(source: Source) -> pd.DataFrame:
             if match is None:
                 raise ValueError(
                     f"{place} is not in Poole's layout (congress in columns 1-3, id in 4-8, state "
-                    f"in 9-10, party in 21-23, name in 26-36, then one digit a vote): {line[:50]!r}."
+                    "in 9-10, party in 21-23, name in 26-36, then one digit a vote): "
+                    f"{line[:50]!r}."
                 )
             rows.append(
                 {k: " ".join(v.split()) for k, v in match.groupdict().items()} | {"place": place}

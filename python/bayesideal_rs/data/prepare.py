@@ -85,7 +85,7 @@ def _disconnection(votes: RollCall, group: NDArray[np.intp]) -> str:
 
 
 def _separating_filters(votes: RollCall, group: NDArray[np.intp], shown: range) -> list[str]:
-    """A `filter` call for each group shown, from the column that parts them in the fewest values."""
+    """A `filter` call for each group shown, by the simplest column that parts them."""
     item_group = np.empty(len(votes.items), dtype=np.intp)
     item_group[votes.item_index] = group[votes.member_index]
     candidates = []

@@ -9,8 +9,9 @@ import pandas as pd
 
 from bayesideal_rs.data import assemble, poole
 from bayesideal_rs.data.aliases import fold
+from bayesideal_rs.data.bulk import read_clean_voteview
 from bayesideal_rs.data.codes import Codebook, Codes
-from bayesideal_rs.data.files import PathLike, open_source
+from bayesideal_rs.data.files import PathLike, Source, open_source
 from bayesideal_rs.data.known import recognise
 from bayesideal_rs.data.labels import as_pandas
 from bayesideal_rs.data.long import usual_columns
@@ -69,7 +70,7 @@ def read_votes(
         votes: the columns of votes in a wide table, as a list or `slice("first", "last")`.
         labels: columns of a wide table that are not votes.
         member_key, item_key: the column of `members` or `items` to join by, or a dict from the
-            votes' columns to theirs.
+            votes' columns to theirs. False pairs the rows in order.
         sheet, header, sep, decimal, encoding: as in `read_table`.
     """
     sides = assemble.Sides(members, items, member_key, item_key, encoding)
@@ -95,8 +96,13 @@ def read_votes(
             return RollCall.from_record(sides.attach(poole.pscl_record(value, first.name, codes)))
         tables = [r_frame(value, first.name)]
     else:
-        tables = [load(source) for source in sources]
+        tables = [_load_votes(source) for source in sources]
     return RollCall.from_record(_read_tables(tables, paths, sides, codes, columns, wide))
+
+
+def _load_votes(source: Source) -> Table:
+    frame = read_clean_voteview(source)
+    return load(source) if frame is None else frame
 
 
 def _read_tables(
@@ -148,7 +154,9 @@ def _stack(
 ) -> pd.DataFrame:
     """Long tables as one frame, whose index says where each row came from."""
     frames = [
-        table.frame([at for at, name in enumerate(table.names) if name not in skip], keys)
+        table.frame(
+            [at for at, name in enumerate(table.names) if name not in skip], keys, checked=keys
+        )
         if isinstance(table, TextTable)
         else table
         for table in tables
@@ -186,12 +194,12 @@ def _with_companions(
     sides: assemble.Sides, paths: list[Path], words: tuple[str, str]
 ) -> assemble.Sides:
     """Add the members and items files that were downloaded beside the votes."""
-    for option, word in zip(("members", "items"), words, strict=True):
+    tables = []
+    for given, word in zip((sides.members, sides.items), words, strict=True):
         beside = [p.with_name(p.name.replace("votes", word)) for p in paths if "votes" in p.name]
         found = [path for path in beside if path.is_file()]
-        if found and getattr(sides, option) is None:
-            sides = replace(sides, **{option: found})
-    return sides
+        tables.append(found if found and given is None else given)
+    return replace(sides, members=tables[0], items=tables[1])
 
 
 def _refuse_unused(options: dict[str, Any], kind: str) -> None:

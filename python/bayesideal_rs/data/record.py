@@ -38,9 +38,10 @@ class Record:
         check_size(len(self.status), MAX_ENTRIES, "votes")
         spoken = self.status != BLANK
         record = self if spoken.all() else self.take(spoken)
-        cell = record.item_index.astype(np.int64) * len(self.members) + record.member_index
-        if (cell[1:] > cell[:-1]).all():
+        member, item = record.member_index, record.item_index
+        if ((item[1:] > item[:-1]) | ((item[1:] == item[:-1]) & (member[1:] > member[:-1]))).all():
             return record
+        cell = record.item_index.astype(np.int64) * len(self.members) + record.member_index
         order = np.argsort(cell, kind="stable")
         cell, record = cell[order], record.take(order)
         repeat = cell[1:] == cell[:-1]

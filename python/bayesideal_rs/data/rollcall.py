@@ -115,8 +115,8 @@ class RollCall:
         self.items = standardise(record.items, "item")
         record = replace(record, members=self.members, items=self.items).tidy()
         cast = record.status != ABSENT
-        self.member_index = record.member_index[cast].astype(np.int32)
-        self.item_index = record.item_index[cast].astype(np.int32)
+        self.member_index = record.member_index[cast].astype(np.int32, copy=False)
+        self.item_index = record.item_index[cast].astype(np.int32, copy=False)
         self.yea = record.status[cast] == YEA
         self.dropped = _dropped_frame([])
         self._seats = find_seats(record)

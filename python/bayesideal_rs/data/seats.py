@@ -1,5 +1,6 @@
 """Who sat when, stored as spells: runs of consecutive items."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ class Seats(NamedTuple):
 def find_seats(record: Record) -> Seats:
     """The spells of a tidy record."""
     if record.lists_absences:
-        return _runs(record.member_index, record.item_index, len(record.members))
+        return _runs(record.member_index, record.item_index, len(record.items))
     order = chronology(record.items)
     rank = np.argsort(order)[record.item_index]
     first = np.full(len(record.members), len(order))
@@ -59,7 +60,7 @@ def find_seats(record: Record) -> Seats:
     offset = np.arange(len(member)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     item = order[first[member] + offset]
     by_item = np.argsort(item, kind="stable")
-    return _runs(member[by_item], item[by_item], len(record.members))
+    return _runs(member[by_item], item[by_item], len(record.items))
 
 
 def chronology(items: pd.DataFrame) -> NDArray[np.intp]:
@@ -73,15 +74,22 @@ def chronology(items: pd.DataFrame) -> NDArray[np.intp]:
     return np.argsort(dates.to_numpy(), kind="stable")
 
 
-def _runs(member: NDArray[np.integer], item: NDArray[np.integer], n_members: int) -> Seats:
+def _runs(member: NDArray[np.integer], item: NDArray[np.integer], n_items: int) -> Seats:
     """Spells from entries in item order."""
-    # NumPy sorts 16-bit keys by radix, which is several times faster.
-    narrow = member.astype(np.min_scalar_type(n_members))
-    order = np.argsort(narrow, kind="stable")
-    member, item = narrow[order], item[order]
+    # Line-ups rarely change, and an item with the line-up of the one before starts no spell.
+    bounds = np.searchsorted(item, np.arange(n_items + 1, dtype=item.dtype))
+    lineups = [member[a:b] for a, b in pairwise(bounds.tolist())]
+    firsts = [
+        j for j in range(n_items) if not j or lineups[j].tobytes() != lineups[j - 1].tobytes()
+    ]
+    member = np.concatenate([member[:0], *(lineups[j] for j in firsts)])
+    stretch = np.repeat(np.arange(len(firsts)), np.diff(bounds)[firsts])
+    order = np.argsort(member, kind="stable")
+    member, stretch = member[order], stretch[order]
     edge = np.ones(len(member) + 1, dtype=bool)
-    edge[1:-1] = (member[1:] != member[:-1]) | (item[1:] != item[:-1] + 1)
-    return _seats(member[edge[:-1]], item[edge[:-1]], item[edge[1:]] + 1)
+    edge[1:-1] = (member[1:] != member[:-1]) | (stretch[1:] != stretch[:-1] + 1)
+    starts = np.array([*firsts, n_items])
+    return _seats(member[edge[:-1]], starts[stretch[edge[:-1]]], starts[stretch[edge[1:]] + 1])
 
 
 def _seats(*columns: NDArray[np.integer]) -> Seats:

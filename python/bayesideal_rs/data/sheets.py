@@ -42,8 +42,10 @@ def frame_sheet(frame: pd.DataFrame, owner: str) -> Sheet:
     def describe_columns(positions: list[int]) -> pd.DataFrame:
         return _index_frame(frame.columns[positions])
 
-    names, vocabulary = list(frame.columns), np.array(words, dtype=object)
-    return Sheet(owner, names, cells, vocabulary, frame.index, describe_rows, describe_columns)
+    vocabulary = np.array(words, dtype=object)
+    return Sheet(
+        owner, [*frame.columns], cells, vocabulary, frame.index, describe_rows, describe_columns
+    )
 
 
 def _index_frame(index: pd.Index) -> pd.DataFrame:
@@ -51,7 +53,7 @@ def _index_frame(index: pd.Index) -> pd.DataFrame:
     if not has_labels(index):
         return pd.DataFrame(index=range(len(index)))
     names = [name or (f"level_{i}" if i else "") for i, name in enumerate(index.names)]
-    return index.to_frame(index=False, name=names if index.nlevels > 1 else names[0])
+    return index.to_frame(index=False).set_axis(names, axis=1)
 
 
 def text_sheet(table: TextTable, codebook: Codebook) -> Sheet:

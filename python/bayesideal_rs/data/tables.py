@@ -1,6 +1,7 @@
 """Tables as people save them: finding the header and the body, and making a frame."""
 
 import io
+import re
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from bayesideal_rs.data.grid import SAMPLE_ROWS, Grid, read_grid
 from bayesideal_rs.data.rdata_files import R_SUFFIXES, r_frame, read_r_object
 from bayesideal_rs.data.text import key, listing
 
+_UNIT = re.compile(r"[(\[](?![\d.,]+\)).*[)\]]|-+|%")
 _TOTALS = frozenset(["total", "totals", "total:", "grandtotal", "sum", "summe", "gesamt", "合計"])
 
 
@@ -96,7 +98,7 @@ class TextTable:
 
     @cached_property
     def rows(self) -> NDArray[np.intp]:
-        """The body: no blank rows, repeats of the header, or totals and notes at the foot."""
+        """The body: no blank rows, units, repeated headers, or totals and notes at the foot."""
         cells = self.grid.cells
         in_body = np.asarray(cells.any(axis=1))
         in_body[: self.header + 1] = False
@@ -104,12 +106,20 @@ class TextTable:
         alike = np.flatnonzero(cells[:, probe] == self.heading[probe])
         in_body[alike[(cells[alike] == self.heading).all(axis=1)]] = False
         rows = np.flatnonzero(in_body)
+        if len(rows) > 1 and self.header >= 0 and self._holds_units(rows[0]):
+            rows = rows[1:]
         while len(rows) > 1 and self._is_footer(rows[-1]):
             rows = rows[:-1]
         if not rows.size:
             raise ValueError(f"{self.source.name} has no rows below its header.")
         self._check_lengths(rows)
         return rows
+
+    def _holds_units(self, row: int) -> bool:
+        """Whether a row only annotates the header, with cells such as (years) and [kg]."""
+        cells = self.grid.cells[row]
+        words = self.grid.words[cells[cells > 0]]
+        return all(map(_UNIT.fullmatch, words))
 
     def _is_footer(self, row: int) -> bool:
         cells = self.grid.cells[row]
@@ -128,7 +138,7 @@ class TextTable:
         lengths = self.grid.lengths[rows]
         width = named[-1] + 1 if named.size else lengths[0]
         written = max(width, self.grid.lengths[self.header] if self.header >= 0 else 0)
-        wrong = (lengths < width) | self.grid.cells[:, written:].any(axis=1)[rows]
+        wrong = (lengths < width) | np.asarray(self.grid.cells[:, written:].any(axis=1))[rows]
         if wrong.any():
             at = np.argmax(wrong)
             raise ValueError(
@@ -179,13 +189,15 @@ class TextTable:
     ) -> pd.DataFrame:
         """Columns as a frame indexed by row number, with text as categoricals."""
         columns: dict[str, Any] = {}
-        folded_keys = set(map(key, keys))
+        folded_keys, folded_checks = set(map(key, keys)), set(map(key, checked))
         for at in range(len(self.names)) if positions is None else positions:
             name, cells = self.names[at] or f"column_{at + 1}", self.body[:, at]
             if name in columns:
                 raise ValueError(f"{self.source.name} has two columns called {listing([name])}.")
             if self.names[at] or cells.any():
-                columns[name] = self.column(cells, name, key(name) in folded_keys, name in checked)
+                columns[name] = self.column(
+                    cells, name, key(name) in folded_keys, key(name) in folded_checks
+                )
         return pd.DataFrame(columns, index=self.rows + 1, copy=False)
 
 

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-"])
+PLAIN_MARKS = str.maketrans("‘’“”−–—", "''\"\"---")
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0*")
 
 
@@ -23,9 +25,26 @@ def plain(value: object) -> object:
 def key(value: object) -> str:
     """A form of a label that is blind to width, spacing and case, and to 14226 against 14226.0."""
     text = "".join(unicodedata.normalize("NFKC", str(plain(value))).casefold().split())
-    text = text.replace("’", "'").replace("−", "-")
+    text = text.translate(PLAIN_MARKS)
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else text
+
+
+def factorize(values: NDArray[Any] | pd.Series) -> tuple[NDArray[np.integer], Any]:
+    """Each value's position among the distinct values, or -1 if missing; and those values.
+
+    Numbers and dates are put in order; text keeps the order of its first appearance.
+    """
+    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf" and len(values) > 1000:
+        # Ids and codes are small whole numbers, and a table is several times faster than hashing.
+        array = np.asarray(values)
+        if array.min() >= 0 and array.max() < 1 << 20:
+            whole = array.astype(np.int32)
+            if array.dtype.kind != "f" or (whole == array).all():
+                present = np.zeros(whole.max() + 1, dtype=bool)
+                present[whole] = True
+                return (np.cumsum(present, dtype=np.int32) - 1)[whole], np.flatnonzero(present)
+    return pd.factorize(values, sort=values.dtype.kind in "iufM")
 
 
 def keys(values: pd.Series) -> pd.Series:

@@ -110,7 +110,7 @@ def _identify(
         text = [c for c in (*columns, *frame.columns) if _could_label(frame, c, text_only=True)]
         frame = frame.assign(name=frame[text[0]]) if text else frame
     folded = frame.apply(keys)
-    if folded.duplicated(columns).any() and not named:
+    if folded.duplicated(columns).any() and not named and (folded[label] != "").all():
         namesakes = len(folded.drop_duplicates()) > len(folded.drop_duplicates(columns))
         is_id = fold(label) in aliases.MEMBER_ID
         if not merge or (namesakes and not is_id):
@@ -145,7 +145,7 @@ def _label_column(frame: pd.DataFrame, kind: Kind) -> Hashable | None:
     choices = [
         "" if unheaded and not counting and find_alias(complete, ids[-1:]) is None else None,
         find_alias(complete, ids),
-        find_alias(frame.columns, names),
+        find_alias(frame.columns[frame.notna().any()], names),
         *(c for c in complete if c != "" and _could_label(frame, c, text_only=False)),
         "" if unheaded else None,
     ]
