@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 from bayesideal_rs import RollCall, read_votes
 from bayesideal_rs.data.poole import pscl_record
 from bayesideal_rs.data.prepare import prepare
@@ -120,3 +121,16 @@ def test_legiscan_chambers_and_committees(save):
     with pytest.warns(UserWarning, match="committee=False"):
         prepare(votes.filter(chamber="House"))
     assert prepare(votes.filter(chamber="house", committee=False)).shape == (6, 1)
+
+
+def test_r_objects(tmp_path):
+    frame = pd.DataFrame({"MEPID": [2.0, 5.0], "V1": [1.0, 2.0], "V2": [2.0, 5.0]})
+    path = tmp_path / "ep.rda"
+    rdata.write_rda(path, {"votes": frame, "notes": {"a": np.ones(2)}})
+    with pytest.raises(ValueError, match="sheet="):
+        read_votes(path)
+    with pytest.raises(ValueError, match="from_indices"):
+        read_votes(path, sheet="notes")
+    votes = read_votes(path, sheet="votes", codes={"yea": 1, "nay": 2, "missing": 5})
+    assert_array_equal(votes.matrix(), [[1, 0], [0, nan]])
+    assert votes.members["id"].tolist() == [2, 5]

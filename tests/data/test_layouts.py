@@ -129,3 +129,18 @@ def test_row_numbers_are_not_taken_for_labels(save):
     with pytest.raises(ValueError, match="item_key=False"):
         read_votes(path, items=cases)
     assert read_votes(path, items=cases, item_key=False).items["term"].tolist() == [0, 0, 1, 2]
+
+
+def test_integer_indexes_are_labels():
+    frame = pd.DataFrame(Y, index=[30, 10, 20])
+    by_id = pd.DataFrame({"id": [10, 20, 30], "name": ["Bo", "Cy", "Ann"]})
+    for members in (by_id, by_id.set_index("id"), by_id.set_index("id").rename_axis(None)):
+        assert RollCall(frame, members).members["name"].tolist() == ["Ann", "Bo", "Cy"]
+    with pytest.raises(ValueError, match="member_key=False"):
+        RollCall(frame, ["Ann", "Bo", "Cy"])
+
+
+def test_pooled_columns_take_their_congress_into_the_id():
+    columns = pd.MultiIndex.from_product([[1, 2], [1, 2]], names=["congress", "rollnumber"])
+    votes = RollCall(pd.DataFrame(Y, columns=columns))
+    assert votes.items["id"].tolist() == ["1-1", "1-2", "2-1", "2-2"]

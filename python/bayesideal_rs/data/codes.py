@@ -67,7 +67,7 @@ class Codebook:
         """The status of each of a flat list of values."""
         positions, distinct = factorize(values)
         table = np.array([*map(self.status, distinct), self._table[""]], dtype=np.int8)
-        return table[positions]
+        return np.asarray(table[positions])
 
     def refusal(self, value: object, place: str, found: Iterable[Any]) -> ValueError:
         """The error for a value with no meaning, among the distinct values `found`."""

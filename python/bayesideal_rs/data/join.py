@@ -13,6 +13,7 @@ from bayesideal_rs.data.labels import Kind, label_frame, side_frame
 from bayesideal_rs.data.text import as_list, keys, listing, need_column
 
 Pairs = list[tuple[Hashable, Hashable]]
+_IDS = {"member": aliases.MEMBER_ID, "item": aliases.ITEM_ID}
 _MARKS = re.compile(r"(?<=[^\W\d])[.,'\-]+")
 
 
@@ -30,7 +31,12 @@ def join(own: pd.DataFrame, extra: Any, on: Any, kind: Kind) -> pd.DataFrame:
         extra = label_frame(extra, len(own), kind)
         extra = extra.drop(columns="id") if "id" in own else extra
         return pd.concat([own.drop(columns=extra.columns, errors="ignore"), extra], axis=1)
+    index = extra.index if isinstance(extra, pd.DataFrame) else None
     extra = side_frame(extra, kind)
+    # Two frames cut from one share its row numbers, and may have no other label.
+    cut_alike = index is not None and on is None and set(index) == set(own["id"])
+    if cut_alike and find_alias(extra.columns, _IDS[kind]) is None:
+        extra = extra.assign(id=index)
     pairs = _pairs(own, extra, on, kind)
     ours, theirs = (
         _row_keys(frame, columns)
@@ -94,7 +100,6 @@ def _pairs(own: pd.DataFrame, extra: pd.DataFrame, on: Any, kind: Kind) -> Pairs
     if on is None and same_names and all(b is not None for _, b in same_names):
         return same_names
     name = find_alias(own.columns, aliases.MEMBER_NAME)
-    ids = aliases.MEMBER_ID if kind == "member" else aliases.ITEM_ID
     theirs = [need_column(extra, c, f"{kind}s=") for c in as_list(on)] or list(extra.columns)
     ours = [c for c in ("id", name, find_alias(own.columns, map(fold, as_list(on)))) if c in own]
     candidates = [
@@ -102,10 +107,11 @@ def _pairs(own: pd.DataFrame, extra: pd.DataFrame, on: Any, kind: Kind) -> Pairs
         for a in ours
         for b in theirs
         # Numbers match by chance, so a numeric id joins only to a column named as an id.
-        if on is not None or own[a].dtype.kind == "O" or fold(b) in (*ids, "column1")
+        if on is not None or own[a].dtype.kind == "O" or fold(b) in (*_IDS[kind], "column1")
     ]
     hits = {(a, b): _row_keys(own, [a]).isin(_row_keys(extra, [b])).sum() for a, b in candidates}
-    if not any(hits.values()):
+    # A few matches in a column that the user did not name may be chance.
+    if max(hits.values(), default=0) <= (min(len(own), len(extra)) / 3 if on is None else 0):
         raise ValueError(f"{_no_match(own, kind)} Its columns are {listing(extra.columns, 20)}.")
     best = [pair for pair, count in hits.items() if count == max(hits.values())]
     if len({tuple(_row_keys(extra, [b])) for a, b in best if a == best[0][0]}) > 1:
@@ -126,6 +132,7 @@ def _row_keys(frame: pd.DataFrame, columns: Any) -> pd.Series:
 
 def _no_match(own: pd.DataFrame, kind: Kind) -> str:
     return (
-        f"Nothing in {kind}s= matches the {kind}s' labels, such as "
-        f"{listing(own.get('id', []), 3)}. Name the column that holds them with {kind}_key=."
+        f"No column of {kind}s= matches the {kind}s' labels, such as "
+        f"{listing(own.get('id', []), 3)}. Name the column that holds them with {kind}_key=, "
+        f"or pass {kind}_key=False if the rows are in the order of the votes."
     )

@@ -32,8 +32,8 @@ def as_pandas(frame: Any) -> pd.DataFrame | None:
 
 
 def has_labels(index: pd.Index) -> bool:
-    """Whether an index says something: unnamed integers are only what is left of row numbers."""
-    return index.dtype.kind not in "iu" or index.name is not None
+    """Whether an index says more than 0, 1, 2 and so on."""
+    return index.name is not None or not index.equals(pd.RangeIndex(len(index)))
 
 
 def label_frame(labels: Any, count: int | None, kind: Kind) -> pd.DataFrame:
@@ -56,7 +56,9 @@ def side_frame(labels: Any, kind: Kind) -> pd.DataFrame:
         if not pd.api.types.is_list_like(labels):
             raise ValueError(f"{kind}s must be a frame or a list of labels, not {labels!r}.")
         frame = pd.DataFrame(labels if isinstance(labels, dict) else {"name": list(labels)})
-    if has_labels(frame.index) and frame.index.name not in frame.columns:
+    # Unnamed integers are most often what filtering has left of row numbers.
+    numbered = frame.index.dtype.kind in "iu" and frame.index.name is None
+    if not numbered and frame.index.name not in frame.columns:
         label = frame.index.name or ("label" if "name" in frame else "name")
         frame = frame.reset_index(names=label if frame.index.nlevels == 1 else None)
     return frame.reset_index(drop=True)

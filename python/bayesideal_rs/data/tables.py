@@ -136,14 +136,14 @@ class TextTable:
         """Refuse a row with a cell too many or too few: its values are in the wrong columns."""
         named = np.flatnonzero(self.heading)
         lengths = self.grid.lengths[rows]
-        width = named[-1] + 1 if named.size else lengths[0]
+        width = named[-1] + 1 if named.size else int(np.median(lengths))
         written = max(width, self.grid.lengths[self.header] if self.header >= 0 else 0)
         wrong = (lengths < width) | np.asarray(self.grid.cells[:, written:].any(axis=1))[rows]
         if wrong.any():
             at = np.argmax(wrong)
             raise ValueError(
-                f"Row {rows[at] + 1} of {self.source.name} has {lengths[at]} cells, but the header "
-                f"(row {self.header + 1}) has {width}. Look for a missing cell or an unquoted "
+                f"Row {rows[at] + 1} of {self.source.name} has {lengths[at]} cells, but the table "
+                f"has {width} columns. Look for a missing cell or an unquoted "
                 "separator; or pass header= or sep= if they were misjudged."
             )
 

@@ -110,6 +110,8 @@ def _identify(
         text = [c for c in (*columns, *frame.columns) if _could_label(frame, c, text_only=True)]
         frame = frame.assign(name=frame[text[0]]) if text else frame
     folded = frame.apply(keys)
+    if kind == "item" and folded.duplicated(columns).any():
+        columns = [c for c in frame if fold(c) in aliases.SITTING and c not in columns] + columns
     if folded.duplicated(columns).any() and not named and (folded[label] != "").all():
         namesakes = len(folded.drop_duplicates()) > len(folded.drop_duplicates(columns))
         is_id = fold(label) in aliases.MEMBER_ID
@@ -141,7 +143,7 @@ def _label_column(frame: pd.DataFrame, kind: Kind) -> Hashable | None:
     complete = frame.columns[frame.notna().all()]
     # R and pandas write row numbers under an empty heading; any real label beats them.
     unheaded = "" in frame
-    counting = unheaded and frame[""].dtype.kind in "iu" and (frame[""].diff()[1:] == 1).all()
+    counting = unheaded and frame[""].dtype.kind in "iu" and frame[""].is_monotonic_increasing
     choices = [
         "" if unheaded and not counting and find_alias(complete, ids[-1:]) is None else None,
         find_alias(complete, ids),
