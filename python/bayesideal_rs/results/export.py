@@ -6,6 +6,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from bayesideal_rs.results.frames import row_labels
+from bayesideal_rs.results.posterior import Posterior
+
 
 def to_arviz(
     draws: Mapping[str, NDArray[Any]],
@@ -29,3 +32,16 @@ def to_arviz(
     if arviz.__version__.startswith("0."):
         return arviz.InferenceData(posterior=posterior)
     return xarray.DataTree.from_dict({"posterior": posterior})
+
+
+def axes_of(posterior: Posterior) -> tuple[dict[str, list[str]], dict[str, Any]]:
+    """The `dims` and `coords` of an ideal-point or bloc fit's draws."""
+    if posterior.votes is None:
+        return {}, {}
+    dims = {"x": ["member"], "alpha": ["item"], "beta": ["item"]}
+    coords: dict[str, Any] = {"member": row_labels(posterior), "item": posterior.votes.items["id"]}
+    if posterior.draws["x"].ndim == 4:
+        coords["dimension"] = range(1, posterior.draws["x"].shape[3] + 1)
+        dims["x"].append("dimension")
+        dims["beta"].append("dimension")
+    return dims, coords

@@ -1,11 +1,19 @@
 """What ideal-point fits and bloc regressions have in common."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.plots import blocs as bloc_plots
+from bayesideal_rs.plots import traces
+from bayesideal_rs.results import export, report, summary
+from bayesideal_rs.results.blocs import BlocDraws
+from bayesideal_rs.results.document import Summary
+from bayesideal_rs.results.frames import beside, who
 from bayesideal_rs.results.output import FilePath
 from bayesideal_rs.results.parts import to_parts
 from bayesideal_rs.results.posterior import Posterior
@@ -14,7 +22,10 @@ Extender = Callable[[int | None], Posterior]
 
 
 class Fit:
-    """A view of a `Posterior`. Each table is computed when it is first asked for."""
+    """A view of a `Posterior`. Each table is computed when it is first asked for.
+
+    Answers and plots are functions of a fit, kept in a module for each topic and bound here.
+    """
 
     kind: ClassVar[str]
 
@@ -47,6 +58,57 @@ class Fit:
         """The model and the run, with its seed."""
         return self.posterior.settings
 
+    @cached_property
+    def _bloc_draws(self) -> BlocDraws:
+        return BlocDraws(self.posterior)
+
+    @cached_property
+    def blocs(self) -> pd.DataFrame:
+        """Each member's `bloc` in the best partition, 1 being the leftmost, and its `certainty`."""
+        return beside(who(self.posterior), self._bloc_draws.placement)
+
+    @cached_property
+    def coclustering(self) -> NDArray[np.float64]:
+        """Members × members: the probability of being in the same bloc."""
+        return self._bloc_draws.coclustering()
+
+    @cached_property
+    def inclusion(self) -> pd.DataFrame:
+        """Members × covariates: the probability that the member's bloc has that coefficient."""
+        return self._bloc_draws.inclusion()
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """The mean intercept and coefficients of each member's bloc, in the covariates' units."""
+        return self._bloc_draws.coefficients()
+
+    @cached_property
+    def terms(self) -> pd.DataFrame:
+        """`term_table()`, with 95% intervals."""
+        return self.term_table()
+
+    def term_table(self, level: float = 0.95) -> pd.DataFrame:
+        """The share of the variance of x that each formula term explains within blocs."""
+        return self._bloc_draws.terms(level)
+
+    def bloc_coefficients(self, level: float = 0.95) -> pd.DataFrame:
+        """Each bloc's coefficients, in the covariates' units, and their inclusion probabilities.
+
+        In each draw, a bloc of the best partition is stood for by the sampled bloc that holds most
+        of its members. `identified` is false where the covariate is constant within the bloc, so
+        that the data cannot tell its coefficient from the intercept.
+        """
+        return self._bloc_draws.bloc_coefficients(level)
+
+    def summary(self, level: float = 0.95, *, rows: int = 600) -> Summary:
+        """The verdict, the model and the main tables, each cut to at most `rows` rows."""
+        return Summary.of(summary.sections(self, level, rows))
+
+    plot_coclustering = bloc_plots.plot_coclustering
+    plot_inclusion = bloc_plots.plot_inclusion
+    plot_trace = traces.plot_trace
+    report = report.write_report
+
     def extend(self, draws: int | None = None) -> Self:
         """Run the same chains further, for `draws` more or until they converge."""
         if self._extender is None:
@@ -66,3 +128,13 @@ class Fit:
         from bayesideal_rs.results import archive
 
         archive.write(path, self.kind, to_parts(self.posterior))
+
+    def to_arviz(self) -> Any:
+        """The draws as ArviZ data, with named members, items and dimensions."""
+        return export.to_arviz(self.draws, *export.axes_of(self.posterior))
+
+    def __repr__(self) -> str:
+        return f"{Summary.of(summary.opening(self))}\n\nfit.summary() shows the estimates."
+
+    def _repr_html_(self) -> str:
+        return self.summary(rows=20)._repr_html_()

@@ -1,0 +1,84 @@
+"""Heat maps of who shares a bloc, and of which covariates matter to whom."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesideal_rs.plots.style import finish, new_axes, shortened
+from bayesideal_rs.results.frames import spaced, who
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from bayesideal_rs.results.fit import Fit
+
+MAX_PAIRED = 2000
+_NAMED = 40
+_MAX_COVARIATES = 50
+
+
+def plot_coclustering(fit: "Fit", *, names: bool | None = None, ax: "Axes | None" = None) -> "Axes":
+    """The `coclustering`, by bloc and then from left to right. Up to 40 members are named."""
+    order = _order(fit)
+    if len(order) > MAX_PAIRED:
+        raise ValueError(
+            f"{len(order):,} members are too many to plot in pairs (the limit is {MAX_PAIRED:,}); "
+            "fit.blocs gives each one's bloc and certainty."
+        )
+    side = max(5.5, 2 + 0.11 * len(order)) if names else 5.5
+    ax = new_axes(ax, side + 1.3, side)
+    _heat(ax, fit.coclustering[np.ix_(order, order)], "P(same bloc)", "equal")
+    ticks, labels, size = _member_ticks(fit, order, names)
+    ax.set_xticks(ticks, labels, fontsize=size, rotation=90)
+    ax.set_yticks(ticks, labels, fontsize=size)
+    for edge in _edges(fit):
+        ax.axhline(edge, color="white", linewidth=0.8)
+        ax.axvline(edge, color="white", linewidth=0.8)
+    return finish(ax)
+
+
+def plot_inclusion(fit: "Fit", *, names: bool | None = None, ax: "Axes | None" = None) -> "Axes":
+    """The `inclusion` of up to 50 covariates, the likeliest, for the members by bloc."""
+    inclusion = fit._bloc_draws.inclusion()
+    if inclusion.columns.empty:
+        raise ValueError("This fit has no covariates, so there is no inclusion to plot.")
+    order = _order(fit)
+    shown = np.sort(np.argsort(-inclusion.max().to_numpy(), kind="stable")[:_MAX_COVARIATES])
+    width = max(8, 2 + 0.11 * len(order)) if names else 8
+    ax = new_axes(ax, width, 2.2 + 0.16 * len(shown))
+    _heat(ax, inclusion.to_numpy()[np.ix_(order, shown)].T, "P(coefficient ≠ 0)", "auto")
+    ticks, labels, size = _member_ticks(fit, order, names)
+    ax.set_xticks(ticks, labels, fontsize=size, rotation=90)
+    ax.set_yticks(range(len(shown)), map(shortened, inclusion.columns[shown]), fontsize=8)
+    ax.set_xlabel("Members, by bloc and then from left to right")
+    for edge in _edges(fit):
+        ax.axvline(edge, color="white", linewidth=1.5)
+    return finish(ax)
+
+
+def _order(fit: "Fit") -> NDArray[np.intp]:
+    return np.lexsort((fit._bloc_draws.position, fit._bloc_draws.best))
+
+
+def _edges(fit: "Fit") -> NDArray[Any]:
+    return np.cumsum(np.bincount(fit._bloc_draws.best))[:-1] - 0.5
+
+
+def _heat(ax: "Axes", values: NDArray[Any], label: str, aspect: Any) -> None:
+    image = ax.imshow(values, vmin=0, vmax=1, cmap="cividis", aspect=aspect, interpolation="none")
+    ax.figure.colorbar(image, ax=ax, label=label, shrink=0.8)
+    ax.tick_params(length=0)
+
+
+def _member_ticks(
+    fit: "Fit", order: NDArray[np.intp], names: bool | None
+) -> tuple[NDArray[Any], list[str], int]:
+    """Places, labels and font size: of the members, or else of the blocs with room for a label."""
+    if names or (names is None and len(order) <= _NAMED):
+        ticks = spaced(len(order), MAX_PAIRED)
+        return ticks, [shortened(n, 24) for n in who(fit.posterior)["name"].iloc[order[ticks]]], 7
+    sizes = np.bincount(fit._bloc_draws.best)
+    roomy = np.flatnonzero(sizes >= len(order) / 50)
+    centres = np.cumsum(sizes) - (sizes + 1) / 2
+    return centres[roomy], [f"Bloc {k + 1} ({sizes[k]:,})" for k in roomy], 8

@@ -1,0 +1,164 @@
+"""Members along one dimension: intervals, ranks and party densities."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
+from bayesideal_rs.results import chamber, order
+from bayesideal_rs.results.frames import intervals, spaced, who
+from bayesideal_rs.results.posterior import Posterior
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from bayesideal_rs.results.ideal_fit import IdealFit
+
+# Up to this many members, each gets a line of its own with a name.
+_ALL_NAMED = 130
+_SOME_NAMED = 25
+_MAX_NAMED = 2000
+_DENSITY_BINS = 400
+
+
+def plot_points(
+    fit: "IdealFit",
+    *,
+    by: str | None = None,
+    names: Any = None,
+    period: Any = None,
+    dim: int = 1,
+    level: float = 0.95,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Ideal points with intervals, coloured by party or by the member column `by`.
+
+    `names` is True for all, False for none, or the members to name. By default a chamber of up to
+    130 is named in full, and a larger one at even steps.
+    """
+    rows = chamber.rows_in_period(fit.posterior, None, period)
+    table = intervals(chamber.axis(fit.posterior, dim), level).iloc[rows]
+    ax = _caterpillar(fit.posterior, rows, table, by, names, ax)
+    ax.set_xlabel(f"{axis_label(fit, dim)}, with {100 * level:g}% interval")
+    return finish(ax)
+
+
+def plot_ranks(
+    fit: "IdealFit",
+    *,
+    by: str | None = None,
+    names: Any = None,
+    on: Any = None,
+    period: Any = None,
+    dim: int = 1,
+    level: float = 0.95,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """The `ranks` with their intervals; `by` and `names` are as in `plot_points`."""
+    rows = chamber.counted(fit.posterior, on, period)
+    table = order.rank_intervals(fit.posterior, rows, dim, level)
+    ax = _caterpillar(fit.posterior, rows, table, by, names, ax)
+    ax.locator_params(axis="x", integer=True)
+    ax.set_xlabel(f"Rank from the left, with {100 * level:g}% interval")
+    return finish(ax)
+
+
+def plot_densities(
+    fit: "IdealFit",
+    *,
+    by: str | None = None,
+    on: Any = None,
+    period: Any = None,
+    dim: int = 1,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Where each party's members lie, over all draws; a curve's area is the party's size."""
+    rows = chamber.counted(fit.posterior, on, period)
+    x = chamber.axis(fit.posterior, dim)
+    x = x[np.ix_(spaced(len(x), 500), rows)]
+    low, high = np.quantile(x, [0.001, 0.999])
+    bandwidth = 0.4 * x.std() * len(rows) ** -0.2
+    edges = np.linspace(low - 3 * bandwidth, high + 3 * bandwidth, _DENSITY_BINS + 1)
+    grid = (edges[1:] + edges[:-1]) / 2
+    kernel = np.exp(-(((grid[:, None] - grid) / bandwidth) ** 2) / 2)
+    kernel /= bandwidth * np.sqrt(2 * np.pi)
+    found = styled_groups(fit.posterior, by, rows)
+    ax = new_axes(ax, 7.5, 4)
+    handles = []
+    for group in found:
+        density = kernel @ np.histogram(x[:, group.at], edges)[0] / len(x)
+        ax.fill_between(grid, density, color=group.colour, alpha=0.2, linewidth=0)
+        peak = [int(density.argmax())]
+        handles += ax.plot(grid, density, color=group.colour, marker=group.marker, markevery=peak)
+    add_legend(ax, handles, found, None)
+    ax.set(xlabel=axis_label(fit, dim), ylabel="Members per unit", ylim=(0, None))
+    return finish(ax)
+
+
+def axis_label(fit: "IdealFit", dim: int) -> str:
+    return "Ideal point" if fit.settings["dims"] == 1 else f"Dimension {dim}"
+
+
+def _caterpillar(
+    posterior: Posterior,
+    rows: chamber.Positions,
+    table: pd.DataFrame,
+    by: str | None,
+    names: Any,
+    ax: "Axes | None",
+) -> "Axes":
+    """An interval for each row, the leftmost at the top."""
+    ranking = np.argsort(table["mean"].to_numpy(), kind="stable")
+    rows, count = rows[ranking], len(rows)
+    mean, lower, upper = table[["mean", "lower", "upper"]].to_numpy()[ranking].T
+    labels = who(posterior)["name"].to_numpy()[rows]
+    in_full = names is True or (names is None and count <= _ALL_NAMED)
+    if in_full and count > _MAX_NAMED:
+        raise ValueError(f"{count:,} names do not fit on a plot; pass names= a list of members.")
+    found = styled_groups(posterior, by, rows)
+    named = np.array([], dtype=np.intp) if in_full else _named(posterior, rows, names)
+    line = 0.28 if count <= 30 else 0.125
+    ax = new_axes(ax, 8, 0.9 + line * count if in_full else 5.5)
+    size, width = (5.0, 1.5) if count <= 30 else (3.2, 1.0) if count <= 200 else (1.8, 0.5)
+    handles = []
+    for group in found:
+        at = group.at
+        # One broken line draws far faster than a line for each member.
+        ends = np.column_stack([lower[at], upper[at], np.full(len(at), np.nan)]).ravel()
+        ax.plot(ends, at.repeat(3), color=group.colour, linewidth=width, alpha=0.6)
+        handles += ax.plot(mean[at], at, group.marker, color=group.colour, markersize=size)
+    add_legend(ax, handles, found, "upper right")
+    if legend := ax.get_legend():
+        for handle in legend.get_lines():
+            handle.set_markersize(5)
+    margin = 0.7 if in_full else 0.7 + 0.02 * count
+    ax.set_ylim(count - 1 + margin, -margin)
+    ax.tick_params(axis="y", length=0)
+    if in_full:
+        ax.set_yticks(range(count), map(shortened, labels), fontsize=9 if count <= 30 else 7)
+        ax.hlines(range(count), 0, 1, "#EEEEEE", transform=ax.get_yaxis_transform(), zorder=0, lw=1)
+        return ax
+    ax.set_yticks([])
+    ax.set_ylabel(f"{count:,} members, in order")
+    middle = (lower.min() + upper.max()) / 2
+    for at in named:
+        side = 1 if mean[at] < middle else -1
+        ax.plot(mean[at], at, "o", markersize=size + 2, color="black", fillstyle="none", mew=0.6)
+        ax.annotate(
+            shortened(labels[at]),
+            (upper[at] if side > 0 else lower[at], at),
+            (8 * side, 0),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+            va="center",
+            fontsize=8,
+        )
+    return ax
+
+
+def _named(posterior: Posterior, rows: chamber.Positions, names: Any) -> chamber.Positions:
+    """The positions among `rows` that get a label."""
+    if names is None or names is False:
+        return spaced(len(rows), _SOME_NAMED if names is None else 0)
+    return chamber.among(posterior, rows, names)

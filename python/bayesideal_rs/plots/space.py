@@ -1,0 +1,115 @@
+"""Members in two dimensions, with the lines along which roll calls cut them."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayesideal_rs.checks import number
+from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
+from bayesideal_rs.results import chamber
+from bayesideal_rs.results.frames import roll_call, who
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from bayesideal_rs.results.ideal_fit import IdealFit
+
+_NAMED = 30
+_NAMED_LINES = 8
+_MAX_ELLIPSES = 2000
+
+
+def plot_map(
+    fit: "IdealFit",
+    *,
+    items: Any = None,
+    by: str | None = None,
+    names: Any = None,
+    dims: tuple[int, int] = (1, 2),
+    level: float = 0.95,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Members with ellipses that hold `level` of a normal fit to their draws.
+
+    `items` adds those roll calls' cutting lines, where a yea is as likely as a nay, with an arrow
+    to the yea side; dimensions not shown are held at zero. `names` is True, False or the members
+    to name; by default up to 30 are.
+    """
+    from matplotlib.collections import EllipseCollection
+
+    if fit.settings["dims"] == 1:
+        raise ValueError("A map needs a fit with dims=2 or more; use plot_points().")
+    if np.shape(dims) != (2,) or dims[0] == dims[1]:
+        raise ValueError(f"dims must be two different dimensions, such as (1, 2), not {dims!r}.")
+    u, v = (chamber.axis(fit.posterior, dim) for dim in dims)
+    centre = np.column_stack([u.mean(axis=0), v.mean(axis=0)])
+    rows = np.arange(len(centre))
+    cross = np.einsum("sn,sn->n", u, v) / len(u) - centre.prod(axis=1)
+    covariance = np.array([[u.var(axis=0), cross], [cross, v.var(axis=0)]]).transpose(2, 0, 1)
+    variance, direction = np.linalg.eigh(covariance)
+    # The squared radius of a standard normal in the plane is exponential with mean 2.
+    diameter = 2 * np.sqrt(-2 * np.log1p(-number("level", level, 0.01, 0.9999)) * variance.clip(0))
+    angle = np.degrees(np.arctan2(direction[:, 1, 0], direction[:, 0, 0]))
+    found = styled_groups(fit.posterior, by, rows)
+    if names is None or isinstance(names, bool):
+        named = rows if names or (names is None and len(rows) <= _NAMED) else rows[:0]
+    else:
+        named = chamber.among(fit.posterior, rows, names)
+    lines = rows[:0] if items is None else chamber.find_items(roll_call(fit.posterior)[0], items)
+
+    ax = new_axes(ax, 7.5, 6.5)
+    handles = []
+    for group in found:
+        at = group.at
+        if len(rows) <= _MAX_ELLIPSES:
+            ellipses = EllipseCollection(
+                diameter[at, 0],
+                diameter[at, 1],
+                angle[at],
+                units="xy",
+                offsets=centre[at],
+                offset_transform=ax.transData,
+                color=group.colour,
+                linewidth=0,
+                alpha=0.12 if len(rows) <= 150 else 0.05,
+            )
+            ax.add_collection(ellipses)
+        handles += ax.plot(*centre[at].T, group.marker, color=group.colour, markersize=3.5)
+    # The limits take in most ellipses, but not the huge ones of members with few votes.
+    reach = np.minimum(diameter[:, 1:], np.quantile(diameter[:, 1], 0.9)) / 2
+    ax.update_datalim(np.concatenate([centre - reach, centre + reach]))
+    ax.autoscale_view()
+    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim(), aspect="equal")
+    labels = who(fit.posterior)["name"]
+    for row in named:
+        name = shortened(labels.iloc[row])
+        ax.annotate(name, tuple(centre[row]), (4, 3), textcoords="offset points", fontsize=8)
+    _cutting_lines(ax, fit, lines, dims)
+    add_legend(ax, handles, found, None)
+    ax.set(xlabel=f"Dimension {dims[0]}", ylabel=f"Dimension {dims[1]}")
+    return finish(ax)
+
+
+def _cutting_lines(
+    ax: "Axes", fit: "IdealFit", items: chamber.Positions, dims: tuple[int, int]
+) -> None:
+    alpha = fit.draws["alpha"][:, :, items].mean(axis=(0, 1), dtype=float)
+    beta = fit.draws["beta"][:, :, items].mean(axis=(0, 1), dtype=float)[:, np.subtract(dims, 1)]
+    few = len(items) <= _NAMED_LINES
+    for id_, offset, normal in zip(fit.votes.items["id"].iloc[items], alpha, beta, strict=True):
+        nearest = -offset * normal / (normal @ normal)
+        towards_yea = normal / np.hypot(*normal)
+        along = np.array([-towards_yea[1], towards_yea[0]])
+        ends = tuple(nearest), tuple(nearest + along)
+        ax.axline(*ends, color="black", linewidth=0.9 if few else 0.4, alpha=0.8 if few else 0.3)
+        if few:
+            ax.annotate(
+                f"yea on {shortened(id_, 20)}",
+                tuple(nearest),
+                tuple(40 * towards_yea),
+                textcoords="offset points",
+                ha="center",
+                va="center",
+                fontsize=8,
+                arrowprops={"arrowstyle": "<-", "linewidth": 0.8, "shrinkB": 0},
+            )

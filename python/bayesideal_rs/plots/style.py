@@ -1,0 +1,112 @@
+"""What all plots share: axes, colours that colour-blind readers can tell apart, and fonts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayesideal_rs.results.chamber import Positions
+from bayesideal_rs.results.frames import row_details
+from bayesideal_rs.results.parties import groups
+from bayesideal_rs.results.posterior import Posterior
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Okabe and Ito's palette, without its yellow, which vanishes on white.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
+GREY = "#8A8A8A"
+_MARKERS = "os^Dv<>PX*hp"
+_US_PARTIES = {"D": 0, "R": 1, "Democrat": 0, "Republican": 1}
+# Japanese faces come first: the same character is drawn differently for Chinese.
+_CJK_FONTS = (
+    "Noto Sans CJK JP",
+    "Noto Sans JP",
+    "Hiragino Sans",
+    "Yu Gothic",
+    "Meiryo",
+    "IPAexGothic",
+    "IPAGothic",
+    "PingFang SC",
+    "Microsoft YaHei",
+    "Apple SD Gothic Neo",
+    "Malgun Gothic",
+    "Arial Unicode MS",
+)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Members drawn alike. `at` holds their positions among the rows being plotted."""
+
+    name: str
+    at: Positions
+    colour: str
+    marker: str
+
+
+def styled_groups(posterior: Posterior, by: str | None, rows: Positions) -> list[Group]:
+    """The rows by `by`, or by party if there is one. The smallest of many groups become one."""
+    if by is None:
+        party = row_details(posterior).get("party")
+        if party is None or party.iloc[rows].isna().all():
+            return [Group("", np.arange(len(rows)), COLOURS[0], "o")]
+    largest = dict(list(groups(posterior, by or "party", rows).items())[: len(_MARKERS)])
+    slots = {name: _US_PARTIES[name] for name in largest if name in _US_PARTIES}
+    if sorted(slots.values()) != [0, 1]:
+        slots = {}
+    free = iter(range(len(slots), len(_MARKERS)))
+    found, rest = [], np.ones(len(rows), dtype=bool)
+    for name, members in largest.items():
+        slot = slots[name] if name in slots else next(free)
+        inside = np.isin(rows, members)
+        rest &= ~inside
+        colour = COLOURS[slot % len(COLOURS)]
+        found.append(Group(str(name), np.flatnonzero(inside), colour, _MARKERS[slot]))
+    if rest.any():
+        found.append(Group("other", np.flatnonzero(rest), GREY, "."))
+    return found
+
+
+def new_axes(ax: "Axes | None", width: float, height: float) -> "Axes":
+    """`ax`, or the axes of a new figure of this many inches."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def add_legend(ax: "Axes", handles: Iterable[Any], found: list[Group], inside: str | None) -> None:
+    """A legend of named groups: at the place `inside` if they are few, and else to the right."""
+    if not found[0].name:
+        return
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    if inside and len(found) <= 4:
+        place = {"loc": inside}
+    legend = ax.legend(handles, ["-"] * len(found), frameon=False, fontsize=9, **place)
+    # Labels are set afterwards because matplotlib hides one that starts with an underscore.
+    for text, group in zip(legend.get_texts(), found, strict=True):
+        text.set_text(shortened(group.name, 24))
+
+
+def shortened(text: object, limit: int = 36) -> str:
+    words = " ".join(str(text).split())
+    return words if len(words) <= limit else f"{words[: limit - 1]}…"
+
+
+def finish(ax: "Axes") -> "Axes":
+    """Drop the frame, and have all text drawn as it is written: `$` is not maths, 山 has a font."""
+    from matplotlib import font_manager, rcParams
+    from matplotlib.text import Text
+
+    ax.spines[["top", "right"]].set_visible(False)
+    installed = set(font_manager.get_font_names())
+    fallback = [name for name in _CJK_FONTS if name in installed][:2]
+    for text in ax.findobj(Text):
+        text.set_parse_math(False)
+        text.set_usetex(False)
+        if not text.get_text().isascii():
+            text.set_fontfamily([*rcParams["font.family"], *fallback])
+    return ax

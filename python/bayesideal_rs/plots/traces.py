@@ -1,0 +1,69 @@
+"""The draws of each chain, in order."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayesideal_rs.checks import whole_number
+from bayesideal_rs.plots.style import COLOURS, finish, shortened
+from bayesideal_rs.results.frames import roll_call, row_labels, spaced
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from bayesideal_rs.results.fit import Fit
+
+_MAX_PANELS = 40
+_MAX_POINTS = 1000
+_TITLES = {"sigma": "Standard deviation within blocs", "n_blocs": "Number of blocs"}
+
+
+def plot_trace(fit: "Fit", members: Any = None, *, worst: int = 4) -> "NDArray[Any]":
+    """Traces of these members; by default of those with the `worst` R-hat, σ and the bloc count.
+
+    Returns an array of axes.
+    """
+    from matplotlib import pyplot
+
+    panels = _member_panels(fit, members, whole_number("worst", worst, 1, _MAX_PANELS))
+    if members is None:
+        panels += [(title, fit.draws[name]) for name, title in _TITLES.items() if name in fit.draws]
+    columns = min(2, len(panels))
+    lines = -(-len(panels) // columns)
+    figure = pyplot.figure(figsize=(9, 0.3 + 1.7 * lines), layout="constrained")
+    axes = np.array([figure.add_subplot(lines, columns, k + 1) for k in range(len(panels))])
+    for ax, (title, chains) in zip(axes, panels, strict=True):
+        shown = spaced(chains.shape[1], _MAX_POINTS)
+        ax.set_prop_cycle(color=COLOURS)
+        ax.plot(shown + 1, chains[:, shown].T, linewidth=0.5, alpha=0.7)
+        ax.set_title(title, fontsize=9, loc="left")
+        ax.tick_params(labelsize=8)
+        ax.locator_params(nbins=4, integer=chains.dtype.kind in "iu")
+        finish(ax)
+    figure.supxlabel("Draw, with a colour for each chain", fontsize=9)
+    return axes
+
+
+def _member_panels(fit: "Fit", members: Any, worst: int) -> list[tuple[str, Any]]:
+    if members is None and "x" not in fit.draws:
+        return []
+    votes, rows = roll_call(fit.posterior)
+    x = fit.draws["x"].reshape(*fit.draws["x"].shape[:2], -1)
+    dims = x.shape[2] // len(rows.member)
+    checks = fit.diagnostics.iloc[: x.shape[2]]
+    if members is None:
+        chosen = np.argsort(-checks["rhat"].to_numpy(), kind="stable")[:worst]
+    else:
+        chosen = np.flatnonzero(np.isin(rows.member, votes.find_members(members)).repeat(dims))
+    if len(chosen) > _MAX_PANELS:
+        raise ValueError(f"That is {len(chosen):,} traces, and a plot holds {_MAX_PANELS}.")
+    labels = row_labels(fit.posterior)
+    return [
+        (
+            shortened(labels[k // dims], 30)
+            + f", dimension {k % dims + 1}" * (dims > 1)
+            + f": R-hat {checks['rhat'].iloc[k]:.3f}, ESS {checks['ess'].iloc[k]:,.0f}",
+            x[:, :, k],
+        )
+        for k in chosen.tolist()
+    ]

@@ -1,0 +1,156 @@
+"""Choosing whom a question is about: a line-up, a period, a roll call, a dimension."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.checks import whole_number
+from bayesideal_rs.data.filters import item_days
+from bayesideal_rs.data.lookup import as_date, matches
+from bayesideal_rs.data.rollcall import RollCall
+from bayesideal_rs.data.text import as_list, key, keys, listing, need_column
+from bayesideal_rs.results.frames import roll_call, with_dims
+from bayesideal_rs.results.posterior import Posterior
+
+Positions = NDArray[np.intp]
+
+
+def axis(posterior: Posterior, dim: int) -> NDArray[np.float64]:
+    """Draws × rows of the ideal points on one dimension, counted from 1."""
+    x = with_dims(posterior.draws["x"])
+    return x[:, :, whole_number("dim", dim, 1, x.shape[2]) - 1]
+
+
+def find_items(votes: RollCall, query: object) -> Positions:
+    """The positions of the items with an id, one of a list of ids, or a dict's column values."""
+    if isinstance(query, Mapping):
+        mask = np.full(len(votes.items), bool(query))
+        for column, wanted in query.items():
+            mask &= matches(votes.items[need_column(votes.items, column, "the items")], wanted)
+        if not mask.any():
+            raise ValueError(f"No roll call in the fit has {dict(query)!r}.")
+        return np.flatnonzero(mask)
+    ids = as_list(query)
+    found = item_positions(votes, ids)
+    if not ids or (found < 0).any():
+        raise ValueError(_no_such_item(votes, ids[int(np.argmin(found))] if ids else query))
+    return found
+
+
+def item_positions(votes: RollCall, ids: list[Any]) -> Positions:
+    """The position of each id among the items, or −1."""
+    exact = {id_: position for position, id_ in enumerate(votes.items["id"])}
+    loose = {id_: position for position, id_ in enumerate(keys(votes.items["id"]))}
+    return np.array([exact.get(id_, loose.get(key(id_), -1)) for id_ in ids], dtype=np.intp)
+
+
+def find_item(votes: RollCall, query: object) -> int:
+    found = find_items(votes, query)
+    if len(found) > 1:
+        ids = listing(votes.items["id"].iloc[found])
+        raise ValueError(f"{query!r} matches {len(found)} roll calls: {ids}. Pass one id.")
+    return int(found[0])
+
+
+def dropped_items(votes: RollCall) -> dict[str, str]:
+    """Why each dropped item went, by the key of its id."""
+    gone = votes.dropped[votes.dropped["kind"] == "item"]
+    return dict(zip(keys(gone["id"]), gone["reason"], strict=True))
+
+
+def _no_such_item(votes: RollCall, query: object) -> str:
+    if reason := dropped_items(votes).get(key(query)):
+        return f"Roll call {query!r} was dropped before fitting ({reason})."
+    return f"No roll call has the id {query!r}; the ids are {listing(votes.items['id'], 3)}."
+
+
+def find_period(posterior: Posterior, period: object) -> int:
+    """The position of a period. A static fit has one, which takes no name."""
+    periods = roll_call(posterior)[1].periods
+    if periods is None:
+        if period is not None:
+            raise ValueError("period= is for fits with prior=RandomWalk(...).")
+        return 0
+    if period is None:
+        raise ValueError(
+            f"Ideal points change over time in this fit: pass period=, one of {listing(periods)}."
+        )
+    found = np.flatnonzero(matches(periods.rename("period"), period))
+    if len(found) != 1:
+        raise ValueError(f"period must be one period, not {period!r}.")
+    return int(found[0])
+
+
+def among(posterior: Posterior, rows: Positions, members: object) -> Positions:
+    """The positions in `rows` of the members that a query names."""
+    votes, all_rows = roll_call(posterior)
+    return np.flatnonzero(np.isin(all_rows.member[rows], votes.find_members(members)))
+
+
+def rows_of(posterior: Posterior, members: object) -> Positions:
+    """Every row of the members that a query names, or of all members if it is None."""
+    rows = np.arange(len(roll_call(posterior)[1].member))
+    return rows if members is None else among(posterior, rows, members)
+
+
+def rows_in_period(posterior: Posterior, members: object, period: object = None) -> Positions:
+    """The rows of the members that a query names, in one period."""
+    found: Positions = rows_of(posterior, members)
+    found = found[roll_call(posterior)[1].period[found] == find_period(posterior, period)]
+    if not len(found):
+        raise ValueError(f"{members!r} cast no vote in period {period!r}.")
+    return found
+
+
+def counted(posterior: Posterior, on: object, period: object) -> Positions:
+    """The rows of all full members, or of those seated `on` a date or a roll call."""
+    if on is not None:
+        return seated(posterior, on, period)
+    everyone = ~roll_call(posterior)[0].has_role("president", "delegate")
+    return _rows_in(posterior, everyone, find_period(posterior, period))
+
+
+def seated(posterior: Posterior, on: object, period: object) -> Positions:
+    """The rows of a line-up: `on` a date or a roll call, or else the one that sat the longest."""
+    votes, rows = roll_call(posterior)
+    if on is None:
+        return usual_lineup(posterior, find_period(posterior, period))
+    if period is not None:
+        raise ValueError("Pass on= or period=, not both: a date or a roll call has its period.")
+    day = _day(votes, on)
+    if day is None:
+        item = find_item(votes, on)
+        return _rows_in(posterior, votes.seated(item), int(rows.item_period[item]))
+    lineup = votes.lineup(day)
+    return _rows_in(posterior, lineup, int(rows.item_period[item_days(votes.items) <= day].max()))
+
+
+def usual_lineup(posterior: Posterior, period: int) -> Positions:
+    """The rows of the line-up that sat for the most roll calls of the period at this position."""
+    votes, rows = roll_call(posterior)
+    if rows.periods is not None:
+        votes = votes.subset(items=rows.item_period == period)
+    return _rows_in(posterior, votes.lineup(), period)
+
+
+def _day(votes: RollCall, on: object) -> pd.Timestamp | None:
+    """`on` as a date, or None if it names a roll call, as a bare number or year is taken to."""
+    if pd.api.types.is_list_like(on) or str(on).count("-") < 2:
+        return None
+    if item_positions(votes, [on])[0] >= 0:
+        return None
+    try:
+        return as_date(on)
+    except ValueError:
+        raise ValueError(f"{_no_such_item(votes, on)} A date is written YYYY-MM-DD.") from None
+
+
+def _rows_in(posterior: Posterior, members: NDArray[np.bool_], period: int) -> Positions:
+    rows = roll_call(posterior)[1]
+    found = np.flatnonzero(members[rows.member] & (rows.period == period))
+    if not len(found):
+        raise ValueError("Nobody with an ideal point held a seat then.")
+    return found

@@ -1,0 +1,94 @@
+"""The pieces that every table of results is built from."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.data.rollcall import RollCall
+from bayesideal_rs.results.diagnostics import describe
+from bayesideal_rs.results.posterior import Posterior, Rows
+
+# Work on draws goes in blocks of about this many numbers, so that memory stays flat.
+_BLOCK = 2**20
+
+
+def pooled(draws: NDArray[Any]) -> NDArray[Any]:
+    """(chain, draw, ...) as (draw, ...)."""
+    return draws.reshape(draws.shape[0] * draws.shape[1], *draws.shape[2:])
+
+
+def with_dims(draws: NDArray[Any]) -> NDArray[Any]:
+    """Pooled draws of x or beta, with an axis for the dimensions even if there is only one."""
+    return np.atleast_3d(pooled(draws))
+
+
+def spaced(count: int, limit: int) -> NDArray[np.intp]:
+    """At most `limit` positions spread evenly over `count`."""
+    return np.linspace(0, count - 1, min(count, limit)).round().astype(np.intp)
+
+
+def blocks(count: int, width: int) -> Iterator[slice]:
+    """Slices that cover `count` rows of `width` numbers each."""
+    step = max(1, _BLOCK // max(width, 1))
+    return (slice(first, min(first + step, count)) for first in range(0, count, step))
+
+
+def intervals(draws: NDArray[Any], level: float) -> pd.DataFrame:
+    """Mean, sd and central interval of each column of pooled draws."""
+    return describe(draws[np.newaxis], level)
+
+
+def beside(left: pd.DataFrame, *right: pd.DataFrame) -> pd.DataFrame:
+    """Frames side by side, row for row. The data's own columns give way to computed ones."""
+    added = pd.concat([frame.reset_index(drop=True) for frame in right], axis=1)
+    left = left.rename(columns={name: f"source_{name}" for name in added})
+    return pd.concat([left.reset_index(drop=True), added], axis=1)
+
+
+def roll_call(posterior: Posterior) -> tuple[RollCall, Rows]:
+    """The votes of an ideal-point fit, and the rows of its x."""
+    if posterior.votes is None or posterior.rows is None:
+        raise ValueError("This fit has no roll calls.")
+    return posterior.votes, posterior.rows
+
+
+def row_details(posterior: Posterior) -> pd.DataFrame:
+    """Everything known about the member, or the observation, of each row."""
+    if posterior.response is not None:
+        ids = posterior.response.index.to_flat_index()
+        return pd.DataFrame({"id": ids, "name": ids.map(str)})
+    votes, rows = roll_call(posterior)
+    members = votes.members.iloc[rows.member].reset_index(drop=True)
+    if rows.periods is None:
+        return members
+    return beside(members, rows.periods.iloc[rows.period].to_frame("period"))
+
+
+def who(posterior: Posterior) -> pd.DataFrame:
+    """The columns that say whose each row is."""
+    details = row_details(posterior)
+    period = ["period"] if is_dynamic(posterior) else []
+    return details[[name for name in ("id", "name", "party", *period) if name in details]]
+
+
+def is_dynamic(posterior: Posterior) -> bool:
+    return posterior.rows is not None and posterior.rows.periods is not None
+
+
+def unique_names(members: pd.DataFrame) -> pd.Series:
+    """Each row's name, with the id where namesakes need it."""
+    names = members["name"].astype(str)
+    namesakes = members["id"].groupby(names).transform("nunique") > 1
+    return names.where(~namesakes, names + " [" + members["id"].map(str) + "]")
+
+
+def row_labels(posterior: Posterior) -> pd.Index:
+    """A label for each row."""
+    rows = who(posterior)
+    names = unique_names(rows)
+    if "period" in rows:
+        names = names + ", " + rows["period"].astype(str)
+    return pd.Index(names.tolist(), name="member")

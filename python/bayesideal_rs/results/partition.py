@@ -1,0 +1,139 @@
+"""One best partition from many sampled ones, without the member × member matrix.
+
+The best partition has the least expected variation of information (VI) from the sampled ones.
+With f(n) = n log n, bloc sizes n_k, and n_kl members shared by bloc k and a draw's bloc l, that is
+Σ f(n_k) − 2 E[Σ f(n_kl)] up to a constant and a factor. It needs only the counts n_kl.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesideal_rs.results.frames import blocks, spaced
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Labels = NDArray[Any]
+
+_STARTS = 40
+_MAX_MOVES = 200
+# Smaller gains are rounding, and following them would make the result depend on the labels.
+_GAIN = 1e-6
+
+
+def membership(labels: Labels, n_labels: int) -> "csr_array[np.float64]":
+    """Members × (draw, label): 1 where the member had that label in that draw."""
+    from scipy.sparse import csr_array
+
+    draws, members = labels.shape
+    columns = (labels.T + n_labels * np.arange(draws)).ravel()
+    entries = (np.ones(labels.size), columns, draws * np.arange(members + 1))
+    return csr_array(entries, shape=(members, draws * n_labels))
+
+
+def shared_counts(labels: Labels, n_labels: int, partition: Labels) -> NDArray[np.intp]:
+    """(draw, label, bloc): the members that each sampled bloc shares with each of `partition`."""
+    n_blocs = int(partition.max()) + 1
+    counts = np.empty((len(labels), n_labels, n_blocs), dtype=np.intp)
+    for block in blocks(*labels.shape):
+        part = counts[block]
+        cells = (labels[block] + n_labels * np.arange(len(part))[:, None]) * n_blocs + partition
+        part[:] = np.bincount(cells.ravel(), minlength=part.size).reshape(part.shape)
+    return counts
+
+
+def best_partition(labels: Labels, n_labels: int) -> NDArray[np.intp]:
+    """Blocs numbered from 0: the best of some sampled partitions, improved by moves and merges."""
+    draws, members = labels.shape
+    labels = labels[spaced(draws, int(np.clip(2_000_000 // members, 50, 1000)))]
+
+    def loss(partition: Labels) -> float:
+        shared = _n_log_n(shared_counts(labels, n_labels, partition)).sum() / len(labels)
+        return float(_n_log_n(np.bincount(partition)).sum() - 2 * shared)
+
+    best = np.zeros(members, dtype=np.intp)
+    least = loss(best)
+    for start in map(_renumbered, labels[spaced(len(labels), _STARTS)]):
+        if (value := loss(start)) < least - _GAIN:
+            best, least = start, value
+    seats = membership(labels, n_labels)
+    for _ in range(_MAX_MOVES):
+        for proposal in _proposals(best, shared_counts(labels, n_labels, best), seats):
+            if (value := loss(proposal)) < least - _GAIN:
+                best, least = proposal, value
+                break
+        else:
+            break
+    return best
+
+
+def _proposals(
+    partition: Labels, shared: NDArray[np.intp], seats: "csr_array[np.float64]"
+) -> Iterator[NDArray[np.intp]]:
+    """Moves of all who would gain by moving alone, then of ever fewer of them, then merges."""
+    draws, _, n_blocs = shared.shape
+    # A last, empty bloc lets a member leave to stand alone.
+    counts = np.pad(shared.reshape(-1, n_blocs), ((0, 0), (0, 1)))
+    sizes = np.append(np.bincount(partition), 0)
+    everyone = np.arange(len(partition))
+    join = _growth(sizes) - 2 / draws * (seats @ _growth(counts))
+    stay = _growth(sizes - 1) - 2 / draws * (seats @ _growth(counts - 1))
+    change = (join - stay[everyone, partition][:, None]).round(9)
+    change[everyone, partition] = 0
+    target, gain = change.argmin(axis=1), -change.min(axis=1)
+    movers = np.argsort(-gain, kind="stable")[: np.count_nonzero(gain > _GAIN)]
+    while len(movers):
+        moved = partition.copy()
+        moved[movers] = target[movers]
+        yield _renumbered(moved)
+        movers = movers[: len(movers) // 2]
+    for kept, merged in combinations(range(n_blocs), 2):
+        yield _renumbered(np.where(partition == merged, kept, partition))
+
+
+def certainty(labels: Labels, partition: Labels, shared: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Each member's mean probability of being with each bloc-mate; with none, of being alone."""
+    mates = np.bincount(partition)[partition] - 1
+    single = mates == 0
+    together, alone = np.zeros(len(partition)), np.zeros(np.count_nonzero(single))
+    for block in blocks(*labels.shape):
+        draw = np.arange(block.start, block.stop)[:, None]
+        together += (shared[draw, labels[block], partition] - 1).sum(axis=0)
+        alone += (shared[draw, labels[block, single]].sum(axis=2) == 1).sum(axis=0)
+    together[single] = alone
+    sure: NDArray[np.float64] = together / (len(labels) * np.maximum(mates, 1))
+    return sure
+
+
+def coclustering(labels: Labels, n_labels: int) -> NDArray[np.float64]:
+    """Members × members: the share of draws in which two are in one bloc."""
+    members = labels.shape[1]
+    together = np.zeros((members, members))
+    for block in blocks(len(labels), min(members, 1000)):
+        part = labels[block]
+        for label in range(n_labels):
+            inside = part == label
+            # Counts this small are exact in single precision, which multiplies twice as fast.
+            occupied = inside[inside.any(axis=1)].astype(np.float32)
+            together += occupied.T @ occupied
+    together /= len(labels)
+    return together
+
+
+def _renumbered(labels: Labels) -> NDArray[np.intp]:
+    """Blocs numbered in the order of their first members."""
+    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
+
+
+def _n_log_n(n: NDArray[Any]) -> NDArray[np.float64]:
+    value: NDArray[np.float64] = n * np.log(np.maximum(n, 1))
+    return value
+
+
+def _growth(n: NDArray[Any]) -> NDArray[np.float64]:
+    return _n_log_n(n + 1) - _n_log_n(n)
