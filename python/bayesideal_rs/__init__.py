@@ -7,11 +7,13 @@ if TYPE_CHECKING:
     from bayesideal_rs import datasets as datasets
     from bayesideal_rs.data.read import read_votes as read_votes
     from bayesideal_rs.data.rollcall import RollCall as RollCall
+    from bayesideal_rs.many import fit_many as fit_many
     from bayesideal_rs.models.probit.sampler import bayes_probit as bayes_probit
     from bayesideal_rs.models.probit.sampler import probit as probit
     from bayesideal_rs.results.bloc_fit import BlocFit as BlocFit
     from bayesideal_rs.results.compare import compare as compare
     from bayesideal_rs.results.diagnostics import ConvergenceWarning as ConvergenceWarning
+    from bayesideal_rs.results.goodness import compare_dimensions as compare_dimensions
     from bayesideal_rs.results.ideal_fit import IdealFit as IdealFit
     from bayesideal_rs.results.loading import load as load
     from bayesideal_rs.results.probit import ProbitFit as ProbitFit
@@ -28,6 +30,8 @@ _HOMES = {
     "IdealFit": "results.ideal_fit",
     "BlocFit": "results.bloc_fit",
     "load": "results.loading",
+    "compare_dimensions": "results.goodness",
+    "fit_many": "many",
 }
 _SUBMODULES = ("datasets", "plots", "reference")
 
