@@ -1,1 +1,1 @@
-"""Plots of fits. Each is a method of its fit, returns its axes, and loads matplotlib when called."""
+"""Plots of fits. Each is a method of its fit, and loads matplotlib only when called."""

@@ -26,12 +26,10 @@ def plot_coclustering(fit: "Fit", *, names: bool | None = None, ax: "Axes | None
             f"{len(order):,} members are too many to plot in pairs (the limit is {MAX_PAIRED:,}); "
             "fit.blocs gives each one's bloc and certainty."
         )
-    side = max(5.5, 2 + 0.11 * len(order)) if names else 5.5
+    side = max(5.5, 2 + 0.11 * min(len(order), MAX_PAIRED)) if names else 5.5
     ax = new_axes(ax, side + 1.3, side)
     _heat(ax, fit.coclustering[np.ix_(order, order)], "P(same bloc)", "equal")
-    ticks, labels, size = _member_ticks(fit, order, names)
-    ax.set_xticks(ticks, labels, fontsize=size, rotation=90)
-    ax.set_yticks(ticks, labels, fontsize=size)
+    ax.set_yticks(*_label_members(ax, fit, order, names), fontsize=7)
     for edge in _edges(fit):
         ax.axhline(edge, color="white", linewidth=0.8)
         ax.axvline(edge, color="white", linewidth=0.8)
@@ -45,13 +43,11 @@ def plot_inclusion(fit: "Fit", *, names: bool | None = None, ax: "Axes | None" =
         raise ValueError("This fit has no covariates, so there is no inclusion to plot.")
     order = _order(fit)
     shown = np.sort(np.argsort(-inclusion.max().to_numpy(), kind="stable")[:_MAX_COVARIATES])
-    width = max(8, 2 + 0.11 * len(order)) if names else 8
+    width = max(8, 2 + 0.11 * min(len(order), MAX_PAIRED)) if names else 8
     ax = new_axes(ax, width, 2.2 + 0.16 * len(shown))
     _heat(ax, inclusion.to_numpy()[np.ix_(order, shown)].T, "P(coefficient ≠ 0)", "auto")
-    ticks, labels, size = _member_ticks(fit, order, names)
-    ax.set_xticks(ticks, labels, fontsize=size, rotation=90)
+    _label_members(ax, fit, order, names)
     ax.set_yticks(range(len(shown)), map(shortened, inclusion.columns[shown]), fontsize=8)
-    ax.set_xlabel("Members, by bloc and then from left to right")
     for edge in _edges(fit):
         ax.axvline(edge, color="white", linewidth=1.5)
     return finish(ax)
@@ -71,14 +67,20 @@ def _heat(ax: "Axes", values: NDArray[Any], label: str, aspect: Any) -> None:
     ax.tick_params(length=0)
 
 
-def _member_ticks(
-    fit: "Fit", order: NDArray[np.intp], names: bool | None
-) -> tuple[NDArray[Any], list[str], int]:
-    """Places, labels and font size: of the members, or else of the blocs with room for a label."""
-    if names or (names is None and len(order) <= _NAMED):
+def _label_members(
+    ax: "Axes", fit: "Fit", order: NDArray[np.intp], names: bool | None
+) -> tuple[NDArray[Any], list[str]]:
+    """Label the x axis with the members' names, or else the blocs' numbers; return the ticks."""
+    named = names or (names is None and len(order) <= _NAMED)
+    ticks: NDArray[Any]
+    if named:
         ticks = spaced(len(order), MAX_PAIRED)
-        return ticks, [shortened(n, 24) for n in who(fit.posterior)["name"].iloc[order[ticks]]], 7
-    sizes = np.bincount(fit._bloc_draws.best)
-    roomy = np.flatnonzero(sizes >= len(order) / 50)
-    centres = np.cumsum(sizes) - (sizes + 1) / 2
-    return centres[roomy], [f"Bloc {k + 1} ({sizes[k]:,})" for k in roomy], 8
+        labels = [shortened(name, 24) for name in who(fit.posterior)["name"].iloc[order[ticks]]]
+    else:
+        sizes = np.bincount(fit._bloc_draws.best)
+        roomy = np.flatnonzero(sizes >= len(order) / 60)
+        ticks = (np.cumsum(sizes) - (sizes + 1) / 2)[roomy]
+        labels = [f"{'Bloc ' * (8 * int(sizes[k]) > len(order))}{k + 1}" for k in roomy]
+    ax.set_xticks(ticks, labels, fontsize=7, rotation=90 if named else 0)
+    ax.set_xlabel(f"{len(order):,} members, by bloc and then from left to right")
+    return ticks, labels

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
+from bayesideal_rs.plots.style import GREY, add_legend, finish, new_axes, shortened, styled_groups
 from bayesideal_rs.results import chamber, order
 from bayesideal_rs.results.frames import intervals, spaced, who
 from bayesideal_rs.results.posterior import Posterior
@@ -141,18 +141,20 @@ def _caterpillar(
         return ax
     ax.set_yticks([])
     ax.set_ylabel(f"{count:,} members, in order")
-    middle = (lower.min() + upper.max()) / 2
+    middle, nearby = (lower.min() + upper.max()) / 2, count // 60
     for at in named:
         side = 1 if mean[at] < middle else -1
-        ax.plot(mean[at], at, "o", markersize=size + 2, color="black", fillstyle="none", mew=0.6)
+        # A label is as tall as several rows, so it stands clear of their intervals too.
+        window = slice(max(at - nearby, 0), at + nearby + 1)
+        clear = np.quantile(upper[window], 0.9) if side > 0 else np.quantile(lower[window], 0.1)
         ax.annotate(
             shortened(labels[at]),
-            (upper[at] if side > 0 else lower[at], at),
-            (8 * side, 0),
-            textcoords="offset points",
+            (mean[at], at),
+            (clear + side * np.ptp(mean) / 30, at),
             ha="left" if side > 0 else "right",
             va="center",
             fontsize=8,
+            arrowprops={"arrowstyle": "-", "linewidth": 0.4, "color": GREY, "shrinkB": 1},
         )
     return ax
 

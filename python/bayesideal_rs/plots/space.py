@@ -96,7 +96,10 @@ def _cutting_lines(
     alpha = fit.draws["alpha"][:, :, items].mean(axis=(0, 1), dtype=float)
     beta = fit.draws["beta"][:, :, items].mean(axis=(0, 1), dtype=float)[:, np.subtract(dims, 1)]
     few = len(items) <= _NAMED_LINES
-    for id_, offset, normal in zip(fit.votes.items["id"].iloc[items], alpha, beta, strict=True):
+    # Each arrow starts at its own distance along its line, so that their labels stay apart.
+    shifts = np.ptp(ax.get_ylim()) * np.linspace(0.3, -0.3, len(items))
+    ids = fit.votes.items["id"].iloc[items]
+    for id_, offset, normal, shift in zip(ids, alpha, beta, shifts, strict=True):
         nearest = -offset * normal / (normal @ normal)
         towards_yea = normal / np.hypot(*normal)
         along = np.array([-towards_yea[1], towards_yea[0]])
@@ -105,8 +108,8 @@ def _cutting_lines(
         if few:
             ax.annotate(
                 f"yea on {shortened(id_, 20)}",
-                tuple(nearest),
-                tuple(40 * towards_yea),
+                tuple(nearest + shift * along * np.sign(along[np.abs(along).argmax()])),
+                tuple(50 * towards_yea),
                 textcoords="offset points",
                 ha="center",
                 va="center",

@@ -7,6 +7,7 @@ With f(n) = n log n, bloc sizes n_k, and n_kl members shared by bloc k and a dra
 
 from collections.abc import Iterator
 from itertools import combinations
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,10 +20,12 @@ if TYPE_CHECKING:
 
 Labels = NDArray[Any]
 
-_STARTS = 40
+_CANDIDATES = 40
+_STARTS = 4
 _MAX_MOVES = 200
 # Smaller gains are rounding, and following them would make the result depend on the labels.
-_GAIN = 1e-6
+_DECIMALS = 6
+_by_loss = itemgetter(1)
 
 
 def membership(labels: Labels, n_labels: int) -> "csr_array[np.float64]":
@@ -50,25 +53,32 @@ def best_partition(labels: Labels, n_labels: int) -> NDArray[np.intp]:
     """Blocs numbered from 0: the best of some sampled partitions, improved by moves and merges."""
     draws, members = labels.shape
     labels = labels[spaced(draws, int(np.clip(2_000_000 // members, 50, 1000)))]
+    seats = membership(labels, n_labels)
 
     def loss(partition: Labels) -> float:
         shared = _n_log_n(shared_counts(labels, n_labels, partition)).sum() / len(labels)
-        return float(_n_log_n(np.bincount(partition)).sum() - 2 * shared)
+        return round(float(_n_log_n(np.bincount(partition)).sum() - 2 * shared), _DECIMALS)
 
-    best = np.zeros(members, dtype=np.intp)
-    least = loss(best)
-    for start in map(_renumbered, labels[spaced(len(labels), _STARTS)]):
-        if (value := loss(start)) < least - _GAIN:
-            best, least = start, value
-    seats = membership(labels, n_labels)
-    for _ in range(_MAX_MOVES):
-        for proposal in _proposals(best, shared_counts(labels, n_labels, best), seats):
-            if (value := loss(proposal)) < least - _GAIN:
-                best, least = proposal, value
+    def improved(partition: Labels, least: float) -> tuple[NDArray[np.intp], float]:
+        for _ in range(_MAX_MOVES):
+            for proposal in _proposals(
+                partition, shared_counts(labels, n_labels, partition), seats
+            ):
+                if (value := loss(proposal)) < least:
+                    partition, least = proposal, value
+                    break
+            else:
                 break
-        else:
-            break
-    return best
+        return partition, least
+
+    # Moves and merges never split a bloc, so each number of blocs gets its own start.
+    starts: dict[int, tuple[Labels, float]] = {}
+    for start in map(_renumbered, labels[spaced(len(labels), _CANDIDATES)]):
+        rivals = [starts.get(start.max(), (start, np.inf)), (start, loss(start))]
+        starts[start.max()] = min(rivals, key=_by_loss)
+    one_bloc = np.zeros(members, dtype=np.intp)
+    found = [improved(*start) for start in sorted(starts.values(), key=_by_loss)[:_STARTS]]
+    return min([(one_bloc, loss(one_bloc)), *found], key=_by_loss)[0]
 
 
 def _proposals(
@@ -82,10 +92,10 @@ def _proposals(
     everyone = np.arange(len(partition))
     join = _growth(sizes) - 2 / draws * (seats @ _growth(counts))
     stay = _growth(sizes - 1) - 2 / draws * (seats @ _growth(counts - 1))
-    change = (join - stay[everyone, partition][:, None]).round(9)
+    change = (join - stay[everyone, partition][:, None]).round(_DECIMALS)
     change[everyone, partition] = 0
     target, gain = change.argmin(axis=1), -change.min(axis=1)
-    movers = np.argsort(-gain, kind="stable")[: np.count_nonzero(gain > _GAIN)]
+    movers = np.argsort(-gain, kind="stable")[: np.count_nonzero(gain > 0)]
     while len(movers):
         moved = partition.copy()
         moved[movers] = target[movers]

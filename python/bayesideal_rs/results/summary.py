@@ -95,7 +95,7 @@ def _blocs(fit: "Fit", level: float) -> Section:
         f"Probability of each number of blocs: {', '.join(chances)}.",
         f"Standard deviation within blocs: {sigma['mean']:.3f} "
         f"({sigma['lower']:.3f} to {sigma['upper']:.3f}).",
-        "The best single partition follows. Certainty is the probability of being with a bloc-mate.",
+        "The best partition follows. Certainty is the probability of being with a bloc-mate.",
     ]
     return Section("Blocs", lines, table.reset_index())
 
