@@ -1,5 +1,6 @@
 //! Vector kernels, special functions and small linear algebra. Knows no model.
 
+pub mod dense;
 pub mod lanes;
 pub mod link;
 pub mod normal;

@@ -3,9 +3,10 @@
 //! R'R = X'X, but X'X is never formed: that would square the condition number, and a calendar year
 //! beside its square would lose every digit.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
 use nalgebra::DMatrix;
 
+use super::dense::inner;
 use super::lanes::level;
 use crate::chains::Watch;
 use crate::error::Result;
@@ -37,7 +38,7 @@ impl Triangle {
 
     /// Adds the rows of `block` to the factored matrix by Householder reflections, and spoils it.
     pub fn absorb(&mut self, block: &mut [Column]) {
-        dispatch!(level(), _simd => reflect(&mut self.0, block));
+        dispatch!(level(), simd => reflect(simd, &mut self.0, block));
     }
 
     /// Replaces `block` by `block` · R⁻¹.
@@ -76,10 +77,10 @@ fn block_of(matrix: &DMatrix<f64>, first: usize) -> Vec<Column> {
 }
 
 #[inline(always)]
-fn reflect(r: &mut DMatrix<f64>, block: &mut [Column]) {
+fn reflect<S: Simd>(simd: S, r: &mut DMatrix<f64>, block: &mut [Column]) {
     for j in 0..block.len() {
         let mut v = block[j];
-        let (pivot, squares) = (r[(j, j)], inner(&v, &v));
+        let (pivot, squares) = (r[(j, j)], inner(simd, &v, &v));
         if squares < f64::MIN_POSITIVE {
             continue;
         }
@@ -92,7 +93,7 @@ fn reflect(r: &mut DMatrix<f64>, block: &mut [Column]) {
         }
         r[(j, j)] = norm;
         for (k, column) in block.iter_mut().enumerate().skip(j + 1) {
-            let along = tau * (r[(j, k)] + inner(&v, column));
+            let along = tau * (r[(j, k)] + inner(simd, &v, column));
             r[(j, k)] = along - r[(j, k)];
             subtract(column, along, &v);
         }
@@ -118,17 +119,6 @@ fn subtract(target: &mut Column, weight: f64, source: &Column) {
     for i in 0..ROWS {
         target[i] -= weight * source[i];
     }
-}
-
-#[inline(always)]
-fn inner(a: &Column, b: &Column) -> f64 {
-    let mut sums = [0.0; 8];
-    for first in (0..ROWS).step_by(8) {
-        for lane in 0..8 {
-            sums[lane] += a[first + lane] * b[first + lane];
-        }
-    }
-    sums.iter().sum()
 }
 
 #[cfg(test)]

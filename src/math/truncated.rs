@@ -37,16 +37,26 @@ pub fn noise(t: f64, rng: &mut Rng) -> f64 {
     }
 }
 
-/// Sixteen draws, by inversion where t ≥ −6 and by `noise` elsewhere.
+/// A draw for each lane of `means`, by inversion where t ≥ −6 and by `noise` elsewhere.
 #[inline(always)]
-pub fn noise_lanes<S: Simd>(t: Lanes<S>, lanes: &mut LaneRng, rng: &mut Rng) -> Lanes<S> {
-    let near = invert(t.max(FAR), lanes.bits(t.simd));
-    if t.simd_lt(FAR).any_true() {
-        let mut drawn = near.to_array();
-        redraw_far(&t.to_array(), &mut drawn, rng);
-        Lanes::load_array(t.simd, drawn)
-    } else {
-        near
+pub fn noise_lanes<S: Simd>(
+    means: &[Lanes<S>],
+    draws: &mut [Lanes<S>],
+    lanes: &mut LaneRng,
+    rng: &mut Rng,
+) {
+    // One loop would be a single long chain of dependent steps, which processors overlap poorly.
+    for (&t, draw) in means.iter().zip(&mut *draws) {
+        *draw = signed_tail(t.max(FAR), lanes.bits(t.simd));
+    }
+    for draw in &mut *draws {
+        *draw = signed_radius(*draw);
+    }
+    for (&t, draw) in means.iter().zip(draws) {
+        *draw = quantile(*draw).max(-t);
+        if t.simd_lt(FAR).any_true() {
+            redraw_far(&t.to_array(), draw.as_mut_slice(), rng);
+        }
     }
 }
 
@@ -57,12 +67,12 @@ fn redraw_far(means: &[f32], drawn: &mut [f32], rng: &mut Rng) {
     }
 }
 
-/// Solves Φ(−e) = u·Φ(t) for e, to within 3e-6, where u = (`bits` + ½)/2³² modulo 1.
+/// Φ(−|e|) with the sign of e, where Φ(−e) = u·Φ(t) and u = (`bits` + ½)/2³² modulo 1.
 ///
 /// Whichever of u and 1 − u is small is formed directly, and so is the smaller of Φ(e) and Φ(−e).
 /// Both tails then keep all 32 bits, and far from the truncation their errors cancel in the mean.
 #[inline(always)]
-fn invert<S: Simd>(t: Lanes<S>, bits: i32x16<S>) -> Lanes<S> {
+fn signed_tail<S: Simd>(t: Lanes<S>, bits: i32x16<S>) -> Lanes<S> {
     let one = splat(t.simd, 1.0);
     let signed = (bits.to_float::<Lanes<S>>() + 0.5) * 2f32.powi(-32);
     let flipped = signed.simd_lt(0.0);
@@ -76,17 +86,23 @@ fn invert<S: Simd>(t: Lanes<S>, bits: i32x16<S>) -> Lanes<S> {
     let cut = wrong.select(one - tail, tail);
 
     let (above, below) = (u * kept, rest.mul_add(kept, cut));
-    let size = upper_quantile(above.min(below));
-    above.simd_lt(below).select(size, -size).max(-t)
+    above.simd_lt(below).select(above, -below)
 }
 
-/// −Φ⁻¹(q) for 1e-20 ≤ q ≤ ½, as r − P(r)/Q(r) with r = √(−2 ln q): a minimax fit.
+/// r = √(−2 ln q), with the sign that q came with.
 #[inline(always)]
-fn upper_quantile<S: Simd>(q: Lanes<S>) -> Lanes<S> {
+fn signed_radius<S: Simd>(q: Lanes<S>) -> Lanes<S> {
+    (ln(q.abs()) * -2.0).sqrt().copysign(q)
+}
+
+/// −Φ⁻¹(q) = r − P(r)/Q(r) for 1e-20 ≤ q ≤ ½, a minimax fit, with the sign that r came with.
+/// The three steps together find e to within 3e-6.
+#[inline(always)]
+fn quantile<S: Simd>(radius: Lanes<S>) -> Lanes<S> {
     const P: [f32; 4] = [0.066_783_495, 2.149_153, 8.488_803, 3.181_822_3];
     const Q: [f32; 5] = [0.010_553_217_5, 0.569_329_7, 4.086_197_4, 5.265_774_7, 1.0];
-    let r = (ln(q) * -2.0).sqrt();
-    r - horner(r, P) / horner(r, Q)
+    let r = radius.abs();
+    (r - horner(r, P) / horner(r, Q)).copysign(radius)
 }
 
 #[cfg(test)]
@@ -143,8 +159,10 @@ mod tests {
             for turn in 0..COUNT {
                 let t = std::array::from_fn(|lane| MEANS[(lane + turn) % 16 % MEANS.len()]);
                 let e = dispatch!(level, simd => {
-                    noise_lanes(Lanes::load_array(simd, t), lanes, rng).to_array()
-                });
+                                   let mut e = [splat(simd, 0.0)];
+                noise_lanes(&[Lanes::load_array(simd, t)], &mut e, lanes, rng);
+                e[0].to_array()
+                               });
                 for (index, draws) in draws.iter_mut().enumerate() {
                     draws.push(f64::from(e[(index + 16 - turn % 16) % 16]));
                 }
@@ -156,20 +174,22 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(50_000))]
+           #![proptest_config(seeded(50_000))]
 
-        #[test]
-        fn inversion_matches_f64(
-            t in prop_oneof![FAR..8.0, (0.0f32..18.0).prop_map(|power| 10f32.powf(power))],
-            bits in (any::<i32>(), 0..32).prop_map(|(bits, shift)| bits >> shift),
-        ) {
-            let u = ((f64::from(bits) + 0.5) / 2f64.powi(32)).rem_euclid(1.0);
-            let target = u.ln() + log_cdf(t.into());
-            for (name, level) in levels() {
-                let e = dispatch!(level, simd => invert(splat(simd, t), i32x16::splat(simd, bits))[0]);
-                let e = f64::from(e);
-                prop_assert!(log_cdf(-e - 3e-6) < target && target < log_cdf(-e + 3e-6), "{name}");
-            }
-        }
-    }
+           #[test]
+           fn inversion_matches_f64(
+               t in prop_oneof![FAR..8.0, (0.0f32..18.0).prop_map(|power| 10f32.powf(power))],
+               bits in (any::<i32>(), 0..32).prop_map(|(bits, shift)| bits >> shift),
+           ) {
+               let u = ((f64::from(bits) + 0.5) / 2f64.powi(32)).rem_euclid(1.0);
+               let target = u.ln() + log_cdf(t.into());
+               for (name, level) in levels() {
+                   let e = dispatch!(level, simd => {
+    let tail = signed_tail(splat(simd, t), i32x16::splat(simd, bits));
+    quantile(signed_radius(tail))[0] });
+                   let e = f64::from(e);
+                   prop_assert!(log_cdf(-e - 3e-6) < target && target < log_cdf(-e + 3e-6), "{name}");
+               }
+           }
+       }
 }

@@ -1,6 +1,6 @@
 //! One chain: how often each move runs, chosen in warm-up from counts and never from the clock.
 
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 
 use super::Settings;
 use super::gibbs::Gibbs;
@@ -13,11 +13,13 @@ use crate::error::Result;
 
 /// The marginal likelihood rests on at least this many draws in all, however few are kept.
 const MIN_EVIDENCE: usize = 2000;
-/// Warm-up draws for the marginal likelihood's own run, when the kept draws are plain Gibbs.
-const EVIDENCE_WARMUP: usize = 100;
+/// The warm-up of a pilot run, and of the marginal likelihood's own run after plain Gibbs.
+const SHORT_WARMUP: usize = 128;
+const PILOT_DRAWS: usize = 1000;
 /// An acceptance rate from which independence steps need no Hamiltonian help.
 const NEARLY_NORMAL: f64 = 0.8;
 const MAX_CYCLE: usize = 32;
+const MAX_PROPOSALS: usize = 16;
 
 /// A cycle is one Gibbs step, perhaps one trajectory, and then `draws` draws, each of which is
 /// `proposals` independence steps on from the last.
@@ -39,19 +41,15 @@ impl Cycle {
         }
     }
 
-    /// Independence steps get about the work of a trajectory, unless they do not pay: then one is
-    /// left, for the marginal likelihood.
+    /// Independence steps get about the work of a trajectory. Even where few are accepted, they
+    /// serve the marginal likelihood.
     fn skewed(hamiltonian: Hamiltonian, acceptance: f64) -> Self {
-        let (work, needed) = (2 * hamiltonian.leaps(), (1.5 / acceptance).ceil() as usize);
-        let pays = needed <= work.clamp(4, 64);
+        let work = 2 * hamiltonian.leaps();
+        let proposals = ((2.0 / acceptance).ceil() as usize).min(work.clamp(4, MAX_PROPOSALS));
         Self {
             hamiltonian: Some(hamiltonian),
-            draws: if pays {
-                (work / needed).clamp(1, MAX_CYCLE)
-            } else {
-                1
-            },
-            proposals: if pays { needed } else { 1 },
+            draws: (work / proposals).clamp(1, 1 + (acceptance * 8.0) as usize),
+            proposals,
         }
     }
 }
@@ -62,6 +60,8 @@ struct Chain<'a> {
     gibbs: Gibbs<'a>,
     independence: Independence<'a>,
     evidence: Evidence,
+    /// Whether kept draws count as progress.
+    reports: bool,
     rng: Rng,
     watch: &'a Watch,
 }
@@ -70,21 +70,11 @@ struct Chain<'a> {
 pub fn run(
     target: &Target,
     settings: Settings,
-    mut rng: Rng,
+    rng: Rng,
     kept: &mut [f64],
     watch: &Watch,
 ) -> Result<Evidence> {
-    let p = target.dimension();
-    let mut chain = Chain {
-        target,
-        // Twice as spread out as the posterior, so that R-hat means something.
-        theta: standard_normal(p, &mut rng) * 2.0,
-        gibbs: Gibbs::new(target, settings.accelerate, &mut rng),
-        independence: Independence::new(target),
-        evidence: Evidence::default(),
-        rng,
-        watch,
-    };
+    let mut chain = Chain::new(target, rng, watch);
     let mut tuned = None;
     if settings.accelerate {
         let cycle = *tuned.insert(chain.warm_up(settings.warmup)?);
@@ -93,22 +83,51 @@ pub fn run(
         chain.plain_gibbs(settings.warmup, kept)?;
     }
     target.restore(kept, watch)?;
-    let wanted = MIN_EVIDENCE.div_ceil(settings.chains);
-    if target.prior.root.is_square() && chain.evidence.weights.len() < wanted {
-        let cycle = tuned.map_or_else(|| chain.warm_up(EVIDENCE_WARMUP), Ok)?;
-        chain.advance(cycle, wanted - chain.evidence.weights.len(), &mut [])?;
+    let lacking = MIN_EVIDENCE
+        .div_ceil(settings.chains)
+        .saturating_sub(chain.evidence.draws.len());
+    if target.prior.root.is_square() && lacking > 0 {
+        let cycle = tuned.map_or_else(|| chain.warm_up(SHORT_WARMUP), Ok)?;
+        chain.advance(cycle, lacking, &mut [])?;
     }
     Ok(chain.evidence)
 }
 
-impl Chain<'_> {
+/// Draws of θ, one to a column, unless a short warm-up finds the posterior nearly normal.
+pub fn pilot(target: &Target, rng: Rng, watch: &Watch) -> Result<Option<DMatrix<f64>>> {
+    let mut chain = Chain::new(target, rng, watch);
+    let cycle = chain.warm_up(SHORT_WARMUP)?;
+    if cycle.hamiltonian.is_none() {
+        return Ok(None);
+    }
+    let mut thetas = DMatrix::zeros(target.dimension(), PILOT_DRAWS);
+    chain.reports = false;
+    chain.advance(cycle, PILOT_DRAWS, thetas.as_mut_slice())?;
+    Ok(Some(thetas))
+}
+
+impl<'a> Chain<'a> {
+    fn new(target: &'a Target, mut rng: Rng, watch: &'a Watch) -> Self {
+        Self {
+            target,
+            // Twice as spread out as the posterior, so that R-hat means something.
+            theta: standard_normal(target.dimension(), &mut rng) * 2.0,
+            gibbs: Gibbs::new(target, &mut rng),
+            independence: Independence::new(target),
+            evidence: Evidence::default(),
+            reports: true,
+            rng,
+            watch,
+        }
+    }
+
     fn plain_gibbs(&mut self, warmup: usize, kept: &mut [f64]) -> Result<()> {
         for _ in 0..warmup {
             self.watch.check()?;
-            self.gibbs.step(&mut self.theta, &mut self.rng);
+            self.gibbs.step(&mut self.theta, false, &mut self.rng);
         }
         for draw in kept.chunks_exact_mut(self.theta.len()) {
-            let distance = self.gibbs.step(&mut self.theta, &mut self.rng);
+            let distance = self.gibbs.step(&mut self.theta, false, &mut self.rng);
             self.evidence.distances.push(distance);
             draw.copy_from_slice(self.theta.as_slice());
             self.watch.tick(1)?;
@@ -124,7 +143,7 @@ impl Chain<'_> {
         if acceptance < NEARLY_NORMAL {
             let mut hamiltonian = Hamiltonian::new(self.target);
             for turn in 0..length {
-                self.gibbs.step(&mut self.theta, &mut self.rng);
+                self.gibbs.step(&mut self.theta, true, &mut self.rng);
                 let mut point = self.target.at(self.theta.clone());
                 let rate = hamiltonian.step(self.target, &mut point, &mut self.rng, self.watch)?;
                 hamiltonian.adapt(rate, turn);
@@ -144,7 +163,7 @@ impl Chain<'_> {
         for first in (0..length).step_by(cycle.draws) {
             self.evidence
                 .distances
-                .push(self.gibbs.step(&mut self.theta, rng));
+                .push(self.gibbs.step(&mut self.theta, true, rng));
             let mut point = target.at(self.theta.clone());
             if let Some(hamiltonian) = cycle.hamiltonian {
                 hamiltonian.step(target, &mut point, rng, watch)?;
@@ -155,20 +174,23 @@ impl Chain<'_> {
                 .weigh(point.log_density, self.theta.norm_squared());
             let unfilled = slots.len();
             for _ in first..length.min(first + cycle.draws) {
-                let mut proposed = f64::NAN;
                 for _ in 0..cycle.proposals {
-                    let outcome =
+                    let (proposed, moved) =
                         self.independence
                             .step(&mut self.theta, &mut weight, rng, watch)?;
-                    proposed = outcome.0;
-                    accepted += usize::from(outcome.1);
+                    self.evidence.proposals.push(proposed);
+                    accepted += usize::from(moved);
                 }
-                self.evidence.weights.push([proposed, weight]);
+                self.evidence.draws.push(weight);
                 if let Some(slot) = slots.next() {
                     slot.copy_from_slice(self.theta.as_slice());
                 }
             }
-            watch.tick((unfilled - slots.len()) as u64)?;
+            watch.tick(if self.reports {
+                (unfilled - slots.len()) as u64
+            } else {
+                0
+            })?;
         }
         Ok(accepted)
     }

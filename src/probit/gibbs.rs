@@ -6,46 +6,43 @@ use rand_distr::ChiSquared;
 
 use super::target::{Target, accepts, standard_normal};
 use crate::chains::Rng;
+use crate::math::dense::{times, transposed_times};
 use crate::math::random::LaneRng;
 
 pub struct Gibbs<'a> {
     target: &'a Target,
     lanes: LaneRng,
-    rescales: bool,
 }
 
 impl<'a> Gibbs<'a> {
-    pub fn new(target: &'a Target, rescales: bool, rng: &mut Rng) -> Self {
+    pub fn new(target: &'a Target, rng: &mut Rng) -> Self {
         Self {
             target,
             lanes: LaneRng::new(rng),
-            rescales,
         }
     }
 
     /// Draws z given θ, and θ given z. Returns the squared distance, in conditional sds, from the
     /// posterior mode to the mean of θ given z, which is all that Chib's estimate needs.
-    pub fn step(&mut self, theta: &mut DVector<f64>, rng: &mut Rng) -> f64 {
+    pub fn step(&mut self, theta: &mut DVector<f64>, rescale: bool, rng: &mut Rng) -> f64 {
         let target = self.target;
         let mut pull = DVector::zeros(theta.len());
         let squares = target
             .rows
             .draw_latent(theta, &mut pull, &mut self.lanes, rng);
-        let mut image = &target.prior.root * &*theta;
-        if self.rescales
-            && let Some(scale) = self.scale(&image, squares, rng)
-        {
+        let mut image = times(&target.prior.root, theta);
+        if rescale && let Some(scale) = self.scale(&image, squares, rng) {
             theta.axpy(1.0 - scale, &target.origin, scale);
             pull *= scale;
-            image = &target.prior.root * &*theta;
+            image = times(&target.prior.root, theta);
         }
         // Given z the log density is quadratic with gradient `pull`, so its peak is a Newton step
         // away. This form never holds z itself, which may be huge.
         target.prior.add_gradient(&image, &mut pull);
-        let step = target.conditional.tr_mul(&pull);
-        let from_mode = &target.conditional_root * (&*theta - &target.mode) + &step;
+        let step = transposed_times(&target.conditional, &pull);
+        let from_mode = times(&target.conditional_root, &(&*theta - &target.mode)) + &step;
         let step = step + standard_normal(theta.len(), rng);
-        theta.gemv(1.0, &target.conditional, &step, 1.0);
+        *theta += times(&target.conditional, &step);
         from_mode.norm_squared()
     }
 

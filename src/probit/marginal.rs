@@ -5,11 +5,15 @@ use crate::chains::Watch;
 use crate::error::Result;
 use crate::math::normal::LN_SQRT_2PI;
 
+const MAX_STEPS: usize = 200;
+
 /// What one chain records for the two estimates.
 #[derive(Debug, Default)]
 pub struct Evidence {
-    /// For each draw, log(target/proposal) at a proposal and at the draw.
-    pub weights: Vec<[f64; 2]>,
+    /// log(target/proposal) at each draw.
+    pub draws: Vec<f64>,
+    /// The same at each proposal, of which every draw had equally many.
+    pub proposals: Vec<f64>,
     /// What each Gibbs step returned.
     pub distances: Vec<f64>,
 }
@@ -22,13 +26,12 @@ pub struct Marginal {
 }
 
 impl Marginal {
-    pub(super) fn new(target: &Target, chains: &[Evidence], watch: &Watch) -> Result<Self> {
-        let weights = chains.iter().flat_map(|chain| &chain.weights);
-        let (bridge, standard_error) = bridge(weights.copied().collect(), watch)?;
+    pub(super) fn new(target: &Target, mut chains: Vec<Evidence>, watch: &Watch) -> Result<Self> {
+        let (bridge, standard_error) = bridge(&mut chains, watch)?;
         Ok(Self {
             bridge: target.log_constant + bridge,
             standard_error,
-            chib: target.log_constant + chib(target, chains),
+            chib: target.log_constant + chib(target, &chains),
         })
     }
 }
@@ -44,38 +47,53 @@ fn chib(target: &Target, chains: &[Evidence]) -> f64 {
     target.at(target.mode.clone()).log_density - ordinate
 }
 
-/// Solves Σ w/(w + Z) over proposals = Σ Z/(w + Z) over draws, for log Z and its standard error.
+/// Solves Σ w/(w + kZ) over proposals = Σ kZ/(w + kZ) over draws, where a chain has k proposals
+/// for each draw, for log Z and its standard error.
 ///
-/// Every term lies in [0, 1], so the error is finite and can be estimated even where importance
-/// weights are wild. It comes from batch means of the two terms together, since draws are
-/// correlated both with each other and with the proposals.
-fn bridge(mut weights: Vec<[f64; 2]>, watch: &Watch) -> Result<(f64, f64)> {
-    let count = weights.len() as f64;
-    let centre = weights.iter().map(|pair| pair[1]).sum::<f64>() / count;
-    for weight in weights.as_flattened_mut() {
-        *weight = (*weight - centre).clamp(-300.0, 300.0).exp();
-    }
-    let sums = |weights: &[[f64; 2]], z: f64| {
-        weights.iter().fold([0.0; 2], |[a, b], [proposed, drawn]| {
-            [a + proposed / (proposed + z), b + z / (drawn + z)]
-        })
-    };
-    // log(a/b) falls in log Z with a slope between 0 and 2, so these steps never diverge.
-    let mut z = 1.0;
-    for _ in 0..200 {
+/// Every term lies in [0, 1], so the error can be estimated even where importance weights are wild.
+/// It comes from batch means of the two sides together, since draws are correlated both with each
+/// other and with the proposals.
+fn bridge(chains: &mut [Evidence], watch: &Watch) -> Result<(f64, f64)> {
+    let count = chains.iter().map(|chain| chain.draws.len()).sum::<usize>() as f64;
+    let centre = chains.iter().flat_map(|chain| &chain.draws).sum::<f64>() / count;
+    for chain in chains.iter_mut() {
         watch.check()?;
-        let [a, b] = sums(&weights, z);
-        z *= (a / b).powf(0.8);
-        if (a / b).ln().abs() < 1e-5 {
-            break;
+        for weight in chain.draws.iter_mut().chain(&mut chain.proposals) {
+            *weight = (*weight - centre).clamp(-300.0, 300.0).exp();
         }
     }
-    let [a, b] = sums(&weights, z);
-    let batches = weights.chunks(count.sqrt() as usize);
-    let correction = batches.len() as f64 / (batches.len() - 1) as f64;
-    let influences = batches
-        .map(|batch| sums(batch, z))
-        .map(|s| s[0] / a - s[1] / b);
-    let variance = correction * influences.map(|x| x * x).sum::<f64>();
-    Ok((centre + z.ln(), variance.sqrt()))
+    let (mut z, mut steps) = (1.0, 0);
+    loop {
+        let mut batches = Vec::new();
+        for chain in chains.iter() {
+            let (k, size) = (
+                chain.proposals.len() / chain.draws.len(),
+                count.sqrt() as usize,
+            );
+            let level = k as f64 * z;
+            for (proposals, draws) in chain
+                .proposals
+                .chunks(k * size)
+                .zip(chain.draws.chunks(size))
+            {
+                watch.check()?;
+                let left: f64 = proposals.iter().map(|w| w / (w + level)).sum();
+                batches.push((left, draws.iter().map(|w| level / (w + level)).sum::<f64>()));
+            }
+        }
+        let (left, right) = batches
+            .iter()
+            .fold((0.0, 0.0), |sum, b| (sum.0 + b.0, sum.1 + b.1));
+        if (left / right).ln().abs() < 1e-5 || steps == MAX_STEPS {
+            let squares: f64 = batches
+                .iter()
+                .map(|b| (b.0 / left - b.1 / right).powi(2))
+                .sum();
+            let variance = squares * batches.len() as f64 / (batches.len() - 1) as f64;
+            return Ok((centre + z.ln(), variance.sqrt()));
+        }
+        // log(left/right) falls in log Z with a slope between 0 and 2, so this cannot diverge.
+        z *= (left / right).powf(0.9);
+        steps += 1;
+    }
 }

@@ -11,15 +11,19 @@ mod hamiltonian;
 mod independence;
 mod marginal;
 mod model;
+mod pilot;
 mod rows;
 mod target;
 
-use crate::chains::{Watch, each, streams};
+use crate::chains::{Rng, Watch, each, streams, substream};
 use crate::error::{Result, require};
 use approximation::Mode;
 pub use marginal::Marginal;
 pub use model::Model;
+
 use target::Target;
+
+const PILOT_ROUNDS: usize = 3;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Settings {
@@ -52,19 +56,41 @@ pub fn sample(model: &Model, settings: Settings, watch: &Watch) -> Result<Option
     if !(settings.exists || model.is_proper() || mode.proves_existence(model, watch)?) {
         return Ok(None);
     }
-    let target = Target::new(model, &mode.refine(model, watch)?, &mode.beta, watch)?;
+    let mut rngs = streams(settings.seed, settings.chains);
+    let target = whiten(model, &mode, substream(&mut rngs[0]), watch)?;
     let length = settings.draws * model.columns;
     let mut beta = vec![0.0; settings.chains * length];
-    let jobs = streams(settings.seed, settings.chains).into_iter();
-    let evidence = each(jobs.zip(beta.chunks_mut(length)), watch, |(rng, kept)| {
+    let jobs = rngs.into_iter().zip(beta.chunks_mut(length));
+    let evidence = each(jobs, watch, |(rng, kept)| {
         chain::run(&target, settings, rng, kept, watch)
     })?;
     require(beta.iter().all(|b| b.is_finite()), model::OUT_OF_RANGE)?;
     let marginal = model
         .is_proper()
-        .then(|| Marginal::new(&target, &evidence, watch));
+        .then(|| Marginal::new(&target, evidence, watch));
     Ok(Some(Fit {
         beta,
         marginal: marginal.transpose()?,
     }))
+}
+
+/// The posterior in the best coordinates that can be found.
+fn whiten(model: &Model, mode: &Mode, mut rng: Rng, watch: &Watch) -> Result<Target> {
+    let mut normal = mode.refine(model, watch)?;
+    let mut rounds = if model.columns <= pilot::MAX_COLUMNS {
+        PILOT_ROUNDS
+    } else {
+        0
+    };
+    loop {
+        let target = Target::new(model, &normal, &mode.beta, watch)?;
+        if rounds > 0
+            && let Some(thetas) = chain::pilot(&target, substream(&mut rng), watch)?
+            && let Some(wider) = pilot::widen(&normal, thetas, watch)?
+        {
+            (normal, rounds) = (wider, rounds - 1);
+        } else {
+            return Ok(target);
+        }
+    }
 }

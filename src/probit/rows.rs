@@ -134,7 +134,8 @@ impl Rows {
 /// Maps a row's t to its (weight, term).
 trait Visitor {
     fn scalar(&mut self, t: f64) -> (f64, f64);
-    fn lanes<S: Simd>(&mut self, t: Lanes<S>) -> (Lanes<S>, Lanes<S>);
+    /// Replaces each t in `values` by its term.
+    fn lanes<S: Simd>(&mut self, values: &mut [Lanes<S>], weights: &mut [Lanes<S>]);
 }
 
 struct Slopes;
@@ -145,9 +146,11 @@ impl Visitor for Slopes {
     }
 
     #[inline(always)]
-    fn lanes<S: Simd>(&mut self, t: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
-        let terms = Probit::terms(t);
-        (terms.slope, terms.offset + ln(terms.factor))
+    fn lanes<S: Simd>(&mut self, values: &mut [Lanes<S>], weights: &mut [Lanes<S>]) {
+        for (value, weight) in values.iter_mut().zip(weights) {
+            let terms = Probit::terms(*value);
+            (*weight, *value) = (terms.slope, terms.offset + ln(terms.factor));
+        }
     }
 }
 
@@ -163,9 +166,11 @@ impl Visitor for Noise<'_> {
     }
 
     #[inline(always)]
-    fn lanes<S: Simd>(&mut self, t: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
-        let e = truncated::noise_lanes(t, self.lanes, self.rng);
-        (e, e * e)
+    fn lanes<S: Simd>(&mut self, values: &mut [Lanes<S>], weights: &mut [Lanes<S>]) {
+        truncated::noise_lanes(values, weights, self.lanes, self.rng);
+        for (value, &mut e) in values.iter_mut().zip(weights) {
+            *value = e * e;
+        }
     }
 }
 
@@ -182,7 +187,7 @@ fn sweep_span<S: Simd, V: Visitor>(
     let tiles = span.chunks_exact(point.len() + 1);
     let mut values = [splat(simd, 0.0); SPAN];
     let values = &mut values[..tiles.len()];
-    // Three short loops, not one long one, so that the processor overlaps many tiles.
+    // Several short loops, not one long one, so that the processor overlaps many tiles.
     for (t, tile) in values.iter_mut().zip(tiles.clone()) {
         let mut shift = splat(simd, 0.0);
         for (chunk, &x) in tile[1..].iter().zip(point) {
@@ -190,17 +195,18 @@ fn sweep_span<S: Simd, V: Visitor>(
         }
         *t = tile[0].load(simd) + shift;
     }
+    let mut weights = [splat(simd, 0.0); SPAN];
+    let weights = &mut weights[..values.len()];
+    visitor.lanes(values, weights);
     let mut total = splat(simd, 0.0);
     let mut row = Lanes::from_fn(simd, |lane| lane as f32);
-    for value in values.iter_mut() {
-        let (weight, term) = visitor.lanes(*value);
-        *value = weight;
+    for &term in values.iter() {
         total += row.simd_lt(rows as f32).select(term, splat(simd, 0.0));
         row += LANES as f32;
     }
     for (j, weighted) in weighted.iter_mut().enumerate() {
         let mut sum = splat(simd, 0.0);
-        for (weight, tile) in values.iter().zip(tiles.clone()) {
+        for (weight, tile) in weights.iter().zip(tiles.clone()) {
             sum = tile[j + 1].load(simd).mul_add(*weight, sum);
         }
         *weighted += f64::from(sum.reduce_sum());

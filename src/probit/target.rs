@@ -9,6 +9,7 @@ use super::model::{Model, predictors, squared_lengths};
 use super::rows::Rows;
 use crate::chains::{Rng, Watch};
 use crate::error::Result;
+use crate::math::dense::{times, transposed_times};
 use crate::math::normal::{LN_SQRT_2PI, log_cdf};
 use crate::math::triangle::Triangle;
 
@@ -43,7 +44,7 @@ pub struct Prior {
 impl Prior {
     /// Subtracts B'(Bθ + `offset`) from `gradient`, given Bθ.
     pub fn add_gradient(&self, image: &DVector<f64>, gradient: &mut DVector<f64>) {
-        gradient.gemv_tr(-1.0, &self.root, image, 1.0);
+        *gradient -= transposed_times(&self.root, image);
         *gradient -= &self.tilt;
     }
 }
@@ -104,7 +105,7 @@ impl Target {
     }
 
     pub fn at(&self, theta: DVector<f64>) -> Point {
-        let image = &self.prior.root * &theta;
+        let image = times(&self.prior.root, &theta);
         let mut gradient = DVector::zeros(theta.len());
         self.prior.add_gradient(&image, &mut gradient);
         let log_prior = -0.5 * image.norm_squared() - self.prior.tilt.dot(&theta);
