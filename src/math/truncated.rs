@@ -112,6 +112,7 @@ mod tests {
     use rand::SeedableRng;
 
     use super::*;
+    use crate::chains::Rng;
     use crate::math::lanes::{levels, testing::seeded};
     use crate::math::normal::{log_cdf, slope_and_curvature};
 

@@ -114,9 +114,11 @@ class ProbitFit:
             f"Intervals are central {100 * level:g}%.",
         ]
         if (marginal := self.marginal) is not None:
+            far = abs(marginal.chib - marginal.bridge) > 1 + 4 * marginal.standard_error
+            caveat = ", which is too noisy to use here" if far else ""
             lines.append(
                 f"Log marginal likelihood: {marginal.bridge:.3f} (standard error "
-                f"{marginal.standard_error:.2g}); Chib's estimate: {marginal.chib:.2f}."
+                f"{marginal.standard_error:.2g}); Chib's estimate: {marginal.chib:.2f}{caveat}."
             )
         return ProbitSummary(lines, self.table(level))
 

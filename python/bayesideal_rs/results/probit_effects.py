@@ -107,7 +107,7 @@ def _variable_changes(design: Design, encoder: Encoder) -> Iterator[_Change]:
             start = with_value(name, first)
             for other in others:
                 label = f"{plain(other)} vs {plain(first)}"
-                yield _contrast(name, label, start, with_value(name, other))
+                yield _contrast(name, label, design.X, start, with_value(name, other))
         elif values.nunique() > 1:
             # Stepping towards the middle stays within the range of a spline or a logarithm.
             middle = (values.min() + values.max()) / 2
@@ -122,9 +122,9 @@ def _variable_changes(design: Design, encoder: Encoder) -> Iterator[_Change]:
                 yield _Change(name, "slope", columns, None, (2 * near - far)[:, columns])
             else:
                 # A term such as I(age > 50) has no slope.
-                yield _contrast(name, "+1", design.X, with_value(name, values + 1))
+                yield _contrast(name, "+1", design.X, design.X, with_value(name, values + 1))
 
 
-def _contrast(name: str, label: str, start: Floats, end: Floats) -> _Change:
-    columns = np.flatnonzero((start != end).any(axis=0)).tolist()
+def _contrast(name: str, label: str, X: Floats, start: Floats, end: Floats) -> _Change:
+    columns = np.flatnonzero(((start != X) | (end != X)).any(axis=0)).tolist()
     return _Change(name, label, columns, start[:, columns], end[:, columns])

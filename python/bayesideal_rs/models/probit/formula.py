@@ -216,7 +216,9 @@ class Encoder:
             return column.to_numpy(dtype=np.float64)
         levels = pd.Index([False, True] if like.dtype.kind == "b" else like.unique())
         places = pd.Index(list(map(str, levels))).get_indexer(pd.Index(column.astype(str)))
-        places = np.where(places < 0, levels.astype(object).get_indexer(pd.Index(column)), places)
+        # As keys of a dict, 1, 1.0 and True are the same.
+        by_value = {level: place for place, level in enumerate(levels)}
+        places[places < 0] = [by_value.get(value, -1) for value in column[places < 0]]
         if (places < 0).any():
             raise ValueError(
                 f"Column {name!r} holds {listing(column[places < 0].unique())}, which the fit "

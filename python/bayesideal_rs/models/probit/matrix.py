@@ -81,6 +81,6 @@ def check_values(X: Floats, names: Sequence[str], rows: pd.Index) -> None:
 
 def check_scales(X: Floats, names: Sequence[str]) -> None:
     """Refuse a column that is not zero, but so small that its square would pass for zero."""
-    for column in np.flatnonzero(np.einsum("ij,ij->j", X, X) < _LARGEST**-2):
+    for column in np.flatnonzero(np.einsum("ij,ij->j", X, X) < _LARGEST**-2).tolist():
         if X[:, column].any():
             raise ValueError(f"Column {names[column]!r} is below {1 / _LARGEST:g}; rescale it.")

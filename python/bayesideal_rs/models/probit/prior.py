@@ -96,7 +96,7 @@ def _numbers(value: Any, what: str, names: list[str]) -> Floats:
             if sorted(map(str, labels)) != sorted(names):
                 raise ValueError(
                     f"{what} is labelled {listing(labels)}, "
- f"but the coefficients are {listing(names)}."
+                    f"but the coefficients are {listing(names)}."
                 )
             places = labels.map(str).get_indexer(pd.Index(names))
             value = value.iloc[places] if axis == 0 else value.T.iloc[places].T

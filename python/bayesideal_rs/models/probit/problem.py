@@ -65,7 +65,9 @@ class Problem:
         rhat, ess = diagnose(beta, self.run.threads)
         estimates = None if marginal is None else Marginal(*marginal)
         # The caller may go on to change the array that the sampler borrowed.
-        design = self.design if self.design.encoder else replace(self.design, X=self.design.X.copy())
+        design = (
+            self.design if self.design.encoder else replace(self.design, X=self.design.X.copy())
+        )
         fit = ProbitFit(design, self.prior, beta, rhat, ess, estimates, settings)
         if not fit.converged:
             warnings.warn(fit.verdict, ConvergenceWarning, stacklevel=3)

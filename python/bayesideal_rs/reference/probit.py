@@ -1,0 +1,136 @@
+"""Probit regression by the textbook's route, to check the compiled sampler against.
+
+Each iteration is a Gibbs step with a scale expansion, then an independence Metropolis step from a
+t distribution at the mode. The marginal likelihood comes from importance sampling.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg, special, stats
+
+from bayesideal_rs.models.probit.existence import require_posterior
+from bayesideal_rs.models.probit.matrix import Floats
+from bayesideal_rs.models.probit.problem import Problem
+from bayesideal_rs.models.settings import RunSettings, progress_bar
+from bayesideal_rs.results.probit import ProbitFit
+
+_DEGREES_OF_FREEDOM = 6
+
+
+def probit(
+    y: Any,
+    X: Any = None,
+    prior_mean: Any = 0.0,
+    prior_precision: Any = 0.0,
+    *,
+    data: Any = None,
+    event: object = None,
+    method: str = "accelerated",
+    draws: int | None = None,
+    warmup: int | None = None,
+    chains: int = 4,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> ProbitFit:
+    """As `bayesideal_rs.probit`, on one thread."""
+    run = RunSettings.checked(draws, warmup, chains, seed, threads, progress)
+    problem = Problem.checked(y, X, data, event, prior_mean, prior_precision, method, run)
+    require_posterior(problem.design, problem.prior)
+    model = Model(problem)
+    rng = np.random.default_rng(run.seed)
+    kept, means = np.empty((2, run.chains, problem.draws, len(model.mode)))
+    accelerate = problem.method == "accelerated"
+    with progress_bar(run.progress, run.chains * problem.draws, "probit") as report:
+        for chain in range(run.chains):
+            b = model.mode + 2 * (model.propose(1, rng)[0] - model.mode)
+            for draw in range(-problem.warmup, problem.draws):
+                mean = model.conditional_mean(model.draw_latent(b, rng), accelerate, rng)
+                b = mean + rng.standard_normal(len(b))
+                if accelerate:
+                    b = model.independence_step(b, rng)
+                if draw >= 0:
+                    kept[chain, draw], means[chain, draw] = b, mean
+                    if report:
+                        report(1)
+    marginal = model.marginal(means, rng) if problem.prior.is_proper else None
+    return problem.finish(kept @ model.to_beta.T, marginal)
+
+
+class Model:
+    """The posterior of b = Rβ, where R'R = P + X'X, so that b given z has covariance I.
+
+    Rows with y = 0 are negated, so that every latent z is positive. With C'C = P, the prior makes
+    `root` · b − `centre` standard normal.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        design, prior = problem.design, problem.prior
+        signed = np.where(design.response.y, 1.0, -1.0)[:, None] * design.X
+        Q, R = linalg.qr(np.vstack([signed, prior.root()]), mode="economic")
+        self.X, self.root = Q[: len(signed)], Q[len(signed) :]
+        self.centre = prior.root() @ prior.mean
+        self.to_beta = linalg.solve_triangular(R, np.eye(len(R)))
+        jacobian = np.log(np.abs(np.diag(R))).sum()
+        self.log_constant = prior.log_root_determinant() - jacobian - len(R) / 2 * np.log(2 * np.pi)
+        self.mode, hessian = self.find_mode()
+        shape = linalg.inv(hessian)
+        self.proposal = stats.multivariate_t(self.mode, shape, df=_DEGREES_OF_FREEDOM)
+
+    def log_posterior(self, b: Floats) -> Any:
+        """The log of likelihood × prior, at one point or at each row of `b`."""
+        misfit = ((b @ self.root.T - self.centre) ** 2).sum(axis=-1)
+        return special.log_ndtr(b @ self.X.T).sum(axis=-1) - misfit / 2 + self.log_constant
+
+    def find_mode(self) -> tuple[Floats, Floats]:
+        """Newton's method. Returns the mode and minus the Hessian there."""
+        b: Floats = np.zeros(self.X.shape[1])
+        for _ in range(100):
+            t = self.X @ b
+            slope = np.sqrt(2 / np.pi) / special.erfcx(-t / np.sqrt(2))
+            gradient = self.X.T @ slope - self.root.T @ (self.root @ b - self.centre)
+            curvature = np.clip(slope * (slope + t), 0, 1)
+            hessian = self.X.T * curvature @ self.X + self.root.T @ self.root
+            step = np.linalg.solve(hessian, gradient)
+            if step @ gradient < 1e-10:
+                break
+            while self.log_posterior(b + step) < self.log_posterior(b):
+                step /= 2
+            b = b + step
+        return b, hessian
+
+    def draw_latent(self, b: Floats, rng: np.random.Generator) -> Floats:
+        """z ~ N(Xb, I) given z > 0, by inverting Φ in logs."""
+        t = self.X @ b
+        z: Floats = t - special.ndtri_exp(special.log_ndtr(t) - rng.exponential(size=len(t)))
+        return z
+
+    def conditional_mean(self, z: Floats, expand: bool, rng: np.random.Generator) -> Floats:
+        """E(b | z), after an attempt to rescale z, with b integrated out, if `expand`."""
+        from_data, from_prior = self.X.T @ z, self.root.T @ self.centre
+        if expand:
+            scale = np.sqrt(rng.chisquare(len(z)) / (z @ z - from_data @ from_data))
+            if rng.exponential() > (1 - scale) * (from_data @ from_prior):
+                from_data = scale * from_data
+        return from_data + from_prior
+
+    def propose(self, count: int, rng: np.random.Generator) -> Floats:
+        return np.reshape(self.proposal.rvs(count, random_state=rng), (count, -1))
+
+    def log_weights(self, points: Floats) -> Any:
+        return self.log_posterior(points) - self.proposal.logpdf(points)
+
+    def independence_step(self, b: Floats, rng: np.random.Generator) -> Floats:
+        points = np.vstack([b, self.propose(1, rng)])
+        current, proposed = self.log_weights(points)
+        return points[1].copy() if rng.exponential() > current - proposed else b
+
+    def marginal(self, means: Floats, rng: np.random.Generator) -> tuple[float, float, float]:
+        """The log marginal likelihood, its standard error, and Chib's estimate."""
+        logs = np.concatenate([self.log_weights(self.propose(100, rng)) for _ in range(200)])
+        weights = np.exp(logs - logs.max())
+        error = weights.std(ddof=1) / weights.mean() / np.sqrt(len(weights))
+        ordinates = stats.norm.logpdf(self.mode - means).sum(axis=-1)
+        chib = self.log_posterior(self.mode) - special.logsumexp(ordinates, b=1 / ordinates.size)
+        return float(logs.max() + np.log(weights.mean())), float(error), float(chib)
