@@ -73,7 +73,7 @@ def test_traces(fit, planar):
 def test_the_maps_ellipses_and_cutting_lines(planar):
     ax = planar.plot(items="v2", level=0.9)
     ellipses = ax.collections[0]
-    x = flat(planar, "x")[:, 0]
+    x = flat(planar, "x")[:, 1]
     assert_allclose(ellipses.get_offsets()[0], x.mean(0))
     angle = np.radians(ellipses.get_angles()[0])
     edge = ellipses.get_widths()[0] / 2 * np.array([np.cos(angle), np.sin(angle)])

@@ -64,8 +64,6 @@ def write_page(
     path: FilePath, title: str, converged: bool, parts: Sequence[Section | Picture]
 ) -> None:
     """Write a page whose first part is the verdict."""
-    if as_path(path).suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"A report's name must end in .html, not {path}.")
     verdict, *rest = (part.html() for part in parts)
     lines = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
@@ -82,6 +80,8 @@ def write_page(
 
 def write_report(fit: "Fit", path: FilePath, *, title: str | None = None) -> None:
     """Write the verdict, the main tables and the plots as one HTML file that needs no other."""
+    if as_path(path).suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"A report's name must end in .html, not {path}.")
     verdict, model, *tables = summary.sections(fit, 0.95, _ROWS)
     parts: list[Section | Picture] = [verdict, model, *tables]
     if (covariates := fit.posterior.covariates) is not None:
