@@ -8,8 +8,13 @@ if TYPE_CHECKING:
     from bayesideal_rs.data.read import read_votes as read_votes
     from bayesideal_rs.data.rollcall import RollCall as RollCall
     from bayesideal_rs.many import fit_many as fit_many
+    from bayesideal_rs.models.bloc_regression import bloc_regression as bloc_regression
+    from bayesideal_rs.models.ideal import ideal as ideal
     from bayesideal_rs.models.probit.sampler import bayes_probit as bayes_probit
     from bayesideal_rs.models.probit.sampler import probit as probit
+    from bayesideal_rs.priors import Blocs as Blocs
+    from bayesideal_rs.priors import Normal as Normal
+    from bayesideal_rs.priors import RandomWalk as RandomWalk
     from bayesideal_rs.results.bloc_fit import BlocFit as BlocFit
     from bayesideal_rs.results.compare import compare as compare
     from bayesideal_rs.results.diagnostics import ConvergenceWarning as ConvergenceWarning
@@ -17,9 +22,18 @@ if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit as IdealFit
     from bayesideal_rs.results.loading import load as load
     from bayesideal_rs.results.probit import ProbitFit as ProbitFit
+    from bayesideal_rs.simulation import Simulation as Simulation
+    from bayesideal_rs.simulation import simulate as simulate
 
 # Each public name and its module. They load on first use, so importing the package is instant.
 _HOMES = {
+    "ideal": "models.ideal",
+    "bloc_regression": "models.bloc_regression",
+    "Blocs": "priors",
+    "Normal": "priors",
+    "RandomWalk": "priors",
+    "simulate": "simulation",
+    "Simulation": "simulation",
     "probit": "models.probit.sampler",
     "bayes_probit": "models.probit.sampler",
     "compare": "results.compare",

@@ -1,9 +1,14 @@
 from collections.abc import Callable
+from typing import final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesideal_rs.models.settings import Progress
+from bayesideal_rs.models.spec import BlocSpec, Draws, ItemSpec, PathSpec, VotesSpec
+
 SIMD: str
+VERSION: str
 
 def diagnose(
     draws: NDArray[np.float64], threads: int
@@ -24,3 +29,33 @@ def probit(
     threads: int,
     progress: Callable[[int], object] | None,
 ) -> tuple[NDArray[np.float64], tuple[float, float, float] | None] | None: ...
+
+@final
+class Sampler:
+    @staticmethod
+    def ideal(
+        votes: VotesSpec,
+        items: ItemSpec,
+        points: PathSpec | BlocSpec,
+        seed: int,
+        chains: int,
+        threads: int,
+    ) -> Sampler: ...
+    @staticmethod
+    def bloc_regression(
+        response: NDArray[np.float64], blocs: BlocSpec, seed: int, chains: int, threads: int
+    ) -> Sampler: ...
+    def warm_up(self, sweeps: int, progress: Progress) -> None: ...
+    def sample(self, draws: int, thin: int, progress: Progress) -> Draws: ...
+
+def singular_vectors(votes: VotesSpec, dims: int) -> NDArray[np.float64]: ...
+def pointwise(
+    member_row: NDArray[np.int32],
+    item: NDArray[np.int32],
+    yea: NDArray[np.bool_],
+    x: NDArray[np.float64],
+    alpha: NDArray[np.float32],
+    beta: NDArray[np.float32],
+    link: str,
+    threads: int,
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...

@@ -1,8 +1,10 @@
 //! The bindings: arrays in, arrays out, and errors mapped once.
 
 mod diagnostics;
+mod model;
 mod probit;
 mod run;
+mod sampler;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -23,8 +25,12 @@ impl From<Error> for PyErr {
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("SIMD", lanes::level_name()?)?;
     module.add_function(wrap_pyfunction!(diagnostics::diagnose, module)?)?;
     module.add_function(wrap_pyfunction!(probit::probit, module)?)?;
+    module.add_class::<sampler::Sampler>()?;
+    module.add_function(wrap_pyfunction!(sampler::pointwise, module)?)?;
+    module.add_function(wrap_pyfunction!(sampler::singular_vectors, module)?)?;
     Ok(())
 }

@@ -47,7 +47,9 @@ class RunSettings:
             warmup=None if warmup is None else whole_number("warmup", warmup, 0, MAX_DRAWS),
             chains=whole_number("chains", chains, 1, MAX_CHAINS),
             seed=whole_number("seed", seed, 0, 2**64 - 1),
-            threads=cores() if threads is None else whole_number("threads", threads, 1, MAX_THREADS),
+            threads=cores()
+            if threads is None
+            else whole_number("threads", threads, 1, MAX_THREADS),
             progress=progress,
         )
 

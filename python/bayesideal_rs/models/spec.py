@@ -1,0 +1,102 @@
+"""A model as plain arrays: what the Rust sampler and the reference sampler are both given."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesideal_rs.models.settings import Progress
+from bayesideal_rs.priors import Blocs
+
+Draws = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class VotesSpec:
+    """The votes cast, sorted by item and then by row. A row is one position in x."""
+
+    row: NDArray[np.int32]
+    item: NDArray[np.int32]
+    yea: NDArray[np.bool_]
+    n_rows: int
+    n_items: int
+
+
+@dataclass(frozen=True)
+class ItemSpec:
+    """The likelihood and the items' prior."""
+
+    link: str
+    dims: int
+    alpha_sd: float
+    beta_sd: float
+
+
+@dataclass(frozen=True)
+class PathSpec:
+    """A normal prior on x. Rows come by member and then by period.
+
+    A member's first row is normal about the member's `mean`, and each later row about the one
+    before, with the row's `precision`. `Normal()` is the case of one period.
+    """
+
+    member: NDArray[np.int32]
+    row_period: NDArray[np.int32]
+    item_period: NDArray[np.int32]
+    mean: NDArray[np.float64]
+    precision: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How much of each move the second level makes in a sweep. No choice changes the posterior.
+
+    The exactness tests use it to switch off moves that would mask a fault in the flow.
+    """
+
+    duration: float
+    refresh_rate: float
+    jump_rate: float
+    redraw_coefficients: bool
+    reshapes: int
+
+
+@dataclass(frozen=True)
+class BlocSpec:
+    """The bloc prior, with member × covariate `covariates` that have no intercept."""
+
+    prior: Blocs
+    covariates: NDArray[np.float64]
+    schedule: Schedule | None = None
+
+
+class Chains(Protocol):
+    """Markov chains that keep their state between calls."""
+
+    def warm_up(self, sweeps: int, progress: Progress) -> None: ...
+
+    def sample(self, draws: int, thin: int, progress: Progress) -> Draws:
+        """Raw draws of whichever of x, alpha, beta, sigma, bloc and gamma the model has.
+
+        Each is (chain, draw, length), with further axes flattened. `bloc` holds labels below
+        `max_blocs`, and `gamma` has a row for each label, of zeros if that bloc does not exist.
+        """
+
+
+class Engine(Protocol):
+    """What starts chains: `_core.Sampler`, or the reference."""
+
+    def ideal(
+        self,
+        votes: VotesSpec,
+        items: ItemSpec,
+        points: PathSpec | BlocSpec,
+        seed: int,
+        chains: int,
+        threads: int,
+    ) -> Chains: ...
+
+    def bloc_regression(
+        self, response: NDArray[np.float64], blocs: BlocSpec, seed: int, chains: int, threads: int
+    ) -> Chains: ...

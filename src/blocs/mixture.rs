@@ -1,0 +1,112 @@
+//! The blocs as a mixture with the labels summed out, and its likelihood in vector lanes.
+
+use std::f32::consts::LOG2_E;
+use std::f64::consts::LN_2;
+use std::rc::Rc;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::Design;
+use crate::math::lanes::{Chunk, LANES, LogProduct, exp2, level, splat};
+
+/// One bloc's coefficients, and what they leave unexplained.
+#[derive(Debug)]
+pub struct Fitted {
+    pub gamma: Vec<f64>,
+    /// Every member's squared residual; zero in the padding.
+    squares: Vec<Chunk>,
+}
+
+impl Fitted {
+    pub fn new(gamma: Vec<f64>, design: &Design, x: &[f64]) -> Rc<Self> {
+        let (mut means, mut squares) = (vec![0.0; x.len()], Chunk::zeros(x.len()));
+        dispatch!(level(), _simd => {
+            design.means(&gamma, &mut means);
+            for ((chunk, means), x) in squares.iter_mut().zip(means.chunks(LANES)).zip(x.chunks(LANES)) {
+                for ((square, mean), x) in chunk.0.iter_mut().zip(means).zip(x) {
+                    *square = (x - mean).powi(2) as f32;
+                }
+            }
+        });
+        Rc::new(Self { gamma, squares })
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Component {
+    /// The slot that it came from, to which it returns so that few labels need to change.
+    pub slot: Option<usize>,
+    pub share: f64,
+    pub fitted: Rc<Fitted>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Mixture {
+    pub components: Vec<Component>,
+    pub sigma: f64,
+}
+
+impl Mixture {
+    /// Σ_i log Σ_g share_g · N(x_i; mean_gi, σ²), up to a constant.
+    pub fn log_likelihood(&self, members: usize) -> f64 {
+        let terms = Vec::from_iter(
+            self.components
+                .iter()
+                .map(|c| (c.share.log2() as f32, &c.fitted.squares[..])),
+        );
+        let slope = -LOG2_E * (0.5 / self.sigma.powi(2)) as f32;
+        dispatch!(level(), simd => log_sum(simd, &terms, slope)) - members as f64 * self.sigma.ln()
+    }
+}
+
+/// The shares sum to one, so a lane of padding adds nothing.
+#[inline(always)]
+fn log_sum<S: Simd>(simd: S, terms: &[(f32, &[Chunk])], slope: f32) -> f64 {
+    let (mut product, mut tops) = (LogProduct::new(simd), [0.0; LANES]);
+    for chunk in 0..terms[0].1.len() {
+        let mut top = splat(simd, f32::MIN);
+        for &(log_share, squares) in terms {
+            top = top.max(squares[chunk].load(simd).mul_add(slope, log_share));
+        }
+        let mut sum = splat(simd, 0.0);
+        for &(log_share, squares) in terms {
+            sum += exp2(squares[chunk].load(simd).mul_add(slope, log_share) - top);
+        }
+        product.push(sum);
+        for (total, top) in tops.iter_mut().zip(top.to_array()) {
+            *total += f64::from(top);
+        }
+    }
+    product.total().iter().sum::<f64>() + LN_2 * tops.iter().sum::<f64>()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::math::lanes::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn the_likelihood_matches_f64(
+            x in prop::collection::vec(-3.0..3.0f64, 1..70),
+            means in [-3.0..3.0f64, -300.0..300.0f64], share in 1e-6..1.0f64, power in -3.0..2.0f64,
+        ) {
+            let (design, sigma) = (Design::new(&[], x.len()), 10f64.powf(power));
+            let parts = [(share, means[0]), (1.0 - share, means[1])];
+            let components = parts.map(|(share, mean)| {
+                Component { slot: None, share, fitted: Fitted::new(vec![mean], &design, &x) }
+            });
+            let fast = Mixture { components: components.into(), sigma }.log_likelihood(x.len());
+            let exact: f64 = x.iter().map(|x| {
+                let [a, b] = parts.map(|(share, mean)| share.ln() - ((x - mean) / sigma).powi(2) / 2.0);
+                a.max(b) + (-(a - b).abs()).exp().ln_1p()
+            }).sum();
+            let error = fast + x.len() as f64 * sigma.ln() - exact;
+            prop_assert!(error.abs() < 3e-7 * (exact.abs() + (x.len() + LANES) as f64));
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! The covariates, and the state of the second level.
+
+use std::sync::Arc;
+
+use super::{Prior, Schedule};
+use crate::chains::Rng;
+use crate::math::draw;
+use crate::trace::{Draw, Layout};
+
+/// A column of ones and then the covariates, held both by member and by column.
+#[derive(Debug)]
+pub struct Design {
+    pub members: usize,
+    pub columns: usize,
+    by_member: Vec<f64>,
+    by_column: Vec<f64>,
+}
+
+impl Design {
+    /// `covariates` is member × covariate, without the intercept.
+    pub fn new(covariates: &[f64], members: usize) -> Self {
+        let columns = covariates.len() / members + 1;
+        let at = |i: usize, k: usize| match k {
+            0 => 1.0,
+            _ => covariates[i * (columns - 1) + k - 1],
+        };
+        let cells = 0..members * columns;
+        Self {
+            members,
+            columns,
+            by_member: cells
+                .clone()
+                .map(|c| at(c / columns, c % columns))
+                .collect(),
+            by_column: cells.map(|c| at(c % members, c / members)).collect(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, member: usize) -> &[f64] {
+        &self.by_member[member * self.columns..][..self.columns]
+    }
+
+    /// Every member's mean under `gamma`.
+    #[inline(always)]
+    pub fn means(&self, gamma: &[f64], means: &mut [f64]) {
+        means.fill(gamma[0]);
+        for (column, &value) in self.by_column.chunks(self.members).zip(gamma).skip(1) {
+            if value != 0.0 {
+                add_scaled(means, value, column);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// sum ← sum + scale · values.
+#[inline(always)]
+pub fn add_scaled(sum: &mut [f64], scale: f64, values: &[f64]) {
+    sum.iter_mut()
+        .zip(values)
+        .for_each(|(sum, value)| *sum += scale * value);
+}
+
+#[derive(Debug, Clone)]
+pub struct Bloc {
+    /// The intercept, then the coefficients; exactly zero in the spike.
+    pub gamma: Vec<f64>,
+    pub share: f64,
+    pub size: usize,
+    /// Z'Z over the bloc's members.
+    gram: Vec<f64>,
+}
+
+impl Bloc {
+    #[inline(always)]
+    pub fn gram_column(&self, k: usize) -> &[f64] {
+        &self.gram[k * self.gamma.len()..][..self.gamma.len()]
+    }
+
+    /// Counts a member in (`sign` 1) or out (−1).
+    fn count(&mut self, z: &[f64], sign: isize) {
+        self.size = self.size.wrapping_add_signed(sign);
+        if self.size == 0 {
+            // Sheds the rounding that has gathered.
+            return self.gram.fill(0.0);
+        }
+        for (k, value) in z.iter().enumerate() {
+            add_scaled(&mut self.gram[k * z.len()..], sign as f64 * value, z);
+        }
+    }
+}
+
+/// The number of covariates with a coefficient that is not zero.
+pub fn in_slab(gamma: &[f64]) -> usize {
+    gamma[1..].iter().filter(|&&value| value != 0.0).count()
+}
+
+/// There is a slot for each bloc that could exist, and a label is a slot. No move depends on which
+/// slot holds a bloc, so the state is in effect a set of blocs.
+#[derive(Debug, Clone)]
+pub struct Blocs {
+    pub prior: Prior,
+    pub design: Arc<Design>,
+    pub schedule: Schedule,
+    pub slots: Vec<Bloc>,
+    /// The slots of the G blocs that exist, occupied or not.
+    pub alive: Vec<usize>,
+    pub sigma: f64,
+    labels: Vec<u8>,
+    log_pattern_weights: Vec<f64>,
+}
+
+impl Blocs {
+    /// Starts from `count` blocs that are equal slices of the members in the order of x.
+    pub fn new(
+        prior: Prior,
+        design: Arc<Design>,
+        schedule: Schedule,
+        x: &[f64],
+        count: usize,
+        rng: &mut Rng,
+    ) -> Self {
+        let (members, columns) = (design.members, design.columns);
+        let count = count.min(members);
+        let empty = Bloc {
+            gamma: vec![0.0; columns],
+            share: 1.0 / count as f64,
+            size: 0,
+            gram: vec![0.0; columns * columns],
+        };
+        let mut slots = vec![empty; prior.max_blocs];
+        let mut order = Vec::from_iter(0..members);
+        order.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
+        let mut labels = vec![0; members];
+        for (rank, &member) in order.iter().enumerate() {
+            let slot = rank * count / members;
+            labels[member] = slot as u8;
+            slots[slot].count(design.row(member), 1);
+            slots[slot].gamma[0] += x[member];
+        }
+        for bloc in &mut slots[..count] {
+            bloc.gamma[0] = (bloc.gamma[0] + 0.1 * draw::normal(rng)) / bloc.size as f64;
+        }
+        let square = |(x, &label): (&f64, &u8)| (x - slots[usize::from(label)].gamma[0]).powi(2);
+        let variance = x.iter().zip(&labels).map(square).sum::<f64>() / members as f64;
+        Self {
+            log_pattern_weights: prior.log_pattern_weights(columns - 1),
+            sigma: variance.sqrt() + 2.0 * prior.sigma_min,
+            alive: (0..count).collect(),
+            prior,
+            design,
+            schedule,
+            slots,
+            labels,
+        }
+    }
+
+    /// Bloc counts for `chains` chains to start from, spread from 1 to the most allowed.
+    pub fn dispersed_count(prior: &Prior, chain: usize) -> usize {
+        1 + (prior.max_blocs - 1) * [0, 9, 2, 5][chain % 4] / 9
+    }
+
+    #[inline(always)]
+    pub fn label(&self, member: usize) -> usize {
+        self.labels[member].into()
+    }
+
+    #[inline]
+    pub fn assign(&mut self, member: usize, slot: usize) {
+        let from = self.label(member);
+        if from != slot {
+            self.slots[from].count(self.design.row(member), -1);
+            self.slots[slot].count(self.design.row(member), 1);
+            self.labels[member] = slot as u8;
+        }
+    }
+
+    /// A member's mean in the bloc that the member is in.
+    #[inline(always)]
+    pub fn own_mean(&self, member: usize) -> f64 {
+        dot(
+            self.design.row(member),
+            &self.slots[self.label(member)].gamma,
+        )
+    }
+
+    /// Every member's mean in every bloc: a run of members for each entry of `alive`.
+    pub fn means(&self) -> Vec<f64> {
+        let mut means = vec![0.0; self.alive.len() * self.design.members];
+        for (means, bloc) in means.chunks_mut(self.design.members).zip(self.blocs()) {
+            self.design.means(&bloc.gamma, means);
+        }
+        means
+    }
+
+    /// For each slot, Z'(Zγ − x) and the sum of squared residuals over its members.
+    pub fn residual_sums(&self, x: &[f64]) -> Vec<(Vec<f64>, f64)> {
+        let mut sums = vec![(Vec::new(), 0.0); self.slots.len()];
+        for &slot in &self.alive {
+            sums[slot].0 = vec![0.0; self.design.columns];
+        }
+        for (member, x) in x.iter().enumerate() {
+            let (pull, squares) = &mut sums[self.label(member)];
+            let excess = self.own_mean(member) - x;
+            add_scaled(pull, excess, self.design.row(member));
+            *squares += excess * excess;
+        }
+        sums
+    }
+
+    pub fn blocs(&self) -> impl Iterator<Item = &Bloc> {
+        self.alive.iter().map(|&slot| &self.slots[slot])
+    }
+
+    pub fn free_slot(&self) -> Option<usize> {
+        (0..self.slots.len()).find(|slot| !self.alive.contains(slot))
+    }
+
+    /// The log prior of one bloc's intercept and coefficients.
+    pub fn log_prior(&self, gamma: &[f64]) -> f64 {
+        let moving = gamma.iter().filter(|&&value| value != 0.0);
+        self.log_pattern_weights[in_slab(gamma)]
+            + moving
+                .map(|&value| self.prior.log_slab_shape(value))
+                .sum::<f64>()
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout {
+            sigma: 1,
+            bloc: self.design.members,
+            gamma: self.slots.len() * self.design.columns,
+            ..Layout::default()
+        }
+    }
+
+    pub fn record(&self, draw: Draw<'_>) {
+        draw.sigma[0] = self.sigma;
+        draw.bloc.copy_from_slice(&self.labels);
+        let columns = self.design.columns;
+        for &slot in &self.alive {
+            draw.gamma[slot * columns..][..columns].copy_from_slice(&self.slots[slot].gamma);
+        }
+    }
+}

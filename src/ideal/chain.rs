@@ -1,0 +1,277 @@
+//! One chain of the ideal-point sampler: its start and its sweep.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::axes::{Window, each_expansion};
+use super::clustered::Clustered;
+use super::gaussian::{Gaussian, Paths};
+use super::items::Items;
+use super::likelihood::Expansions;
+use super::params::{ItemModel, Params};
+use super::votes::Votes;
+use super::{gauge, start};
+use crate::blocs::{self, Blocs, Design, Schedule};
+use crate::chains::{Rng, Watch, each, streams};
+use crate::error::{Error, Result};
+use crate::math::draw;
+use crate::math::newton::Relaxation;
+use crate::trace::{Chain, Draw, Layout, Phase};
+
+/// The sd of the noise added to each chain's start, where x has sd 1.
+const DISPERSION: f64 = 0.3;
+
+pub enum PointPrior {
+    Gaussian(Arc<Paths>),
+    Blocs(blocs::Prior, Arc<Design>, Schedule),
+}
+
+pub struct Model {
+    pub votes: Votes,
+    pub items: ItemModel,
+    pub points: PointPrior,
+}
+
+/// What every move of one sweep needs to know.
+pub struct Context<'a> {
+    pub votes: &'a Votes,
+    pub model: &'a ItemModel,
+    pub phase: Phase,
+    pub watch: &'a Watch,
+    /// Whether there are threads to spare for work within the chain.
+    pub parallel: bool,
+}
+
+impl Context<'_> {
+    /// Runs one job for each part of the votes.
+    pub fn each_part<J: Send>(
+        &self,
+        mut jobs: impl Iterator<Item = J>,
+        work: impl Fn(J) -> Result<()> + Sync + Send,
+    ) -> Result<()> {
+        if self.parallel && self.votes.parts.len() > 1 {
+            Vec::from_iter(jobs)
+                .into_par_iter()
+                .with_max_len(1)
+                .try_for_each(work)
+        } else {
+            jobs.try_for_each(work)
+        }
+    }
+
+    /// In warm-up, tunes a proposal, and says whether to take it for its `gain` in log density alone.
+    #[inline(always)]
+    pub fn settle(&self, relaxation: &mut Relaxation, a: f64, gain: f64, log_ratio: f64) -> bool {
+        if self.phase.is_warmup() && !self.phase.is_settling() {
+            relaxation.adapt(a, log_ratio);
+        }
+        self.phase.is_settling() && gain > 0.0
+    }
+}
+
+#[derive(Debug, Clone)]
+enum Level {
+    Gaussian(Gaussian),
+    Clustered(Clustered),
+}
+
+struct IdealChain {
+    model: Arc<Model>,
+    /// How many chains share the threads.
+    company: usize,
+    params: Params,
+    /// The orientation of x in which the items' axes are kept.
+    reference: Vec<f64>,
+    items: Items,
+    window: Window,
+    level: Level,
+    likelihood: Expansions,
+    rng: Rng,
+}
+
+pub fn start_chains(
+    model: Model,
+    seed: u64,
+    chains: usize,
+    watch: &Watch,
+) -> Result<Vec<Box<dyn Chain>>> {
+    let member = match &model.points {
+        PointPrior::Gaussian(paths) => paths
+            .rows
+            .iter()
+            .enumerate()
+            .flat_map(|(i, rows)| vec![i; rows.len()])
+            .collect(),
+        PointPrior::Blocs(..) => Vec::from_iter(0..model.votes.rows),
+    };
+    let dims = model.items.dims;
+    let centre = start::singular_vectors(&model.votes, &member, dims, watch)?;
+    let model = Arc::new(model);
+    each(
+        streams(seed, chains).into_iter().enumerate(),
+        watch,
+        |(index, mut rng)| {
+            let own = Vec::from_iter(
+                centre
+                    .iter()
+                    .map(|x| x + crate::tune("DISP", DISPERSION) * draw::normal(&mut rng)),
+            );
+            let x = member
+                .iter()
+                .flat_map(|i| &own[i * dims..][..dims])
+                .copied()
+                .collect();
+            let chain = IdealChain::new(model.clone(), x, [index, chains], rng, watch)?;
+            Ok(Box::new(chain) as Box<dyn Chain>)
+        },
+    )
+}
+
+impl IdealChain {
+    fn new(
+        model: Arc<Model>,
+        x: Vec<f64>,
+        [index, company]: [usize; 2],
+        mut rng: Rng,
+        watch: &Watch,
+    ) -> Result<Self> {
+        let (votes, dims) = (&model.votes, model.items.dims);
+        let context = Context {
+            votes,
+            model: &model.items,
+            phase: Phase::Sampling,
+            watch,
+            parallel: false,
+        };
+        let mut params = Params {
+            dims,
+            x,
+            items: vec![0.0; votes.items() * (dims + 1)],
+        };
+        for _ in 0..6 {
+            each_expansion(&context, &mut params, |_, theta, newton| {
+                theta
+                    .iter_mut()
+                    .zip(newton.step().0)
+                    .for_each(|(value, step)| *value += step);
+            })?;
+        }
+        let (mut items, mut window) = (Items::new(votes, dims, &mut rng), Window::new(&params));
+        window.observe(&context, &mut params)?;
+        window.set_axes(&mut items.velocities, &mut rng);
+        let level = match &model.points {
+            PointPrior::Gaussian(paths) => Level::Gaussian(Gaussian::new(paths.clone())),
+            PointPrior::Blocs(prior, design, schedule) => {
+                let count = Blocs::dispersed_count(prior, index);
+                let blocs = Blocs::new(
+                    *prior,
+                    design.clone(),
+                    *schedule,
+                    &params.x,
+                    count,
+                    &mut rng,
+                );
+                Level::Clustered(Clustered::new(blocs))
+            }
+        };
+        Ok(Self {
+            reference: params.x.clone(),
+            window: Window::new(&params),
+            likelihood: Expansions::default(),
+            model,
+            company,
+            params,
+            items,
+            level,
+            rng,
+        })
+    }
+
+    /// The items flow in the reference's orientation. That depends on x alone, which the flow
+    /// leaves alone, so it is exact; and the axes stay apt however x rotates.
+    fn flow_items(&mut self, context: &Context<'_>) -> Result<()> {
+        let rotation = self.params.rotation_to(&self.reference);
+        rotation
+            .iter()
+            .for_each(|rotation| self.params.rotate(rotation));
+        self.items.flow(context, &mut self.params)?;
+        if let Phase::Warmup { sweep, of } = context.phase {
+            self.window.observe(context, &mut self.params)?;
+            if [32, 16, 8, 4, 2, 1]
+                .iter()
+                .any(|part| of / part == sweep + 1 && sweep >= 4)
+            {
+                self.window
+                    .set_axes(&mut self.items.velocities, &mut self.rng);
+                self.window = Window::new(&self.params);
+                self.reference.clone_from(&self.params.x);
+            }
+        }
+        rotation
+            .iter()
+            .for_each(|rotation| self.params.rotate(&rotation.transpose()));
+        Ok(())
+    }
+}
+
+impl Chain for IdealChain {
+    fn layout(&self) -> Layout {
+        let (items, dims) = (self.model.votes.items(), self.params.dims);
+        let second = match &self.level {
+            Level::Gaussian(_) => Layout::default(),
+            Level::Clustered(level) => level.blocs.layout(),
+        };
+        Layout {
+            x: self.params.x.len(),
+            alpha: items,
+            beta: items * dims,
+            ..second
+        }
+    }
+
+    fn sweep(&mut self, phase: Phase, watch: &Watch) -> Result<()> {
+        let model = self.model.clone();
+        let parallel = !self.company.is_multiple_of(rayon::current_num_threads());
+        let context = &Context {
+            votes: &model.votes,
+            model: &model.items,
+            phase,
+            watch,
+            parallel,
+        };
+        self.flow_items(context)?;
+        let (params, likelihood, rng) = (&mut self.params, &mut self.likelihood, &mut self.rng);
+        likelihood.evaluate(context, &params.x, &params.items)?;
+        if !likelihood.total().is_finite() {
+            return Err(Error::Numerical(
+                "the likelihood overflowed; are the priors' scales extreme?".into(),
+            ));
+        }
+        match &mut self.level {
+            Level::Gaussian(level) => {
+                level.update_points(context, params, likelihood, rng)?;
+                gauge::update(context, &level.paths, params, rng);
+            }
+            Level::Clustered(level) => {
+                level.blocs.update(&params.x, rng, watch)?;
+                level.update_points(context, params, likelihood, rng)?;
+                level.shift(context, params, rng);
+                level.scale(context, params, rng);
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&self, draw: Draw<'_>) {
+        let dims = self.params.dims;
+        draw.x.copy_from_slice(&self.params.x);
+        for (theta, &item) in self.params.each_item().zip(&self.model.votes.order) {
+            draw.alpha[item as usize] = theta[0] as f32;
+            (0..dims).for_each(|k| draw.beta[item as usize * dims + k] = theta[k + 1] as f32);
+        }
+        if let Level::Clustered(level) = &self.level {
+            level.blocs.record(draw);
+        }
+    }
+}

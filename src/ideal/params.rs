@@ -1,0 +1,73 @@
+//! The ideal points and item parameters, and the maps that leave every α + β·x unchanged.
+
+use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
+
+pub const MAX_DIMS: usize = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum LinkKind {
+    Probit,
+    Logit,
+}
+
+/// The likelihood and the items' prior.
+#[derive(Debug, Clone, Copy)]
+pub struct ItemModel {
+    pub link: LinkKind,
+    pub dims: usize,
+    pub alpha_precision: f64,
+    pub beta_precision: f64,
+}
+
+impl ItemModel {
+    /// The prior precision of an item's `k`th parameter.
+    #[inline(always)]
+    pub fn precision(&self, k: usize) -> f64 {
+        if k == 0 {
+            self.alpha_precision
+        } else {
+            self.beta_precision
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Params {
+    pub dims: usize,
+    /// (row, dimension).
+    pub x: Vec<f64>,
+    /// (item, 1 + dimension): α and then β, with the items in the sampler's order.
+    pub items: Vec<f64>,
+}
+
+impl Params {
+    pub fn each_item(&self) -> std::slice::ChunksExact<'_, f64> {
+        self.items.chunks_exact(self.dims + 1)
+    }
+
+    pub fn each_item_mut(&mut self) -> std::slice::ChunksExactMut<'_, f64> {
+        self.items.chunks_exact_mut(self.dims + 1)
+    }
+
+    /// The orthogonal matrix that takes x closest to `reference`, unless that is plainly 1.
+    pub fn rotation_to(&self, reference: &[f64]) -> Option<DMatrix<f64>> {
+        if self.dims == 1 {
+            let agreement: f64 = self.x.iter().zip(reference).map(|(a, b)| a * b).sum();
+            return (agreement < 0.0).then(|| DMatrix::from_element(1, 1, -1.0));
+        }
+        let view = |x| DMatrixView::<f64>::from_slice(x, self.dims, self.x.len() / self.dims);
+        let svd = (view(reference) * view(&self.x).transpose()).try_svd(true, true, 1e-12, 1000)?;
+        Some(svd.u? * svd.v_t?)
+    }
+
+    /// Applies an orthogonal matrix to every x and every β.
+    pub fn rotate(&mut self, rotation: &DMatrix<f64>) {
+        let dims = self.dims;
+        for (values, skip) in [(&mut self.x, 0), (&mut self.items, 1)] {
+            let count = values.len() / (dims + skip);
+            let mut all = DMatrixViewMut::<f64>::from_slice(values, dims + skip, count);
+            let turned = rotation * all.rows(skip, dims);
+            all.rows_mut(skip, dims).copy_from(&turned);
+        }
+    }
+}

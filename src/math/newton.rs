@@ -1,0 +1,96 @@
+//! Metropolis proposals from the normal law that one Newton step fits to a log density.
+//!
+//! With gradient g and precision Q = LL' at x, that law is N(x + Q⁻¹g, Q⁻¹), in which x has the
+//! standard score ξ = −L⁻¹g. The proposal has the score aξ + √(1 − a²)·noise. At a = 0 it is an
+//! independent draw; a < 0 over-relaxes, which nearly doubles a Gibbs sampler's pace along its
+//! slow directions; a near 1 is a short Langevin step, safe where the normal law fits badly.
+
+use super::banded::Banded;
+use super::draw;
+use crate::chains::Rng;
+
+/// A log density's gradient and precision at a point. Each use spends them.
+#[derive(Debug, Clone, Default)]
+pub struct Newton {
+    pub gradient: Vec<f64>,
+    pub precision: Banded,
+}
+
+impl Newton {
+    #[inline(always)]
+    pub fn reset(&mut self, size: usize, band: usize) {
+        self.gradient.clear();
+        self.gradient.resize(size, 0.0);
+        self.precision.reset(size, band);
+    }
+
+    /// Leaves L in `precision` and −ξ in `gradient`.
+    #[inline(always)]
+    fn standardise(&mut self) {
+        self.precision.factor();
+        self.precision.solve(&mut self.gradient);
+    }
+
+    /// The plain Newton step Q⁻¹g, and its length in standard deviations.
+    pub fn step(&mut self) -> (&[f64], f64) {
+        self.standardise();
+        let length = self.gradient.iter().map(|g| g * g).sum::<f64>().sqrt();
+        self.precision.solve_transposed(&mut self.gradient);
+        (&self.gradient, length)
+    }
+
+    /// Draws a `step`, and returns its log density up to a term in `a` alone.
+    #[inline(always)]
+    pub fn propose(&mut self, a: f64, step: &mut [f64], rng: &mut Rng) -> f64 {
+        self.standardise();
+        let (spread, mut squares) = ((1.0 - a * a).sqrt(), 0.0);
+        for (step, pull) in step.iter_mut().zip(&self.gradient) {
+            let noise = draw::normal(rng);
+            squares += noise * noise;
+            *step = (1.0 - a) * pull + spread * noise;
+        }
+        self.precision.solve_transposed(step);
+        self.precision.log_determinant() - squares / 2.0
+    }
+
+    /// At the point that `step` led to, the log density of proposing the way back.
+    #[inline(always)]
+    pub fn log_density_back(&mut self, a: f64, step: &[f64]) -> f64 {
+        self.standardise();
+        let mut squares = 0.0;
+        for (row, pull) in self.gradient.iter().enumerate() {
+            squares += (self.precision.transposed_times(step, row) + (1.0 - a) * pull).powi(2);
+        }
+        self.precision.log_determinant() - squares / (2.0 * (1.0 - a * a))
+    }
+}
+
+/// The `a` of one block of coordinates: as over-relaxed as its acceptance rate allows.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Relaxation {
+    tuned: f64,
+}
+
+impl Relaxation {
+    /// Usually the tuned value; now and then a cautious one, which frees a block from a tail.
+    #[inline(always)]
+    pub fn draw(self, rng: &mut Rng) -> f64 {
+        const CAUTIOUS: f64 = 0.06;
+        let u = draw::uniform(rng) / CAUTIOUS;
+        if u < 1.0 { 0.999 - u * u } else { self.tuned }
+    }
+
+    /// For warm-up only.
+    pub fn adapt(&mut self, a: f64, log_ratio: f64) {
+        if a == self.tuned {
+            let chance = if log_ratio.is_nan() {
+                0.0
+            } else {
+                log_ratio.min(0.0).exp()
+            };
+            let target = if a < 0.0 { 0.8 } else { 0.6 };
+            self.tuned = (a + 0.15 * (1.0 - a * a) * (target - chance))
+                .clamp(crate::tune("AMIN", -0.9), 0.99);
+        }
+    }
+}

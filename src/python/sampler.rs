@@ -1,0 +1,197 @@
+//! The chains of an ideal-point or bloc sampler, which Python advances in rounds.
+
+use std::sync::Arc;
+
+use numpy::{
+    Element, IntoPyArray, PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyReadonlyArray3, PyUntypedArrayMethods,
+};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use super::model::{BlocSpec, ItemSpec, PointSpec, VotesSpec, link_kind};
+use super::run::run;
+use crate::blocs::{Blocs, Regression};
+use crate::chains::streams;
+use crate::ideal::{self, Cast, Model, PointwiseDraws, Votes};
+use crate::trace::{self, Chain, Draw};
+
+#[pyclass(module = "bayesideal_rs._core")]
+pub struct Sampler {
+    chains: Vec<Box<dyn Chain>>,
+    threads: usize,
+}
+
+#[pymethods]
+impl Sampler {
+    #[staticmethod]
+    fn ideal(
+        py: Python<'_>,
+        votes: VotesSpec<'_>,
+        items: ItemSpec,
+        points: PointSpec<'_>,
+        seed: u64,
+        chains: usize,
+        threads: usize,
+    ) -> PyResult<Self> {
+        let items = items.build()?;
+        let points = points.build(&votes, items.dims)?;
+        let (cast, rows, count) = (votes.cast()?, votes.n_rows, votes.n_items);
+        let chains = run(py, threads, None, |watch| {
+            let votes = Votes::new(cast, rows, count)?;
+            ideal::start_chains(
+                Model {
+                    votes,
+                    items,
+                    points,
+                },
+                seed,
+                chains,
+                watch,
+            )
+        })?;
+        Ok(Self { chains, threads })
+    }
+
+    #[staticmethod]
+    fn bloc_regression(
+        response: PyReadonlyArray1<'_, f64>,
+        blocs: BlocSpec<'_>,
+        seed: u64,
+        chains: usize,
+        threads: usize,
+    ) -> PyResult<Self> {
+        let response: Arc<[f64]> = response.as_slice()?.into();
+        let (prior, design, schedule) = blocs.build(response.len())?;
+        let start = |(index, mut rng)| {
+            let count = Blocs::dispersed_count(&prior, index);
+            let blocs = Blocs::new(prior, design.clone(), schedule, &response, count, &mut rng);
+            Box::new(Regression {
+                response: response.clone(),
+                blocs,
+                rng,
+            }) as Box<dyn Chain>
+        };
+        let chains = streams(seed, chains)
+            .into_iter()
+            .enumerate()
+            .map(start)
+            .collect();
+        Ok(Self { chains, threads })
+    }
+
+    #[staticmethod]
+    fn count() -> u64 {
+        ideal::COUNT.swap(0, std::sync::atomic::Ordering::Relaxed)
+    }
+
+    fn warm_up(
+        &mut self,
+        py: Python<'_>,
+        sweeps: usize,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<()> {
+        run(py, self.threads, progress, |watch| {
+            trace::warm_up(&mut self.chains, sweeps, watch)
+        })
+    }
+
+    /// Raw draws by name, each shaped (chain, draw, length).
+    fn sample<'py>(
+        &mut self,
+        py: Python<'py>,
+        draws: usize,
+        thin: usize,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let (layout, named) = (self.chains[0].layout(), PyDict::new(py));
+        let lead = [self.chains.len(), draws];
+        let mut x = allocate(&named, "x", lead, layout.x)?.readwrite();
+        let mut alpha = allocate(&named, "alpha", lead, layout.alpha)?.readwrite();
+        let mut beta = allocate(&named, "beta", lead, layout.beta)?.readwrite();
+        let mut sigma = allocate(&named, "sigma", lead, layout.sigma)?.readwrite();
+        let mut bloc = allocate(&named, "bloc", lead, layout.bloc)?.readwrite();
+        let mut gamma = allocate(&named, "gamma", lead, layout.gamma)?.readwrite();
+        let room = Draw {
+            x: x.as_slice_mut()?,
+            alpha: alpha.as_slice_mut()?,
+            beta: beta.as_slice_mut()?,
+            sigma: sigma.as_slice_mut()?,
+            bloc: bloc.as_slice_mut()?,
+            gamma: gamma.as_slice_mut()?,
+        };
+        run(py, self.threads, progress, |watch| {
+            trace::sample(&mut self.chains, draws, thin, room, watch)
+        })?;
+        Ok(named)
+    }
+}
+
+/// A zeroed array, entered in `named` unless the model lacks that part.
+fn allocate<'py, T: Element>(
+    named: &Bound<'py, PyDict>,
+    name: &str,
+    [chains, draws]: [usize; 2],
+    length: usize,
+) -> PyResult<Bound<'py, PyArray3<T>>> {
+    let array = PyArray3::zeros(named.py(), [chains, draws, length], false);
+    if length > 0 {
+        named.set_item(name, &array)?;
+    }
+    Ok(array)
+}
+
+type Vector<'py> = Bound<'py, PyArray1<f64>>;
+
+/// For each vote, the mean probability of the vote cast and the variance of its logarithm.
+#[pyfunction]
+#[allow(clippy::too_many_arguments, reason = "each is one array of the fit")]
+pub fn pointwise<'py>(
+    py: Python<'py>,
+    member_row: PyReadonlyArray1<'py, i32>,
+    item: PyReadonlyArray1<'py, i32>,
+    yea: PyReadonlyArray1<'py, bool>,
+    x: PyReadonlyArray3<'py, f64>,
+    alpha: PyReadonlyArray2<'py, f32>,
+    beta: PyReadonlyArray3<'py, f32>,
+    link: &str,
+    threads: usize,
+) -> PyResult<(Vector<'py>, Vector<'py>)> {
+    let cast = Cast {
+        row: member_row.as_slice()?,
+        item: item.as_slice()?,
+        yea: yea.as_slice()?,
+    };
+    let draws = PointwiseDraws {
+        x: x.as_slice()?,
+        alpha: alpha.as_slice()?,
+        beta: beta.as_slice()?,
+        draws: x.shape()[0],
+        dims: x.shape()[2],
+    };
+    let link = link_kind(link)?;
+    let moments = run(py, threads, None, |watch| {
+        ideal::pointwise(cast, &draws, link, watch)
+    })?;
+    let (means, variances): (Vec<_>, Vec<_>) = moments.into_iter().unzip();
+    Ok((means.into_pyarray(py), variances.into_pyarray(py)))
+}
+
+/// The members' leading singular vectors, flattened from (member, dimension). No seed enters.
+#[pyfunction]
+pub fn singular_vectors<'py>(
+    py: Python<'py>,
+    votes: VotesSpec<'py>,
+    dims: usize,
+) -> PyResult<Vector<'py>> {
+    let (cast, rows, items) = (votes.cast()?, votes.n_rows, votes.n_items);
+    let vectors = run(py, 1, None, |watch| {
+        ideal::singular_vectors(
+            &Votes::new(cast, rows, items)?,
+            &Vec::from_iter(0..rows),
+            dims,
+            watch,
+        )
+    })?;
+    Ok(vectors.into_pyarray(py))
+}

@@ -1,0 +1,98 @@
+//! Event times, thinning and sticking for Zig-Zag processes. Knows no model.
+
+use crate::error::{Error, Result};
+
+/// The event rate (`intercept` + `slope` · τ)₊, with `slope` ≥ 0.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct LinearRate {
+    pub intercept: f64,
+    pub slope: f64,
+}
+
+impl LinearRate {
+    #[inline(always)]
+    pub fn at(self, time: f64) -> f64 {
+        self.intercept + self.slope * time
+    }
+
+    /// When the integrated rate reaches `exponential`: the first event, given an Exp(1) variate.
+    #[inline(always)]
+    pub fn first_event(self, exponential: f64) -> f64 {
+        let (now, deficit) = (self.intercept.max(0.0), (-self.intercept).max(0.0));
+        // The root of now · τ + slope · τ²/2 = exponential, in the form that cannot cancel.
+        let root = 2.0 * exponential / (now + (now * now + 2.0 * self.slope * exponential).sqrt());
+        root + deficit / self.slope.max(f64::MIN_POSITIVE)
+    }
+}
+
+/// Fails unless `rate` is within `bound`, give or take what `rounding` says is rounding.
+#[inline(always)]
+pub fn check_bound(
+    what: &'static str,
+    rate: f64,
+    bound: f64,
+    rounding: impl FnOnce() -> f64,
+) -> Result<()> {
+    if rate <= bound || rate <= bound + rounding() {
+        Ok(())
+    } else {
+        Err(Error::BoundViolated { what, rate, bound })
+    }
+}
+
+/// When a coordinate reaches zero; never, if it is there already or is moving away.
+#[inline(always)]
+pub fn time_to_zero(position: f64, velocity: f64) -> f64 {
+    if position * velocity < 0.0 {
+        -position / velocity
+    } else {
+        f64::INFINITY
+    }
+}
+
+/// The rate at which a coordinate leaves a spike at zero. It balances the flow of probability into
+/// the spike, which is the speed times the density beside it.
+pub fn thaw_rate(speed: f64, slab_density_at_zero: f64, odds_of_slab: f64) -> f64 {
+    speed * slab_density_at_zero * odds_of_slab
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::math::lanes::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn the_first_event_inverts_the_integrated_rate(
+            intercept in -50.0..50.0f64, power in -3.0..6.0f64, exponential in 1e-3..20.0,
+        ) {
+            let rate = LinearRate { intercept, slope: 10f64.powf(power) };
+            let time = rate.first_event(exponential);
+            let start = (-intercept / rate.slope).max(0.0);
+            let integral = (time - start) * (intercept.max(0.0) + rate.at(time)) / 2.0;
+            prop_assert!((integral / exponential - 1.0).abs() < 1e-8);
+        }
+    }
+
+    #[test]
+    fn a_rate_that_stays_at_zero_never_fires() {
+        for intercept in [0.0, -1.0] {
+            let rate = LinearRate {
+                intercept,
+                slope: 0.0,
+            };
+            assert_eq!(rate.first_event(1.0), f64::INFINITY);
+        }
+    }
+
+    #[test]
+    fn a_violated_or_undefined_bound_is_an_error() {
+        assert!(check_bound("x", 1.05, 1.0, || 0.1).is_ok());
+        assert!(check_bound("x", 1.2, 1.0, || 0.1).is_err());
+        assert!(check_bound("x", f64::NAN, 1.0, || 0.1).is_err());
+    }
+}
