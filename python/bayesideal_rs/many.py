@@ -16,6 +16,9 @@ from bayesideal_rs.results.diagnostics import ConvergenceWarning
 from bayesideal_rs.results.ideal_fit import IdealFit
 from bayesideal_rs.results.posterior import Posterior
 
+# One warning at the end names every unconverged chamber, wherever it ran.
+_quiet = partial(warnings.catch_warnings, action="ignore", category=ConvergenceWarning)
+
 
 class Fits(dict[Any, IdealFit]):
     """The fits that succeeded, by name, in the order given.
@@ -68,8 +71,8 @@ def fit_many(
     for name, chamber in named.items():
         own = chamber if isinstance(chamber, Mapping) else {"votes": chamber}
         jobs[name] = partial(_run, **{"seed": _seed_of(fits.seed, name), **options, **own})
-    # One warning at the end names every unconverged chamber, wherever it ran.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    # Threads share the warning filters, so these are restored here once all have finished.
+    with _quiet():
         _gather(jobs, executor, fits)
     if fits.failures:
         causes = [f"{name!r} ({error})" for name, error in fits.failures.items()]
@@ -95,7 +98,8 @@ def _seed_of(seed: int, name: Any) -> int:
 def _run(votes: Any, **options: Any) -> Posterior:
     if isinstance(votes, str | os.PathLike):
         votes = bi.read_votes(votes)
-    return bi.ideal(votes, **options).posterior
+    with _quiet():
+        return bi.ideal(votes, **options).posterior
 
 
 def _gather(

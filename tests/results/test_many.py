@@ -1,0 +1,85 @@
+"""`fit_many` on threads, processes and a local Dask cluster."""
+
+import multiprocessing
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import bayesideal_rs as bi
+import psutil
+import pytest
+from numpy.testing import assert_array_equal
+from results.made_up import chamber
+
+OPTIONS = {"seed": 5, "draws": 20, "warmup": 30, "chains": 2, "threads": 1, "prior": bi.Normal()}
+CHAMBERS = {name: chamber(seed=seed)[0] for seed, name in enumerate("abcd")}
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayesideal_rs.ConvergenceWarning")
+
+
+def assert_same(fits, expected):
+    assert list(fits) == list(expected)
+    for name, fit in fits.items():
+        assert_array_equal(fit.draws["x"], expected[name].draws["x"])
+
+
+def test_results_do_not_depend_on_the_executor_or_the_company():
+    alone = bi.fit_many(CHAMBERS, **OPTIONS)
+    spawn = multiprocessing.get_context("spawn")
+    for executor in (ThreadPoolExecutor(2), ProcessPoolExecutor(1, spawn)):
+        with executor:
+            assert_same(bi.fit_many(CHAMBERS, executor, **OPTIONS), alone)
+    assert_same(bi.fit_many({"c": CHAMBERS["c"]}, **OPTIONS), {"c": alone["c"]})
+    assert len({fit.settings["seed"] for fit in alone.values()}) == len(CHAMBERS)
+    direct = bi.ideal(CHAMBERS["b"], **OPTIONS | {"seed": alone["b"].settings["seed"]})
+    assert_array_equal(direct.draws["x"], alone["b"].draws["x"])
+
+
+def test_one_failure_does_not_lose_the_others(tmp_path):
+    chambers = [CHAMBERS["a"], tmp_path / "absent.csv", {"votes": CHAMBERS["b"], "link": "logit"}]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        fits = bi.fit_many(chambers, **OPTIONS)
+    assert [str(warning.message)[:19] for warning in caught] == [
+        "No fit for 1 (There",
+        "Not converged: 0, 2",
+    ]
+    assert [fit.settings["link"] for fit in fits.values()] == ["probit", "logit"]
+    assert isinstance(fits.failures[1], ValueError)
+    with pytest.raises(KeyError, match="no file"):
+        fits[1]
+
+
+@pytest.mark.parametrize(
+    ("chambers", "options", "message"),
+    [
+        ([], {}, "at least one"),
+        (CHAMBERS["a"], {}, "dict or a list"),
+        (CHAMBERS, {"drws": 5}, "no option 'drws'"),
+        (CHAMBERS, {"executor": 4}, "executor must be"),
+    ],
+)
+def test_bad_arguments(chambers, options, message):
+    with pytest.raises(ValueError, match=message):
+        bi.fit_many(chambers, **options)
+
+
+def test_dask_survives_the_loss_of_a_worker():
+    distributed = pytest.importorskip("distributed")
+    options = OPTIONS | {"warmup": 3000}
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
+        distributed.Client(cluster) as client,
+        ThreadPoolExecutor(1) as background,
+    ):
+        running = background.submit(bi.fit_many, CHAMBERS, client.get_executor(), **options)
+        nanny = cluster.workers[0]
+        victim = nanny.worker_address
+        while not client.processing().get(victim):
+            assert not running.done()
+            time.sleep(0.005)
+        psutil.Process(nanny.pid).kill()
+        fits = running.result(timeout=60)
+        assert victim not in client.nthreads()
+    assert not fits.failures
+    assert_same(fits, bi.fit_many(CHAMBERS, **options))
