@@ -75,6 +75,7 @@ def test_a_blocs_coefficients_are_those_of_most_of_its_members(fit):
     slopes = np.array(draws) / fit.posterior.covariates.scale
     table = fit.bloc_coefficients(0.5).query("bloc == 2").iloc[1:]
     assert_allclose(table["mean"], slopes.mean(0))
+    assert_allclose(table["median"], np.median(slopes, axis=0))
     assert_allclose(table["upper"], np.quantile(slopes, 0.75, axis=0))
     assert_allclose(table["inclusion"], (slopes != 0).mean(0))
     assert table["identified"].all()
@@ -93,7 +94,8 @@ def test_terms(fit):
     shares = []
     for own, labels, x in zip(gamma, flat(fit, "bloc"), flat(fit, "x"), strict=True):
         effect = pd.Series((own * z).sum(1))
-        shares.append((effect - effect.groupby(labels).transform("mean")).var(ddof=0) / x.var())
+        effect -= effect.groupby(labels).transform("mean")
+        shares.append(effect.var() / (effect.var() + (x - effect).var()))
     expected = [np.mean(shares), *np.quantile(shares, [0.025, 0.975]), gamma.any(axis=2).mean()]
     assert_allclose(fit.terms.loc["region", ["mean", "lower", "upper", "inclusion"]], expected)
 

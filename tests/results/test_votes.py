@@ -54,7 +54,8 @@ def test_a_dynamic_prediction_uses_the_items_period(dynamic):
 
 
 @pytest.mark.parametrize(("by", "axis"), [(None, (0, 1)), ("member", 1), ("item", 0)])
-def test_fit_statistics(fit, by, axis):
+def test_fit_statistics(by, axis):
+    fit = ideal_fit(draws=50)
     y = fit.votes.matrix()
     share = np.nanmean(y, axis=0)
     minority = np.where(share == 0.5, 0.5 + 0 * y, np.abs(y - (share > 0.5)))

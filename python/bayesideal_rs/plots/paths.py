@@ -14,7 +14,7 @@ from bayesideal_rs.plots.style import (
     styled_groups,
 )
 from bayesideal_rs.results.chamber import rows_of
-from bayesideal_rs.results.frames import intervals, pooled, roll_call
+from bayesideal_rs.results.frames import intervals, pooled, roll_call, who
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,7 +38,7 @@ def plot_trajectories(
 
     Up to 60 members get bands and names; more are thin lines, coloured by party or by `by`.
     """
-    votes, all_rows = roll_call(fit.posterior)
+    all_rows = roll_call(fit.posterior)[1]
     periods = all_rows.periods
     if periods is None:
         raise ValueError("Trajectories need prior=RandomWalk(...); use plot_points().")
@@ -53,7 +53,7 @@ def plot_trajectories(
     handles = []
     if len(paths) <= _NAMED:
         group_colour = {at: group.colour for group in found for at in group.at}
-        labels = []
+        names, labels = who(fit.posterior)["name"].iloc[rows], []
         for k, path in enumerate(sorted(paths, key=lambda path: time[path[0]])):
             colour = group_colour[path[-1]] if found[0].name else COLOURS[k % len(COLOURS)]
             dash = _DASHES[k // len(COLOURS) % len(_DASHES)] if not found[0].name else "-"
@@ -61,7 +61,7 @@ def plot_trajectories(
                 ax.vlines(time[path], lower[path], upper[path], colour, alpha=0.2, linewidth=6)
             ax.fill_between(time[path], lower[path], upper[path], color=colour, alpha=0.13, lw=0)
             ax.plot(time[path], mean[path], dash, color=colour, marker="o", markevery=[-1], ms=3)
-            labels.append((votes.members["name"].iloc[member[path[0]]], path[-1], colour))
+            labels.append((names.iloc[path[0]], path[-1], colour))
         _name_ends(ax, labels, time, mean, len(periods))
         for group in found:
             handles += ax.plot([], [], color=group.colour)

@@ -78,16 +78,17 @@ def plot_densities(
     x = chamber.axis(fit.posterior, dim)
     x = x[np.ix_(spaced(len(x), 500), rows)]
     low, high = np.quantile(x, [0.001, 0.999])
-    bandwidth = 0.4 * x.std() * len(rows) ** -0.2
-    edges = np.linspace(low - 3 * bandwidth, high + 3 * bandwidth, _DENSITY_BINS + 1)
+    edges = np.linspace(low - x.std() / 2, high + x.std() / 2, _DENSITY_BINS + 1)
     grid = (edges[1:] + edges[:-1]) / 2
-    kernel = np.exp(-(((grid[:, None] - grid) / bandwidth) ** 2) / 2)
-    kernel /= bandwidth * np.sqrt(2 * np.pi)
     found = styled_groups(fit.posterior, by, rows)
     ax = new_axes(ax, 7.5, 4)
     handles = []
     for group in found:
-        density = kernel @ np.histogram(x[:, group.at], edges)[0] / len(x)
+        own = x[:, group.at]
+        # Pooling the draws already smooths, so this is about half the usual bandwidth.
+        bandwidth = max(0.5 * own.std() * len(group.at) ** -0.2, grid[1] - grid[0])
+        kernel = np.exp(-(((grid[:, None] - grid) / bandwidth) ** 2) / 2)
+        density = kernel @ np.histogram(own, edges)[0] / (len(x) * bandwidth * np.sqrt(2 * np.pi))
         ax.fill_between(grid, density, color=group.colour, alpha=0.2, linewidth=0)
         peak = [int(density.argmax())]
         handles += ax.plot(grid, density, color=group.colour, marker=group.marker, markevery=peak)

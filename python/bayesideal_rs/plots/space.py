@@ -97,10 +97,11 @@ def _cutting_lines(
     beta = fit.draws["beta"][:, :, items].mean(axis=(0, 1), dtype=float)[:, np.subtract(dims, 1)]
     few = len(items) <= _NAMED_LINES
     # Each arrow starts at its own distance along its line, so that their labels stay apart.
-    shifts = np.ptp(ax.get_ylim()) * np.linspace(0.3, -0.3, len(items))
+    limits = np.array([ax.get_xlim(), ax.get_ylim()])
+    middle, shifts = limits.mean(1), np.ptp(limits, 1).min() * np.linspace(0.3, -0.3, len(items))
     ids = fit.votes.items["id"].iloc[items]
     for id_, offset, normal, shift in zip(ids, alpha, beta, shifts, strict=True):
-        nearest = -offset * normal / (normal @ normal)
+        nearest = middle - (offset + normal @ middle) * normal / (normal @ normal)
         towards_yea = normal / np.hypot(*normal)
         along = np.array([-towards_yea[1], towards_yea[0]])
         ends = tuple(nearest), tuple(nearest + along)

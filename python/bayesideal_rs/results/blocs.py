@@ -89,10 +89,9 @@ class BlocDraws:
             match = np.where(largest, self.gamma[:, :, 0], -np.inf).argmax(axis=1)
             gamma = self.gamma[np.arange(len(match)), match]
             varies = np.ptp(self.covariates.standardised[self.best == bloc], axis=0) > 0
-            table = beside(
-                pd.DataFrame({"bloc": bloc + 1, "covariate": self._coefficient_names}),
-                intervals(self._in_user_units(gamma), level),
-            )
+            draws = self._in_user_units(gamma)
+            names = pd.DataFrame({"bloc": bloc + 1, "covariate": self._coefficient_names})
+            table = beside(names.assign(median=np.median(draws, axis=0)), intervals(draws, level))
             table["inclusion"] = np.append(1.0, (gamma[:, 1:] != 0).mean(axis=0))
             table["identified"] = np.append(varies.all(), varies)
             tables.append(table)
@@ -107,13 +106,16 @@ class BlocDraws:
             at = draws[block]
             cell = self.labels[at] + self.n_labels * np.arange(len(at))[:, None]
             sizes = np.bincount(cell.ravel(), minlength=len(at) * self.n_labels)
-            total = self.x[at].var(axis=1)
+            x = self.x[at]
             for k, columns in enumerate(terms.values()):
                 gamma = self.gamma[at][:, :, 1:][:, :, columns].reshape(-1, len(columns))
                 effect = np.einsum("snk,nk->sn", gamma[cell], z[:, columns])
                 # What a term adds to a whole bloc cannot be told from that bloc's intercept.
                 means = np.bincount(cell.ravel(), effect.ravel(), len(sizes)) / sizes.clip(1)
-                explained[block, k] = np.square(effect - means[cell]).mean(axis=1) / total
+                effect -= means[cell]
+                # As in Bayesian R², this denominator keeps every draw's share from 0 to 1.
+                own = effect.var(axis=1)
+                explained[block, k] = own / (own + (x - effect).var(axis=1))
                 included[k] += sizes @ gamma.any(axis=1)
         table = intervals(explained, level).assign(inclusion=included / (len(draws) * len(z)))
         return table.set_axis(pd.Index(list(terms), name="term"))

@@ -68,27 +68,27 @@ def row_details(posterior: Posterior) -> pd.DataFrame:
 
 
 def who(posterior: Posterior) -> pd.DataFrame:
-    """The columns that say whose each row is."""
+    """The columns that say whose each row is. Namesakes are told apart by state, or else by id."""
     details = row_details(posterior)
+    name = details["name"]
+    if _namesakes(name, details["id"]).any():
+        for column in [column for column in ("state", "id") if column in details]:
+            fuller = details["name"] + " [" + details[column].astype(object).map(str) + "]"
+            name = name.where(~_namesakes(name, details["id"]), fuller)
     period = ["period"] if is_dynamic(posterior) else []
-    return details[[name for name in ("id", "name", "party", *period) if name in details]]
+    return details.assign(name=name)[[c for c in ("id", "name", "party", *period) if c in details]]
+
+
+def _namesakes(names: pd.Series, ids: pd.Series) -> pd.Series:
+    return ids.groupby(names).transform("nunique") > 1
 
 
 def is_dynamic(posterior: Posterior) -> bool:
     return posterior.rows is not None and posterior.rows.periods is not None
 
 
-def unique_names(members: pd.DataFrame) -> pd.Series:
-    """Each row's name, with the id where namesakes need it."""
-    names = members["name"].astype(str)
-    namesakes = members["id"].groupby(names).transform("nunique") > 1
-    return names.where(~namesakes, names + " [" + members["id"].map(str) + "]")
-
-
 def row_labels(posterior: Posterior) -> pd.Index:
     """A label for each row."""
     rows = who(posterior)
-    names = unique_names(rows)
-    if "period" in rows:
-        names = names + ", " + rows["period"].astype(str)
+    names = rows["name"] + ", " + rows["period"].astype(str) if "period" in rows else rows["name"]
     return pd.Index(names.tolist(), name="member")

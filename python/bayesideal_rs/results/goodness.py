@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 STATISTICS = ("classification", "apre", "gmp")
 # Each draw behind the intervals takes a pass over the votes.
-INTERVAL_DRAWS = 200
+_INTERVAL_DRAWS = 100
 # Above this variance of a vote's log probability, WAIC is a poor stand-in for leaving it out.
 _UNSTABLE = 0.4
 
@@ -59,7 +59,7 @@ def fit_statistics(fit: "IdealFit", by: str | None = None, *, level: float = 0.9
     tally = _Tally(fit, None if by is None else one_of("by", by, ("member", "item")))
     votes, rows = roll_call(fit.posterior)
     cast = (rows.of_votes(votes), votes.item_index, votes.yea)
-    chosen = spaced(len(pooled(fit.draws["alpha"])), INTERVAL_DRAWS)
+    chosen = spaced(len(pooled(fit.draws["alpha"])), _INTERVAL_DRAWS)
     draws = np.array([tally(pointwise(fit.posterior, *cast, slice(s, s + 1))[0]) for s in chosen])
     tables = [pd.DataFrame({"votes": tally.votes.astype(int)})]
     for k, overall in enumerate(tally(fit._pointwise[0])):

@@ -93,7 +93,7 @@ def write_report(fit: "Fit", path: FilePath, *, title: str | None = None) -> Non
         chamber = cast("IdealFit", fit)
         parts.insert(2, Picture("Ideal points", chamber.plot))
         parts += _politics(chamber)
-    parts.append(Picture("Traces of the slowest quantities", fit.plot_trace))
+    parts.append(Picture("Traces", fit.plot_trace))
     default = "Ideal points" if fit.kind == "ideal" else "Bloc regression"
     write_page(path, title or default, fit.converged, parts)
 

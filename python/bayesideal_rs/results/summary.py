@@ -97,6 +97,11 @@ def _blocs(fit: "Fit", level: float) -> Section:
         f"({sigma['lower']:.3f} to {sigma['upper']:.3f}).",
         "The best partition follows. Certainty is the probability of being with a bloc-mate.",
     ]
+    if len(table) < counts.idxmax():
+        lines.append(
+            "It has fewer blocs than most draws, since these disagree on who is in the others. "
+            "fit.coclustering and fit.inclusion show what it leaves out."
+        )
     return Section("Blocs", lines, table.reset_index())
 
 
@@ -107,8 +112,8 @@ def _composition(parties: pd.Series) -> str:
 
 def _covariates(fit: "Fit", level: float, interval: str, rows: int) -> list[Section]:
     table = fit.bloc_coefficients(level)
-    table = table[table["covariate"] != "Intercept"]
-    lines = [f"Each bloc's coefficients, with {interval}; inclusion is P(coefficient ≠ 0)."]
+    table = table[table["covariate"] != "Intercept"].drop(columns=["mean", "sd"])
+    lines = [f"Each bloc's coefficients and {interval}; inclusion is P(coefficient ≠ 0)."]
     if len(table) > _MAX_COEFFICIENTS:
         lines.append(
             f"These are the {_MAX_COEFFICIENTS} likeliest of {len(table):,}; "
