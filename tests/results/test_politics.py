@@ -94,8 +94,9 @@ def test_parties(fit):
         sum(min(r) <= v <= max(d) for v in [*d, *r]) for d, r in zip(left, right, strict=True)
     ]
     assert max(between) > 0
-    assert_describes(gap.loc["overlap"], between)
-    assert_describes(gap.loc["overlap_share"], np.divide(between, 11))
+    expected = [np.mean(between), np.ceil(np.quantile(between, 0.975))]
+    counts = gap.loc[["overlap", "overlap_share"], ["mean", "upper"]]
+    assert_allclose(counts, [expected, np.divide(expected, 11)])
     assert_allclose(fit.party_gap(100, 200, by="party_code")["mean"], gap["mean"])
 
 

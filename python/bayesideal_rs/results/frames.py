@@ -41,6 +41,14 @@ def intervals(draws: NDArray[Any], level: float) -> pd.DataFrame:
     return describe(draws[np.newaxis], level)
 
 
+def count_intervals(draws: NDArray[Any], level: float) -> pd.DataFrame:
+    """`intervals` of whole numbers, widened to whole numbers."""
+    table = intervals(draws, level)
+    table["lower"] = np.floor(table["lower"]).astype(int)
+    table["upper"] = np.ceil(table["upper"]).astype(int)
+    return table
+
+
 def beside(left: pd.DataFrame, *right: pd.DataFrame) -> pd.DataFrame:
     """Frames side by side, row for row. The data's own columns give way to computed ones."""
     added = pd.concat([frame.reset_index(drop=True) for frame in right], axis=1)

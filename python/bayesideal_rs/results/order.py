@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.checks import one_of, whole_number
 from bayesideal_rs.results import chamber
-from bayesideal_rs.results.frames import beside, blocks, intervals, roll_call, who
+from bayesideal_rs.results.frames import beside, blocks, count_intervals, intervals, roll_call, who
 from bayesideal_rs.results.posterior import Posterior
 
 if TYPE_CHECKING:
@@ -33,11 +33,7 @@ def rank_intervals(
     for block in blocks(*rank.shape):
         order = x[block, rows].argsort(axis=1)
         np.put_along_axis(rank[block], order, np.arange(1, len(rows) + 1), axis=1)
-    table = intervals(rank, level)
-    # Ranks are whole numbers, so an interval is widened to the nearest ones.
-    table["lower"] = np.floor(table["lower"]).astype(int)
-    table["upper"] = np.ceil(table["upper"]).astype(int)
-    return table
+    return count_intervals(rank, level)
 
 
 def left_of(

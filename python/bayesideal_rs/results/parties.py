@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bayesideal_rs.data.lookup import matches
 from bayesideal_rs.data.text import need_column
 from bayesideal_rs.results import chamber
-from bayesideal_rs.results.frames import beside, blocks, intervals, row_details
+from bayesideal_rs.results.frames import beside, blocks, count_intervals, intervals, row_details
 from bayesideal_rs.results.posterior import Posterior
 
 if TYPE_CHECKING:
@@ -69,8 +69,8 @@ def party_gap(
     overlap = np.concatenate(
         [_overlap(x[block, parties[left]], x[block, parties[right]]) for block in blocks(*x.shape)]
     )
-    draws = np.column_stack([medians[right] - medians[left], overlap, overlap / size])
-    table = intervals(draws, level).assign(left=left, right=right)
+    gap, count = intervals(medians[right] - medians[left], level), count_intervals(overlap, level)
+    table = pd.concat([gap, count, count / size]).assign(left=left, right=right)
     return table.set_axis(pd.Index(["gap", "overlap", "overlap_share"], name="quantity"))
 
 
