@@ -1,0 +1,114 @@
+"""The data that the benchmarks run on: bundled, simulated, or in the folder given by `--data`."""
+
+import io
+import os
+import subprocess
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import rdata
+from numpy.typing import NDArray
+
+import bayesideal_rs as bi
+from bayesideal_rs.data.prepare import prepare
+from install import RSCRIPT
+
+Floats = NDArray[np.float64]
+
+# The variable that carries `--data` to each measurement's process.
+FOLDER_VARIABLE = "BAYESIDEAL_BENCHMARK_DATA"
+
+NATURAL_COURT = "Court, 1994–2003"
+
+_COURT = ("court/mq_votes.csv", "court/mq_cases.csv", "court/mq_justices.csv")
+_FILES = {
+    "Senate 89": ("voteview/S89_votes.csv",),
+    "Senate 117": ("voteview/S117_votes.csv",),
+    "Senate 118": ("voteview/S118_votes.csv",),
+    "House 112": ("ord/hou112kh.ord",),
+    "House 119": ("voteview/H119_votes.csv",),
+    "Senates 80–110": ("wide/dwnom.rda",),
+    "Court": _COURT,
+    NATURAL_COURT: _COURT,
+    "pscl's Senate 109": ("answers/senate109_pscl.csv",),
+    "Martin and Quinn's scores": ("answers/martin_quinn.csv", *_COURT),
+    "Nodal involvement": ("probit/nodal_continuous.csv", "answers/nodal_log_marginal.csv"),
+}
+
+
+def files(case: str) -> list[Path]:
+    return [Path(os.environ[FOLDER_VARIABLE], name) for name in _FILES[case]]
+
+
+def is_available(case: str) -> bool:
+    if case not in _FILES:
+        return True
+    return FOLDER_VARIABLE in os.environ and all(path.exists() for path in files(case))
+
+
+def chamber(case: str) -> bi.RollCall:
+    """The votes as every side gets them: without presidents, unanimous items or non-voters."""
+    if case == "Senate 109":
+        return prepare(bi.datasets.senate109())
+    if case == "Senates 80–110":
+        return prepare(_pooled_senates(*files(case)))
+    if case == "Court":
+        return prepare(_court(*files(case)))
+    if case == NATURAL_COURT:
+        return prepare(_court(*files(case)).filter(term=list(range(57, 67))))
+    return prepare(bi.read_votes(*files(case)))
+
+
+def _court(votes: Path, cases: Path, justices: Path) -> bi.RollCall:
+    signs = pd.read_csv(votes, index_col=0).to_numpy()
+    priors = pd.read_csv(justices)
+    members = pd.DataFrame(
+        {
+            "name": priors["justice"],
+            "first_mean": priors["x_mu0"],
+            "first_sd": np.sqrt(priors["x_sigma0"]),
+            "step_sd": np.sqrt(priors["omega2"]),
+        }
+    )
+    items = pd.DataFrame({"term": pd.read_csv(cases)["session"]})
+    return bi.RollCall(np.where(signs == 0, np.nan, signs > 0), members, items)
+
+
+def _pooled_senates(path: Path) -> bi.RollCall:
+    """The file's `i` counts member-congresses, and `g` maps those to people."""
+    with warnings.catch_warnings(action="ignore"):
+        stored = rdata.read_rda(path)["dwnom"]
+    i, j, g, y = (np.asarray(stored["data.in"][name]).ravel().astype(int) for name in "ijgy")
+    congress = np.zeros(j.max() + 1, dtype=int)
+    congress[j] = stored["legis"]["senate"].to_numpy()[i]
+    return bi.RollCall.from_indices(g[i], j, y > 0, items=pd.DataFrame({"congress": congress}))
+
+
+def regression(case: str) -> tuple[Floats, Floats]:
+    """The response, and a design whose first column is the intercept."""
+    if case == "Pima, 532 × 8":
+        script = Path(__file__).parent / "peers" / "pima.R"
+        table = np.loadtxt(io.BytesIO(subprocess.check_output([RSCRIPT, script])))
+        return table[:, -1], np.insert(table[:, :-1], 0, 1, axis=1)
+    sizes = {"20,000 × 20": (20_000, 20, 10_000), "20,000 × 5, 35 events": (20_000, 5, 35)}
+    return simulated_regression(*sizes[case])
+
+
+def simulated_regression(rows: int, columns: int, events: int) -> tuple[Floats, Floats]:
+    """Standard normal covariates that explain half of the latent variance."""
+    rng = np.random.default_rng(0)
+    covariates, slopes = rng.normal(size=(rows, columns - 1)), rng.normal(size=columns - 1)
+    latent = covariates @ slopes / np.linalg.norm(slopes) + rng.normal(size=rows)
+    y = latent >= np.sort(latent)[-events]
+    return y.astype(np.float64), np.insert(covariates, 0, 1, axis=1)
+
+
+def simulated_chamber(members: int, items: int, filled: float, covariates: int = 0) -> bi.RollCall:
+    """Two blocs, in each of which the first covariate alone matters."""
+    coefficients = np.zeros((2, 1 + covariates))
+    coefficients[:, 0], coefficients[:, 1:2] = (-1, 1), 0.3
+    return bi.simulate(
+        members, items, shares=(0.55, 0.45), coefficients=coefficients, missing=1 - filled, seed=0
+    ).votes

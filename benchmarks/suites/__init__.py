@@ -1,0 +1,48 @@
+"""The suites, in the order in which they run and are printed. Each is a module."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from plan import Budget, Measurement
+from suites import (
+    answers,
+    default,
+    dimensions,
+    dynamic,
+    hierarchical,
+    ideal,
+    imports,
+    probit,
+    scaling,
+    simd,
+    threads,
+    wide,
+)
+from tables import Results
+
+
+class Suite(Protocol):
+    """`plan` lists the measurements, and `report` turns their records into Markdown."""
+
+    TITLE: str
+    ABOUT: str
+
+    def plan(self, budget: Budget) -> Iterable[Measurement]: ...
+
+    def report(self, results: Results) -> str: ...
+
+
+SUITES: dict[str, Suite] = {
+    "ideal": ideal,
+    "default": default,
+    "hierarchical": hierarchical,
+    "probit": probit,
+    "dimensions": dimensions,
+    "dynamic": dynamic,
+    "answers": answers,
+    "threads": threads,
+    "simd": simd,
+    "scaling": scaling,
+    "import": imports,
+    "wide": wide,
+}

@@ -1,0 +1,87 @@
+"""This library's public calls, each timed whole."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+import bayesideal_rs as bi
+import cases
+from plan import Length, Record
+from tasks.meters import efficiency, megabytes, reset_peak_memory, standardised, timed
+
+PROBIT_PRIOR_SD = 5.0
+STEP_VARIANCE = 0.1
+
+MODELS: dict[str, dict[str, Any]] = {
+    "normal": {"prior": bi.Normal()},
+    "plane": {"prior": bi.Normal(), "dims": 2},
+    "blocs": {},
+    "party": {"covariates": "party"},
+    # MCMCpack's walk takes one step before its first period.
+    "terms": {
+        "prior": bi.RandomWalk(STEP_VARIANCE**0.5, "term", first_sd=(1 + STEP_VARIANCE) ** 0.5),
+        "alpha_sd": 1.0,
+        "beta_sd": 1.0,
+    },
+    "justices": {
+        "prior": bi.RandomWalk("step_sd", "term", "first_mean", "first_sd"),
+        "alpha_sd": 1.0,
+        "beta_sd": 1.0,
+    },
+    "congresses": {"prior": bi.RandomWalk(0.1, "congress")},
+}
+
+
+def timed_ideal(votes: bi.RollCall, model: str, **options: Any) -> tuple[float, bi.IdealFit]:
+    """A fit on the cores that this process has. A tiny one comes first, to finish the imports."""
+    bi.ideal(cases.simulated_chamber(10, 20, 1, 1), "z0", draws=4, warmup=4, chains=1)
+    return timed(lambda: bi.ideal(votes, **MODELS[model], **options))
+
+
+def ideal(case: str, seed: int, length: Length, model: str, chains: int = 4) -> Record:
+    votes = cases.chamber(case)
+    seconds, fit = timed_ideal(votes, model, seed=seed, chains=chains, **length.options())
+    x = fit.draws["x"]
+    record = efficiency(standardised(x, votes, fit.settings["dims"]), seconds, length)
+    return record | {"digest": hashlib.sha256(x.tobytes()).hexdigest()}
+
+
+def to_convergence(case: str, seed: int, model: str) -> Record:
+    seconds, fit = timed_ideal(cases.chamber(case), model, seed=seed)
+    return {"seconds": seconds, "converged": fit.converged, "sweeps": fit.settings["sweeps"]}
+
+
+def sweep_cost(
+    case: str, seed: int, model: str, thin: int, shape: list[Any] | None = None
+) -> Record:
+    """The time of one sweep, from two runs that differ only in their thinning, and the memory.
+
+    `shape` holds the arguments of a simulated chamber, in place of the one that `case` names.
+    """
+    votes = cases.simulated_chamber(*shape) if shape else cases.chamber(case)
+    draws, options = 20, {"warmup": 100, "chains": 1, "seed": seed}
+    timed_ideal(cases.chamber("Senate 109"), "normal", draws=4, warmup=4, chains=1)
+    reset_peak_memory()
+    before = megabytes("VmRSS")
+    short, _ = timed_ideal(votes, model, draws=draws, thin=1, **options)
+    memory = megabytes("VmHWM") - before
+    long, _ = timed_ideal(votes, model, draws=draws, thin=1 + thin, **options)
+    sweep = (long - short) / (draws * thin)
+    return {
+        "votes": len(votes.yea),
+        "sweeps": draws * thin,
+        "milliseconds": 1e3 * sweep,
+        "vote_nanoseconds": 1e9 * sweep / len(votes.yea),
+        "megabytes": memory,
+    }
+
+
+def probit(case: str, seed: int, length: Length, method: str) -> Record:
+    y, X = cases.regression(case)
+    options = {"prior_precision": PROBIT_PRIOR_SD**-2, "method": method, "seed": seed}
+    bi.probit(np.arange(10) % 2, np.ones((10, 1)), draws=10, **options)
+    seconds, fit = timed(
+        lambda: bi.probit(y, X, warmup=length.warmup, draws=length.iterations, **options)
+    )
+    return efficiency(fit.draws["beta"], seconds, length._replace(thin=1))
