@@ -1,0 +1,193 @@
+"""Small chambers under each model: draws from the prior, and the quantities that tests watch.
+
+Everything here is raw: nothing is dropped or standardised, and no sampling code is used.
+"""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+from bayesideal_rs import Blocs
+from bayesideal_rs.models.spec import BlocSpec, ItemSpec, PathSpec, VotesSpec
+from scipy import special
+
+# The prior on x, the link and the number of dimensions.
+MODELS = {
+    "blocs": ("blocs", "probit", 1),
+    "equal blocs, logit": ("equal blocs", "logit", 1),
+    "normal": ("normal", "probit", 1),
+    "logit": ("normal", "logit", 1),
+    "two dimensions": ("normal", "probit", 2),
+    "three dimensions, logit": ("normal", "logit", 3),
+    "random walk": ("walk", "probit", 1),
+}
+
+
+@dataclass(frozen=True)
+class Chamber:
+    """A model, and which votes are cast, as row × item."""
+
+    items: ItemSpec
+    points: PathSpec | BlocSpec
+    cast: np.ndarray
+
+    @classmethod
+    def of(cls, model, members, items):
+        """The last member casts no vote, the one before one, and others miss one in seven."""
+        kind, link, dims = MODELS[model]
+        rng = np.random.default_rng(0)
+        present = np.add.outer(3 * np.arange(members), np.arange(items)) % 7 != 4
+        present[-1], present[-2] = False, np.arange(items) == 0
+        if kind in ("blocs", "equal blocs"):
+            kappa = 0.8 if kind == "blocs" else inf
+            prior = Blocs(4, kappa, 4.0, 0.7, 0.7, 1.6, sigma_scale=0.4, sigma_min=0.1)
+            covariates = np.column_stack([rng.normal(size=members), np.arange(members) % 2 - 0.4])
+            points = BlocSpec(prior, 0.7 * covariates)
+        else:
+            points = (_walks if kind == "walk" else _standard)(members, items)
+            present = present[points.member] & np.equal.outer(points.row_period, points.item_period)
+        return cls(ItemSpec(link, dims, alpha_sd=0.7, beta_sd=1.2), points, present)
+
+    def start(self, engine, yea, seed, chains):
+        item, row = np.array(np.nonzero(self.cast.T), dtype=np.int32, order="C")
+        votes = VotesSpec(row, item, yea[row, item], *self.cast.shape)
+        return engine.ideal(votes, self.items, self.points, seed, chains, 1)
+
+    def draw_prior(self, shape, rng):
+        """Draws laid out as a sampler's are, with `shape` for (chain, draw)."""
+        (rows, items), dims = self.cast.shape, self.items.dims
+        draws = {
+            "alpha": rng.normal(0, self.items.alpha_sd, (*shape, items)),
+            "beta": rng.normal(0, self.items.beta_sd, (*shape, items * dims)),
+        }
+        if isinstance(self.points, BlocSpec):
+            return draws | _draw_blocs(self.points, shape, rng)
+        paths = self.points
+        steps = rng.normal(size=(*shape, dims, rows)) / np.sqrt(paths.precision)
+        x = steps @ np.triu(np.equal.outer(paths.member, paths.member)) + paths.mean[paths.member]
+        return draws | {"x": x.swapaxes(-1, -2).reshape(*shape, -1)}
+
+    def draw_votes(self, draws, rng):
+        noise = rng.normal if self.items.link == "probit" else rng.logistic
+        predictor = self.predictor(draws)
+        return predictor + noise(size=predictor.shape) > 0
+
+    def vectors(self, values):
+        return values.reshape(*values.shape[:2], -1, self.items.dims).astype(np.float64)
+
+    def predictor(self, draws):
+        x, beta = self.vectors(draws["x"]), self.vectors(draws["beta"])
+        return draws["alpha"][..., None, :] + x @ beta.swapaxes(-1, -2)
+
+    def log_likelihood(self, predictor, yea):
+        log_cdf = special.log_ndtr if self.items.link == "probit" else special.log_expit
+        return log_cdf((predictor * np.where(yea, 1, -1))[..., self.cast]).sum(axis=-1)
+
+    def watch(self, draws, yea):
+        """Quantities with light tails, and blind to the symmetries that a chain need not cross."""
+        x, beta, alpha = self.vectors(draws["x"]), self.vectors(draws["beta"]), draws["alpha"]
+        predictor, few = self.predictor(draws), [0, 1, -2, -1]
+        watched = {
+            "log likelihood": np.log1p(-self.log_likelihood(predictor, yea)),
+            "sd(x)": np.log(x.var(axis=2).sum(axis=-1)),
+            "mean(x)": _size(x.mean(axis=2)),
+            "sum of beta²": np.log((beta**2).sum(axis=(2, 3))),
+            "sum of alpha²": _size(alpha),
+            "alpha·beta": _size((alpha[..., None] * beta).sum(axis=2)),
+            "|x|": _size(x[:, :, few]),
+            "x·x": np.arcsinh((x[:, :, few[1:]] * x[:, :, :1]).sum(axis=-1)),
+            "alpha": alpha[..., :2],
+            "|beta|": _size(beta[:, :, :2]),
+            "predictor": np.arcsinh(predictor[:, :, few, :2]),
+        }
+        if self.items.dims > 1:
+            for name, v in ("x", x), ("beta", beta):
+                scatter = v.swapaxes(-1, -2) @ v + np.eye(self.items.dims)
+                watched[f"volume of {name}"] = np.log(np.linalg.det(scatter))
+        if isinstance(self.points, BlocSpec):
+            return watched | watch_blocs(self.points, draws, x[..., 0])
+        if self.points.mean.any():
+            watched |= _watch_walks(self.points, x[..., 0], beta[..., 0])
+        return watched
+
+
+def _size(vectors):
+    return np.log1p((vectors.astype(np.float64) ** 2).sum(axis=-1))
+
+
+def _standard(members, items):
+    member, period = np.arange(members, dtype=np.int32), np.zeros(members, dtype=np.int32)
+    return PathSpec(member, period, np.zeros(items, np.int32), np.zeros(members), np.ones(members))
+
+
+def _walks(members, items):
+    """Over three periods, members serve throughout, skip the middle, join late or leave early."""
+    served = np.array([[1, 1, 1], [1, 0, 1], [0, 1, 1], [1, 1, 0]])[np.arange(members) % 4]
+    member, period = np.array(np.nonzero(served), dtype=np.int32, order="C")
+    first = np.diff(member, prepend=-1) > 0
+    variance = np.where(first, 0.6 + member % 3 * 0.3, np.diff(period, prepend=0) * 0.3)
+    mean = np.array([0.8, -0.5, 0.0])[np.arange(members) % 3]
+    return PathSpec(member, period, np.arange(items, dtype=np.int32) % 3, mean, 1 / variance)
+
+
+def _watch_walks(paths, x, beta):
+    steps = np.diff(x)[..., np.diff(paths.member) == 0]
+    periods = [x[..., paths.row_period == period] for period in range(3)]
+    return {
+        "x": x[..., [0, 2, 3, 4, -1]],
+        "beta": beta[..., :3],
+        "steps": _size(steps),
+        "period's mean": np.stack([x.mean(axis=-1) for x in periods], axis=-1),
+        "period's size": np.stack([_size(x) for x in periods], axis=-1),
+        "drift of scale": (_size(periods[0]) - _size(periods[2])) ** 2,
+    }
+
+
+def _draw_blocs(spec, shape, rng):
+    prior, (members, covariates) = spec.prior, spec.covariates.shape
+    slots = (*shape, prior.max_blocs)
+    exists = np.arange(prior.max_blocs) <= rng.integers(prior.max_blocs, size=(*shape, 1))
+    shares = exists * (
+        1 if prior.concentration == inf else rng.gamma(prior.concentration, 1, slots)
+    )
+    edges = shares.cumsum(axis=-1) / shares.sum(axis=-1, keepdims=True)
+    labels = (rng.random((*shape, members, 1)) > edges[..., None, :-1]).sum(axis=-1)
+    gamma = prior.slab_scale * rng.standard_t(prior.slab_df, (*slots, covariates + 1))
+    omega = rng.beta(prior.spike_a, prior.spike_b, (*slots, 1))
+    gamma[..., 1:] *= rng.random((*slots, covariates)) > omega
+    gamma *= exists[..., None]
+    angle = rng.uniform(np.arctan(prior.sigma_min / prior.sigma_scale), np.pi / 2, (*shape, 1))
+    draws = {"bloc": labels, "gamma": gamma.reshape(*shape, -1)}
+    draws["sigma"] = prior.sigma_scale * np.tan(angle)
+    noise = draws["sigma"] * rng.normal(size=labels.shape)
+    return draws | {"x": own_blocs(spec, draws)[1] + noise}
+
+
+def own_blocs(spec, draws):
+    """Each member's bloc's coefficients, and the member's mean under them."""
+    labels = draws["bloc"]
+    gamma = draws["gamma"].reshape(*labels.shape[:2], spec.prior.max_blocs, -1)
+    own = np.take_along_axis(gamma, labels[..., None], axis=2)
+    return own, own[..., 0] + np.einsum("cdik,ik->cdi", own[..., 1:], spec.covariates)
+
+
+def watch_blocs(spec, draws, x):
+    labels, sigma, (own, means) = draws["bloc"], draws["sigma"], own_blocs(spec, draws)
+    gamma = draws["gamma"].reshape(*labels.shape[:2], spec.prior.max_blocs, -1)
+    sizes = (labels[..., None] == np.arange(spec.prior.max_blocs)).sum(axis=2)
+    residuals = (x - means) / sigma
+    return {
+        "sigma": np.log(sigma[..., 0]),
+        "sigma/sd(x)": np.log(sigma[..., 0] / x.std(axis=-1)),
+        "blocs": (gamma[..., 0] != 0).sum(axis=-1),
+        "occupied": (sizes > 0).sum(axis=-1),
+        "largest bloc": sizes.max(axis=-1),
+        "together": labels[..., [1, 2, -2, -1]] == labels[..., :1],
+        "inclusion": (own[..., 1:] != 0).mean(axis=2),
+        "own coefficients": np.log1p(own**2).mean(axis=2),
+        "all coefficients": np.log1p(gamma**2).sum(axis=(2, 3)),
+        "residuals": (residuals**2).mean(axis=-1),
+        "mean residual": residuals.mean(axis=-1) ** 2,
+        "residual·mean": (residuals * np.tanh(means)).mean(axis=-1),
+        "last residuals": np.abs(residuals[..., -2:]),
+    }

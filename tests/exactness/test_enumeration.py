@@ -1,0 +1,54 @@
+"""The second level against its exact posterior on eight members."""
+
+from dataclasses import replace
+from math import inf
+
+import numpy as np
+import pytest
+from bayesideal_rs import Blocs, _core
+from bayesideal_rs.models.spec import BlocSpec, Schedule
+from exactness.enumeration import COVARIATES, RESPONSE, exact_posterior, watch
+from exactness.monte_carlo import assert_centred, chain_means, run
+
+# No constant is 1, no two are equal, and σ often meets its floor.
+PRIOR = Blocs(
+    max_blocs=3, slab_scale=0.4, spike_a=0.7, spike_b=1.6, sigma_scale=0.3, sigma_min=0.15
+)
+CONCENTRATIONS = [1.0, inf, 0.3]
+
+# Each with the number of sweeps for which a quick test runs each chain.
+SCHEDULES = {
+    "default": (None, 1000),
+    # A fault in the exchange of label and candidate shows only if refreshing is the slower clock.
+    "flow and clocks": (Schedule(6.0, 0.05, 2.0, redraw_coefficients=False, reshapes=0), 1000),
+    "split and merge": (Schedule(0.05, 0.1, 0.1, redraw_coefficients=False, reshapes=60), 1000),
+    "coefficients": (Schedule(0.5, 1.0, 1.0, redraw_coefficients=True, reshapes=0), 4000),
+}
+
+
+def check(engine, prior, schedule, draws, thin=1, chains=64):
+    spec = BlocSpec(prior, COVARIATES, schedule)
+    sampler = engine.bloc_regression(RESPONSE, spec, 1, chains, 1)
+    means = chain_means(watch(run(sampler, draws, thin), prior))
+    assert_centred({name: means[name] - exact for name, exact in exact_posterior(prior).items()})
+
+
+@pytest.mark.parametrize("concentration", CONCENTRATIONS)
+@pytest.mark.parametrize("name", SCHEDULES)
+def test_rust_matches_enumeration(name, concentration):
+    check(_core.Sampler, replace(PRIOR, concentration=concentration), *SCHEDULES[name])
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("concentration", [1.0, inf])
+@pytest.mark.parametrize("name", SCHEDULES)
+def test_rust_matches_enumeration_with_a_wide_slab_and_four_blocs(name, concentration):
+    prior = Blocs(4, concentration, 5.0, 3.0, spike_a=2.5, spike_b=0.8, sigma_min=0.1)
+    check(_core.Sampler, prior, *SCHEDULES[name], thin=4)
+
+
+@pytest.mark.long
+def test_the_quadrature_is_far_finer_than_the_monte_carlo_error():
+    finer = exact_posterior(PRIOR, fineness=2)
+    for name, values in exact_posterior(PRIOR).items():
+        np.testing.assert_allclose(values, finer[name], atol=1e-4)

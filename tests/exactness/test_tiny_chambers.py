@@ -1,0 +1,66 @@
+"""The whole sampler on a dozen votes, against importance sampling from the prior.
+
+With so few votes the prior and every Jacobian weigh heavily, and both sides are very precise.
+"""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from bayesideal_rs import _core
+from exactness.chambers import MODELS, Chamber
+from exactness.monte_carlo import assert_agree, chain_means, run
+
+# Two camps with one dissent, and an item on which all agree.
+VOTES = np.array([[1, 1, 1], [0, 0, 1], [1, 0, 1], [0, 0, 1], [0, 1, 1], [1, 1, 0]], dtype=bool)
+
+
+def tiny(model):
+    chamber = Chamber.of(model, *VOTES.shape)
+    return chamber, VOTES[getattr(chamber.points, "member", slice(None))]
+
+
+def with_squares(watched):
+    return watched | {f"square of {name}": values**2.0 for name, values in watched.items()}
+
+
+@cache
+def importance_sample(model, size, batches=64):
+    """A replicate of each posterior mean for each batch of `size` draws from the prior."""
+    (chamber, yea), rng = tiny(model), np.random.default_rng(1)
+    totals, sums = [], []
+    for _ in range(batches):
+        draws = chamber.draw_prior((1, size), rng)
+        weights = np.exp(chamber.log_likelihood(chamber.predictor(draws), yea)[0])
+        # Light draws are kept at random and weighted up, which saves time and adds no bias.
+        floor = 2 * weights.mean()
+        kept = rng.random(size) * floor < weights
+        weights = np.maximum(weights[kept], floor)
+        watched = with_squares(chamber.watch({k: v[:, kept] for k, v in draws.items()}, yea))
+        totals.append(weights.sum())
+        sums.append({name: np.tensordot(weights, v[0], 1) for name, v in watched.items()})
+    replicates = {}
+    for name in sums[0]:
+        # The ratio of the grand totals, linearised: a mean of ratios would be biased.
+        each = np.array([batch[name] for batch in sums])
+        mean = each.sum(axis=0) / np.sum(totals)
+        replicates[name] = mean + (each - np.multiply.outer(totals, mean)) / np.mean(totals)
+    return replicates
+
+
+def check(engine, model, size, draws, thin, chains=64):
+    chamber, yea = tiny(model)
+    raw = run(chamber.start(engine, yea, 1, chains), draws, thin)
+    means = chain_means(with_squares(chamber.watch(raw, yea)))
+    assert_agree(means, importance_sample(model, size))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_rust_matches_importance_sampling(model):
+    check(_core.Sampler, model, size=10_000, draws=1000, thin=2)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("model", MODELS)
+def test_rust_matches_importance_sampling_closely(model):
+    check(_core.Sampler, model, size=50_000, draws=3000, thin=4)
