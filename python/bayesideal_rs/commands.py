@@ -48,7 +48,7 @@ def fit(options: Namespace) -> None:
 
 def demo(options: Namespace) -> None:
     paths = _outputs(options, "demo-output", [])
-    run = {"seed": 109} | _run(options)
+    run: dict[str, Any] = {"seed": 109} | _run(options)
     result = bi.ideal(bi.datasets.senate109(), "party", right={"party": "R"}, **run)
     _write_ideal(result, "The 109th US Senate", paths, options)
 

@@ -46,6 +46,10 @@ def test_predictions_and_waic(link, dims):
     assert_allclose(fit.waic().loc[0, ["waic", "se", "p_waic"]], expected, rtol=1e-4)
 
 
+def test_items_to_predict_may_come_in_any_order(fit):
+    assert fit.predict("M4", ["v9", "v2", "v9"])["item"].tolist() == ["v2", "v9"]
+
+
 def test_a_dynamic_prediction_uses_the_items_period(dynamic):
     row = dynamic.members.query("name == 'M4' and period == 2002").index[0]
     table = dynamic.predict("M4", "v25")
@@ -108,15 +112,28 @@ def test_scoring_agrees_with_quadrature(link, dims, extreme):
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, dims)
     away = grid - x.mean((0, 1))
     precision = np.linalg.inv(np.atleast_2d(np.cov(x.reshape(-1, dims).T)))
-    prior, weight = np.exp(-((away @ precision) * away).sum(1) / 2), 0
-    for a, b in zip(flat(fit, "alpha"), beta, strict=True):
-        density = prior * LINKS[link]((2 * y - 1) * (a + grid @ b.T))[:, cast].prod(1)
-        weight += density / density.sum() / len(beta)
+    draws = zip(flat(fit, "alpha"), beta, strict=True)
+    curves = np.mean([LINKS[link]((2 * y - 1) * (a + grid @ b.T)) for a, b in draws], axis=0)
+    weight = np.exp(-((away @ precision) * away).sum(1) / 2) * curves[:, cast].prod(1)
+    weight /= weight.sum()
     mean = weight @ grid
     sd = np.sqrt(weight @ (grid - mean) ** 2)
     row = fit.score(y).iloc[0]
-    assert_allclose(row.filter(like="mean").astype(float), mean, atol=0.05 * sd.min())
-    assert_allclose(row.filter(like="sd").astype(float), sd, rtol=0.04)
+    assert_allclose(row.filter(like="mean").astype(float), mean, atol=0.03 * sd.min())
+    assert_allclose(row.filter(like="sd").astype(float), sd, rtol=0.03)
+    if dims == 1:
+        ends = np.interp([0.025, 0.975], np.cumsum(weight) - weight / 2, grid[:, 0])
+        assert_allclose(row[["lower", "upper"]].astype(float), ends, atol=0.05 * sd[0])
+
+
+@pytest.mark.filterwarnings("ignore::bayesideal_rs.ConvergenceWarning")
+def test_a_score_is_close_to_the_estimate_from_a_joint_fit():
+    votes = bi.datasets.senate109()
+    run = {"prior": bi.Normal(), "draws": 200, "warmup": 100, "chains": 2, "seed": 1}
+    joint = bi.ideal(votes, presidents=True, **run).members.iloc[0]
+    scored = bi.ideal(votes, **run).score(votes.subset(members=votes.has_role("president"))).iloc[0]
+    assert scored["mean"] == pytest.approx(joint["mean"], abs=0.5 * joint["sd"])
+    assert scored["sd"] == pytest.approx(joint["sd"], rel=0.25)
 
 
 def test_scoring_matches_items_by_id(fit):

@@ -8,7 +8,6 @@ from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, s
 from bayesideal_rs.results.chamber import find_item
 from bayesideal_rs.results.frames import intervals, pooled, roll_call
 from bayesideal_rs.results.parameters import cut_points
-from bayesideal_rs.results.prediction import log_probability
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,6 +24,8 @@ def plot_item(
     ax: "Axes | None" = None,
 ) -> "Axes":
     """The probability of a yea with its band, the cut point, and the yeas above and nays below."""
+    from scipy.special import expit, ndtr
+
     if fit.settings["dims"] > 1:
         raise ValueError("In several dimensions a roll call is a line: use plot_map(items=...).")
     votes, all_rows = roll_call(fit.posterior)
@@ -34,7 +35,8 @@ def plot_item(
     x = fit.draws["x"].mean(axis=(0, 1))[rows]
     alpha, beta = (pooled(fit.draws[name])[:, [at]] for name in ("alpha", "beta"))
     grid = np.linspace(x.min() - 0.2, x.max() + 0.2, 160)
-    curve = intervals(np.exp(log_probability(fit.settings["link"], alpha + beta * grid)), level)
+    link = ndtr if fit.settings["link"] == "probit" else expit
+    curve = intervals(link(alpha + beta * grid), level)
     found = styled_groups(fit.posterior, by, rows)
 
     ax = new_axes(ax, 7.5, 4.2)

@@ -98,8 +98,8 @@ def rows_of(posterior: Posterior, members: object) -> Positions:
 
 def rows_in_period(posterior: Posterior, members: object, period: object = None) -> Positions:
     """The rows of the members that a query names, in one period."""
-    found: Positions = rows_of(posterior, members)
-    found = found[roll_call(posterior)[1].period[found] == find_period(posterior, period)]
+    rows = rows_of(posterior, members)
+    found: Positions = rows[roll_call(posterior)[1].period[rows] == find_period(posterior, period)]
     if not len(found):
         raise ValueError(f"{members!r} cast no vote in period {period!r}.")
     return found

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.checks import one_of
 from bayesideal_rs.results.frames import beside, intervals, pooled, roll_call, spaced, who
-from bayesideal_rs.results.prediction import Floats, pointwise
+from bayesideal_rs.results.prediction import Floats, Parameters, pointwise
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit
@@ -60,7 +60,8 @@ def fit_statistics(fit: "IdealFit", by: str | None = None, *, level: float = 0.9
     votes, rows = roll_call(fit.posterior)
     cast = (rows.of_votes(votes), votes.item_index, votes.yea)
     chosen = spaced(len(pooled(fit.draws["alpha"])), _INTERVAL_DRAWS)
-    draws = np.array([tally(pointwise(fit.posterior, *cast, slice(s, s + 1))[0]) for s in chosen])
+    singles = (Parameters.of(fit.posterior, [draw]) for draw in chosen)
+    draws = np.array([tally(pointwise(single, *cast)[0]) for single in singles])
     tables = [pd.DataFrame({"votes": tally.votes.astype(int)})]
     for k, overall in enumerate(tally(fit._pointwise[0])):
         spread = intervals(draws[:, k], level).drop(columns="sd").add_prefix(f"{STATISTICS[k]}_")

@@ -1,6 +1,6 @@
 """The probability of a vote, cast or not."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,22 +19,34 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 
 
+class Parameters(NamedTuple):
+    """Pooled draws, with an axis for the dimensions on `x` and `beta`."""
+
+    x: NDArray[Any]
+    alpha: NDArray[Any]
+    beta: NDArray[Any]
+    link: str
+
+    @classmethod
+    def of(cls, posterior: Posterior, chosen: Any = slice(None)) -> Self:
+        """All of a fit's draws, or those at the `chosen` positions."""
+        draws = posterior.draws
+        x, alpha, beta = with_dims(draws["x"]), pooled(draws["alpha"]), with_dims(draws["beta"])
+        return cls(x[chosen], alpha[chosen], beta[chosen], posterior.settings["link"])
+
+
 def pointwise(
-    posterior: Posterior,
-    row: NDArray[Any],
-    item: NDArray[Any],
-    yea: NDArray[np.bool_],
-    draws: slice = slice(None),
+    draws: Parameters, row: NDArray[Any], item: NDArray[Any], yea: NDArray[np.bool_]
 ) -> tuple[Floats, Floats]:
     """Over draws, the mean probability of each vote and the variance of its logarithm."""
     mean, variance = _core.pointwise(
         np.ascontiguousarray(row, dtype=np.int32),
         np.ascontiguousarray(item, dtype=np.int32),
         np.ascontiguousarray(yea),
-        np.ascontiguousarray(with_dims(posterior.draws["x"])[draws], dtype=np.float64),
-        np.ascontiguousarray(pooled(posterior.draws["alpha"])[draws], dtype=np.float32),
-        np.ascontiguousarray(with_dims(posterior.draws["beta"])[draws], dtype=np.float32),
-        posterior.settings["link"],
+        np.ascontiguousarray(draws.x, dtype=np.float64),
+        np.ascontiguousarray(draws.alpha, dtype=np.float32),
+        np.ascontiguousarray(draws.beta, dtype=np.float32),
+        draws.link,
         cores(),
     )
     # A probability that underflows must still have a logarithm.
@@ -44,14 +56,9 @@ def pointwise(
 def of_votes_cast(fit: "IdealFit") -> tuple[Floats, Floats]:
     """`pointwise` for the votes that were fitted."""
     votes, rows = roll_call(fit.posterior)
-    return pointwise(fit.posterior, rows.of_votes(votes), votes.item_index, votes.yea)
-
-
-def log_probability(link: str, t: NDArray[Any]) -> Floats:
-    """The logarithm of the link's distribution function."""
-    from scipy.special import log_expit, log_ndtr
-
-    return np.asarray(log_ndtr(t) if link == "probit" else log_expit(t))
+    return pointwise(
+        Parameters.of(fit.posterior), rows.of_votes(votes), votes.item_index, votes.yea
+    )
 
 
 def predict(fit: "IdealFit", members: Any = None, items: Any = None) -> pd.DataFrame:
@@ -61,14 +68,16 @@ def predict(fit: "IdealFit", members: Any = None, items: Any = None) -> pd.DataF
     """
     votes, rows = roll_call(fit.posterior)
     chosen = rows_of(fit.posterior, members)
-    columns = np.arange(len(votes.items)) if items is None else find_items(votes, items)
+    columns = np.arange(len(votes.items)) if items is None else np.unique(find_items(votes, items))
     by_item = pd.DataFrame({"item": columns, "period": rows.item_period[columns]})
     by_row = pd.DataFrame({"row": chosen, "period": rows.period[chosen]})
     count = by_item["period"].map(by_row["period"].value_counts()).sum()
     require_memory(150 * count, f"{count:,.0f} predictions", "pass members= or items=.")
     pairs = by_item.merge(by_row)
     row, item = pairs["row"].to_numpy(), pairs["item"].to_numpy()
-    probability, _ = pointwise(fit.posterior, row, item, np.ones(len(row), dtype=bool))
+    probability, _ = pointwise(
+        Parameters.of(fit.posterior), row, item, np.ones(len(row), dtype=bool)
+    )
     # Votes are sorted by item and then by member, so their cells' numbers are sorted too.
     cast = votes.item_index.astype(np.int64) * len(votes.members) + votes.member_index
     wanted = item * len(votes.members) + rows.member[row]

@@ -1,25 +1,36 @@
-"""Placing newcomers on a fitted scale, which their votes do not change."""
+"""Placing newcomers on a fitted scale.
 
-from collections.abc import Mapping
+A newcomer's posterior is taken to be prior(x) · Π_j E[P(y_j | x, α_j, β_j)], each mean being over
+the item's draws. That is the newcomer's marginal in a joint fit if items are independent a
+posteriori. Scoring against one draw of the items at a time would not be: a draw that happens to
+rule out one of the newcomer's votes drags the newcomer to its cut point.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from bayesideal_rs.checks import number
 from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.data.text import key, listing
 from bayesideal_rs.results.chamber import Positions, dropped_items, item_positions
-from bayesideal_rs.results.frames import beside, intervals, pooled, roll_call, spaced, with_dims
+from bayesideal_rs.results.frames import beside, spaced
 from bayesideal_rs.results.parameters import suffixes
-from bayesideal_rs.results.prediction import Floats, log_probability
+from bayesideal_rs.results.prediction import Floats, Parameters, pointwise
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit
 
-_ITEM_DRAWS = 200
-_PROPOSALS = 64
-_PROPOSAL_DF = 4
-_NEWTON_STEPS = 100
+_ITEM_DRAWS = 1000
+_ROUGH_DRAWS = 128
+_MAX_ROUNDS = 60
+# A logistic of this scale is a little wider than a standard normal, and has heavier tails.
+_PROPOSAL_SCALE = 0.65
+_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23)
 
 
 def score(fit: "IdealFit", votes: Any, *, level: float = 0.95) -> pd.DataFrame:
@@ -29,28 +40,25 @@ def score(fit: "IdealFit", votes: Any, *, level: float = 0.95) -> pd.DataFrame:
     several people a `RollCall` or a frame with the item ids as its columns. The prior is normal,
     with the mean and the covariance of the chamber.
     """
-    newcomers = _as_roll_call(votes, roll_call(fit.posterior)[0])
-    item = _fitted_items(newcomers, roll_call(fit.posterior)[0])[newcomers.item_index]
-    chosen = spaced(len(pooled(fit.draws["alpha"])), _ITEM_DRAWS)
-    alpha, beta = pooled(fit.draws["alpha"])[chosen], with_dims(fit.draws["beta"])[chosen]
-    dims = beta.shape[2]
-    chamber = with_dims(fit.draws["x"])[chosen].reshape(-1, dims)
-    # With x = centre + root·u, the prior on u is standard normal.
-    centre, root = chamber.mean(axis=0), np.linalg.cholesky(np.atleast_2d(np.cov(chamber.T)))
-    offset, slope = alpha + beta @ centre, beta @ root
-    counts, tables = [], []
+    tail = (1 - number("level", level, 0.01, 0.9999)) / 2
+    newcomers = _as_roll_call(votes, fit.votes)
+    item = _fitted_items(newcomers, fit.votes)[newcomers.item_index]
+    fitted = Parameters.of(fit.posterior)
+    dims = fitted.x.shape[2]
+    chamber = fitted.x.reshape(-1, dims)
+    prior = chamber.mean(axis=0), np.atleast_2d(np.cov(chamber.T))
+    counts, rows = [], []
     for person, name in enumerate(newcomers.members["name"]):
         own = (newcomers.member_index == person) & (item >= 0)
         if not own.any():
             raise ValueError(f"{name!r} has no yea or nay on any roll call in the fit.")
-        sign = np.where(newcomers.yea[own], 1.0, -1.0)
-        signed = sign * offset[:, item[own]], sign[:, None] * slope[:, item[own]]
-        table = intervals(centre + _sample(fit.settings["link"], *signed) @ root.T, level)
+        likelihood = partial(_log_likelihood, fitted, item[own], newcomers.yea[own])
+        points, weight = _weighted_points(likelihood, *prior)
         counts.append(own.sum())
-        tables.append(table.to_numpy().ravel())
-    names = [f"{column}{end}" for end in suffixes(dims) for column in table]
+        rows.append([value for axis in points.T for value in _describe(axis, weight, tail)])
+    names = [name + end for end in suffixes(dims) for name in ("mean", "sd", "lower", "upper")]
     people = newcomers.members[["id", "name"]].assign(votes=counts)
-    return beside(people, pd.DataFrame(tables, columns=names))
+    return beside(people, pd.DataFrame(rows, columns=names))
 
 
 def _as_roll_call(votes: Any, fitted: RollCall) -> RollCall:
@@ -87,50 +95,59 @@ def _fitted_items(newcomers: RollCall, fitted: RollCall) -> Positions:
     return found
 
 
-def _sample(link: str, offset: Floats, slope: Floats) -> Floats:
-    """Equally weighted points from u ~ N(0, I)·Π F(offset + slope·u), mixed over the item draws.
-
-    Each draw's posterior is log-concave, so a t distribution at its mode has the heavier tails
-    that importance sampling needs.
-    """
-    draws, _, dims = slope.shape
-
-    def log_density(u: Floats) -> Floats:
-        t = offset + np.einsum("sjd,sd->sj", slope, u)
-        return np.asarray(log_probability(link, t).sum(axis=1) - np.square(u).sum(axis=1) / 2)
-
-    mode = np.zeros((draws, dims))
-    height, reach = log_density(mode), np.ones((draws, 1))
-    for _ in range(_NEWTON_STEPS):
-        pull, bend = _derivatives(link, offset + np.einsum("sjd,sd->sj", slope, mode))
-        gradient = np.einsum("sj,sjd->sd", pull, slope) - mode
-        covariance = np.linalg.inv(np.eye(dims) + (slope.mT * bend[:, None]) @ slope)
-        step = np.einsum("sde,se->sd", covariance, gradient)
-        if (step * gradient).sum(axis=1).max() < 1e-3:
-            break
-        reached = log_density(mode + reach * step)
-        better = reached >= height
-        mode[better], height[better] = (mode + reach * step)[better], reached[better]
-        reach = np.where(better[:, None], 1.0, reach / 2)
-
-    # A fixed seed makes the answer a function of the fit and the votes alone.
-    rng = np.random.default_rng(0)
-    count = _PROPOSALS * _ITEM_DRAWS // draws
-    noise = rng.standard_normal((count, draws, dims))
-    noise /= np.sqrt(rng.chisquare(_PROPOSAL_DF, (count, draws, 1)) / _PROPOSAL_DF)
-    points = mode + np.einsum("sde,kse->ksd", np.linalg.cholesky(covariance), noise)
-    log_proposal = -(_PROPOSAL_DF + dims) / 2 * np.log1p(np.square(noise).sum(2) / _PROPOSAL_DF)
-    log_weight = np.array([log_density(u) for u in points]) - log_proposal
-    weight = np.exp(log_weight - log_weight.max(axis=0))
-    ladder = np.cumsum(weight / weight.sum(axis=0)) / draws
-    picks = np.searchsorted(ladder, (np.arange(4 * len(ladder)) + 0.5) / (4 * len(ladder)))
-    return np.asarray(points.reshape(-1, dims)[picks])
+def _log_likelihood(
+    fitted: Parameters, item: Positions, yea: NDArray[np.bool_], points: Floats, draws: int
+) -> Floats:
+    count, chosen, order = len(points), spaced(len(fitted.alpha), draws), item.argsort()
+    x = np.broadcast_to(points, (len(chosen), *points.shape))
+    placed = Parameters(x, fitted.alpha[chosen], fitted.beta[chosen], fitted.link)
+    rows = np.tile(np.arange(count), len(item))
+    probability, _ = pointwise(placed, rows, item[order].repeat(count), yea[order].repeat(count))
+    return np.asarray(np.log(probability).reshape(-1, count).sum(axis=0))
 
 
-def _derivatives(link: str, t: Floats) -> tuple[Floats, Floats]:
-    """The first derivative of log F at t, and minus the second."""
-    if link == "probit":
-        mills = np.exp(-t * t / 2 - log_probability(link, t)) / np.sqrt(2 * np.pi)
-        return mills, mills * (mills + t)
-    miss = np.exp(log_probability(link, -t))
-    return miss, miss * (1 - miss)
+def _weighted_points(
+    log_likelihood: Callable[[Floats, int], Floats], mean: Floats, covariance: Floats
+) -> tuple[Floats, Floats]:
+    """Adaptive quadrature: a lattice is moved and shrunk from the prior onto the posterior."""
+    dims = len(mean)
+    count = min(96 * 6 ** (dims - 1), 2048)
+    strides = np.append(1 / count, np.sqrt(_PRIMES[: dims - 1]))
+    uniform = (np.arange(count)[:, None] + 0.5) * strides % 1
+    lattice = _PROPOSAL_SCALE * np.log(uniform / (1 - uniform))
+    log_proposal = np.log(uniform * (1 - uniform)).sum(axis=1)
+    precision, centre, spread = np.linalg.inv(covariance), mean, covariance
+    settled = 0
+    for _ in range(_MAX_ROUNDS):
+        # Placing the lattice needs only rough curves; the last round weighs it with good ones.
+        last = settled == 2
+        points = centre + lattice @ np.linalg.cholesky(spread).T
+        log_prior = -((points - mean) @ precision * (points - mean)).sum(axis=1) / 2
+        log_weight = log_likelihood(points, _ITEM_DRAWS if last else _ROUGH_DRAWS)
+        log_weight += log_prior - log_proposal
+        if last:
+            return points, _normalised(log_weight)
+        # Flattened weights keep enough points in play for the next lattice to be well placed.
+        power = 1.0
+        while _efficiency(weight := _normalised(power * log_weight)) < 0.1:
+            power /= 2
+        settled += power == 1
+        centre, spread = weight @ points, np.atleast_2d(np.cov(points.T, aweights=weight))
+    raise ValueError("These votes fit no one position on this scale, so they cannot be scored.")
+
+
+def _normalised(log_weight: Floats) -> Floats:
+    weight = np.exp(log_weight - log_weight.max())
+    return np.asarray(weight / weight.sum())
+
+
+def _efficiency(weight: Floats) -> float:
+    """The effective number of points, as a share of all."""
+    return float(1 / (weight @ weight) / len(weight))
+
+
+def _describe(values: Floats, weight: Floats, tail: float) -> list[float]:
+    mean, order = weight @ values, values.argsort()
+    below = np.cumsum(weight[order]) - weight[order] / 2
+    ends = np.interp([tail, 1 - tail], below, values[order])
+    return [float(mean), float(np.sqrt(weight @ (values - mean) ** 2)), *ends]
