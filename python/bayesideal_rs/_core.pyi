@@ -28,7 +28,7 @@ def probit(
     exists: bool,
     threads: int,
     progress: Callable[[int], object] | None,
-) -> tuple[NDArray[np.float64], tuple[float, float, float] | None] | None: ...
+) -> tuple[bool, NDArray[np.float64], tuple[float, float, float] | None]: ...
 
 @final
 class Sampler:

@@ -10,7 +10,8 @@ use crate::error::{Result, require};
 use crate::math::normal::{log_cdf, slope_and_curvature};
 use crate::math::triangle::Triangle;
 
-const MAX_NEWTON_STEPS: usize = 100;
+const MAX_NEWTON_STEPS: usize = 200;
+const MAX_DOUBTFUL_STEPS: usize = 40;
 const MAX_PROPAGATIONS: usize = 40;
 /// The length of a Newton step, in posterior sds, at which the mode counts as found.
 const CONVERGED: f64 = 1e-5;
@@ -120,24 +121,42 @@ pub struct Mode {
     laplace: Normal,
     /// The length of the next step, in posterior sds.
     decrement: f64,
+    settled: bool,
 }
 
 impl Mode {
-    pub fn find(model: &Model, watch: &Watch) -> Result<Self> {
+    /// Where outcomes are separated the steps shrink long before they end, while the sds keep
+    /// growing. If the mode is known to `exist`, they are followed until the sds settle too.
+    pub fn find(model: &Model, exists: bool, watch: &Watch) -> Result<Self> {
         let mut beta = DVector::zeros(model.columns);
         let mut sites = vec![Site::default(); model.y.len()];
         let mut height = expand(model, &beta, &mut sites, watch)?;
-        let mut steps = 0;
+        let (mut steps, mut last_volume) = (0, f64::INFINITY);
+        let limit = if exists {
+            MAX_NEWTON_STEPS
+        } else {
+            MAX_DOUBTFUL_STEPS
+        };
         loop {
             let laplace = Normal::from_sites(model, &sites, watch)?;
             let mut step = &laplace.mean - &beta;
             let decrement = (&laplace.root.0 * &step).norm();
-            if decrement < CONVERGED || !decrement.is_finite() || steps >= MAX_NEWTON_STEPS {
+            let volume = laplace.root.log_determinant();
+            let settled = !exists || (volume - last_volume).abs() < 0.05;
+            last_volume = volume;
+            // With every row fitted perfectly, only a prior can hold β back.
+            let runs_away = !exists && model.prior_root.nrows() == 0 && height > -0.5;
+            if (decrement < CONVERGED && settled)
+                || runs_away
+                || !decrement.is_finite()
+                || steps >= limit
+            {
                 return Ok(Self {
                     beta,
                     sites,
                     laplace,
                     decrement,
+                    settled,
                 });
             }
             // The slack lets the last steps through, whose gain is below the sum's rounding.
@@ -145,7 +164,7 @@ impl Mode {
             loop {
                 height = expand(model, &(&beta + &step), &mut sites, watch)?;
                 steps += 1;
-                if height >= floor || steps >= MAX_NEWTON_STEPS {
+                if height >= floor || steps >= limit {
                     break;
                 }
                 step /= 2.0;
@@ -172,6 +191,8 @@ impl Mode {
     /// Moves from Laplace's approximation to one that matches the posterior's mean and covariance,
     /// which differ greatly from it where the posterior is skewed.
     pub fn refine(&self, model: &Model, watch: &Watch) -> Result<Normal> {
+        // Rounding can keep the steps above `CONVERGED`, but not this far.
+        require(self.settled && self.decrement < 0.5, OUT_OF_RANGE)?;
         let (mut normal, mut sites) = (self.laplace.clone(), self.sites.clone());
         // All sites move at once, so similar rows overshoot together unless they are damped.
         let (mut damping, mut last_change) = (0.8, f64::INFINITY);

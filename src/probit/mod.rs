@@ -37,24 +37,28 @@ pub struct Settings {
     pub exists: bool,
 }
 
-pub struct Fit {
-    /// Laid out as (chain, draw, coefficient).
-    pub beta: Vec<f64>,
-    /// There when the prior is proper.
-    pub marginal: Option<Marginal>,
+pub enum Outcome {
+    Sampled {
+        /// Laid out as (chain, draw, coefficient).
+        beta: Vec<f64>,
+        /// There when the prior is proper.
+        marginal: Option<Marginal>,
+    },
+    /// The posterior may not exist, and the search for its mode ended here. The caller settles the
+    /// question, and calls again with `exists`.
+    InDoubt(Vec<f64>),
 }
 
-/// Samples the posterior, or returns `None` if its existence is in doubt: the caller then settles
-/// that, and calls again with `exists`.
-pub fn sample(model: &Model, settings: Settings, watch: &Watch) -> Result<Option<Fit>> {
+pub fn sample(model: &Model, settings: Settings, watch: &Watch) -> Result<Outcome> {
     model.validate()?;
     require(
         settings.chains * settings.draws > 0,
         "no draws were asked for",
     )?;
-    let mode = Mode::find(model, watch)?;
-    if !(settings.exists || model.is_proper() || mode.proves_existence(model, watch)?) {
-        return Ok(None);
+    let exists = settings.exists || model.is_proper();
+    let mode = Mode::find(model, exists, watch)?;
+    if !(exists || mode.proves_existence(model, watch)?) {
+        return Ok(Outcome::InDoubt(mode.beta.as_slice().into()));
     }
     let mut rngs = streams(settings.seed, settings.chains);
     let target = whiten(model, &mode, substream(&mut rngs[0]), watch)?;
@@ -68,10 +72,10 @@ pub fn sample(model: &Model, settings: Settings, watch: &Watch) -> Result<Option
     let marginal = model
         .is_proper()
         .then(|| Marginal::new(&target, evidence, watch));
-    Ok(Some(Fit {
+    Ok(Outcome::Sampled {
         beta,
         marginal: marginal.transpose()?,
-    }))
+    })
 }
 
 /// The posterior in the best coordinates that can be found.

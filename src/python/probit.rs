@@ -5,12 +5,13 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntyped
 use pyo3::prelude::*;
 
 use super::run::run;
-use crate::probit::{Model, Settings, sample};
+use crate::probit::{Model, Outcome, Settings, sample};
 
-type Draws<'py> = (Bound<'py, PyArray1<f64>>, Option<(f64, f64, f64)>);
+type Sampled<'py> = (bool, Bound<'py, PyArray1<f64>>, Option<(f64, f64, f64)>);
 
-/// Flattened (chain, draw, coefficient) draws and, under a proper prior, the log marginal
-/// likelihood, its standard error and Chib's estimate. None if the posterior may not exist.
+/// True, flattened (chain, draw, coefficient) draws and, under a proper prior, the log marginal
+/// likelihood, its standard error and Chib's estimate. If the posterior may not exist: False, and
+/// where the search for its mode ended.
 #[pyfunction]
 #[pyo3(signature = (
     y, x, *, prior_mean, prior_root, prior_log_determinant, chains, draws, warmup, seed,
@@ -32,7 +33,7 @@ pub fn probit<'py>(
     exists: bool,
     threads: usize,
     progress: Option<Py<PyAny>>,
-) -> PyResult<Option<Draws<'py>>> {
+) -> PyResult<Sampled<'py>> {
     let root = prior_root.as_array();
     let model = Model {
         y: y.as_slice()?,
@@ -51,11 +52,14 @@ pub fn probit<'py>(
         accelerate,
         exists,
     };
-    let fit = run(py, threads.min(chains), progress, |watch| {
+    let outcome = run(py, threads.min(chains), progress, |watch| {
         sample(&model, settings, watch)
     })?;
-    Ok(fit.map(|fit| {
-        let marginal = fit.marginal.map(|m| (m.bridge, m.standard_error, m.chib));
-        (fit.beta.into_pyarray(py), marginal)
-    }))
+    Ok(match outcome {
+        Outcome::Sampled { beta, marginal } => {
+            let marginal = marginal.map(|m| (m.bridge, m.standard_error, m.chib));
+            (true, beta.into_pyarray(py), marginal)
+        }
+        Outcome::InDoubt(last) => (false, last.into_pyarray(py), None),
+    })
 }

@@ -102,6 +102,7 @@ def test_forms_of_the_prior():
         ((MIXED, X10, 0, {"x0": 1}), "labelled 'x0'"),
         ((MIXED, X10[:, [1, 1]], 0, 1e-40), "beyond double precision"),
         ((MIXED, X10, 1e100, 1), "beyond double precision"),
+        ((np.arange(10) > 4, X10, 0, 1e-110), "beyond double precision"),
         (("y ~ x", X10), "needs a data frame"),
         (("x + g", DATA), "response ~ terms"),
         (("y ~ x +", DATA), "Cannot use the formula"),

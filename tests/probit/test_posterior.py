@@ -81,7 +81,7 @@ def test_a_latent_mean_far_on_the_wrong_side(distance, method):
     assert abs(fit.log_marginal - log_marginal) < Z * fit.log_marginal_se
 
 
-@pytest.mark.parametrize("sd", [1e2, 1e4, 1e7])
+@pytest.mark.parametrize("sd", [1e2, 1e4, 1e7, 1e30])
 def test_a_vast_prior_on_separated_outcomes_leaves_a_half_normal(sd):
     fit = bi.probit(SEPARATED, 1000 * (X10[:, 1] - 5.5), 0, sd**-2, seed=4)
     assert_moments(fit.beta, *stats.halfnorm.stats(scale=sd)[:1], stats.halfnorm.std(scale=sd))

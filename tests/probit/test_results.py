@@ -157,7 +157,10 @@ def test_plots(fit):
 
 
 def test_saving_and_pickling(fit, data, tmp_path):
-    others = [bi.probit(MIXED, X10, seed=1), bi.probit("y ~ .", data.astype({"race": "category"}), seed=1)]
+    others = [
+        bi.probit(MIXED, X10, seed=1),
+        bi.probit("y ~ .", data.astype({"race": "category"}), seed=1),
+    ]
     for original in [fit, *others, bi.probit("y ~ 1", data, seed=1)]:
         original.save(tmp_path / "fit")
         for copy in (bi.load(tmp_path / "fit"), pickle.loads(pickle.dumps(original))):

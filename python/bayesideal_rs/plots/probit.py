@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+
 from bayesideal_rs.data.text import as_list, listing, suggestion
+from bayesideal_rs.plots.style import COLOURS, finish, shortened
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.probit import ProbitFit
 
 _DEFAULT_PANELS = 12
 _MAX_PANELS = 60
-_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7"]
 
 
 def plot_trace(fit: "ProbitFit", names: Sequence[str] | str | None = None) -> Any:
@@ -20,7 +21,7 @@ def plot_trace(fit: "ProbitFit", names: Sequence[str] | str | None = None) -> An
     columns, axes = _panels(fit, names)
     step = -(-fit.beta.shape[1] // 2500)
     for column, ax in zip(columns, axes, strict=True):
-        ax.set_prop_cycle(color=_COLOURS)
+        ax.set_prop_cycle(color=COLOURS)
         draws = np.arange(fit.beta.shape[1])[::step]
         ax.plot(draws, fit.beta[:, ::step, column].T, linewidth=0.4, alpha=0.7)
         ax.set_xlabel(f"draw (R-hat {fit.rhat[column]:.3f})")
@@ -32,8 +33,8 @@ def plot_posterior(fit: "ProbitFit", names: Sequence[str] | str | None = None) -
     columns, axes = _panels(fit, names)
     for column, ax in zip(columns, axes, strict=True):
         draws = fit.beta[:, :, column].ravel()
-        ax.hist(draws, bins=50, density=True, histtype="stepfilled", color=_COLOURS[0], alpha=0.45)
-        ax.axvline(draws.mean(), color=_COLOURS[1], linewidth=2, label="mean")
+        ax.hist(draws, bins=50, density=True, histtype="stepfilled", color=COLOURS[0], alpha=0.45)
+        ax.axvline(draws.mean(), color=COLOURS[1], linewidth=2, label="mean")
         ax.axvline(np.median(draws), color="black", linestyle="--", linewidth=1, label="median")
         ax.set_yticks([])
         ax.locator_params(axis="x", nbins=4)
@@ -56,8 +57,8 @@ def _panels(fit: "ProbitFit", names: Sequence[str] | str | None) -> tuple[list[i
     figure = plt.figure(figsize=(3.4 * width, 2.2 * height), layout="constrained")
     axes = [figure.add_subplot(height, width, place + 1) for place in range(len(chosen))]
     for name, ax in zip(chosen, axes, strict=True):
-        ax.set_title(name, fontsize="medium", parse_math=False)
-        ax.spines[["top", "right"]].set_visible(False)
+        ax.set_title(shortened(name), fontsize="medium")
+        finish(ax)
     if names is None and len(chosen) < len(fit.names):
         figure.suptitle(f"The first {len(chosen)} of {len(fit.names):,} coefficients")
     return [fit.names.index(name) for name in chosen], np.array(axes)

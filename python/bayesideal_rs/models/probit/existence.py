@@ -13,17 +13,23 @@ from bayesideal_rs.data.text import listing
 from bayesideal_rs.models.probit.design import Design
 from bayesideal_rs.models.probit.matrix import Floats
 from bayesideal_rs.models.probit.prior import Prior
+from bayesideal_rs.models.probit.waiting import interruptibly
 
 _ADVICE = "Give a proper prior, such as prior_precision=0.04 (sd 5) for columns of unit scale"
 _BLOCK = 2**19
 # Columns this close to dependent, once scaled to unit length, are dependent but for rounding.
 _SINGULAR = 1e-12
-# With more columns than this, finding the few that are to blame would take too long.
-_MAX_BLAMED = 60
+_FIRST_SUSPECTS = 12
+# The search for the few columns that are to blame stops at either limit, and then names more.
+_MAX_PROGRAMS = 40
+_BLAME_WORK = 10**9
 
 
-def require_posterior(design: Design, prior: Prior) -> None:
-    """Raise a ValueError that names the columns at fault if there is no posterior."""
+def require_posterior(design: Design, prior: Prior, suspect: Floats | None = None) -> None:
+    """Raise a ValueError that names the columns at fault if there is no posterior.
+
+    `suspect` is a β that may separate the outcomes, which would save looking for one.
+    """
     if prior.is_proper:
         return
     flat = np.flatnonzero(prior.roots == 0)
@@ -46,7 +52,13 @@ def require_posterior(design: Design, prior: Prior) -> None:
             f"zero, or a combination of each other), and the prior on them is flat. {_ADVICE}, or "
             "drop a column."
         )
-    if (blamed := _separating(rows)) is None:
+    likely, separated = np.arange(len(flat)), False
+    if suspect is not None and prior.axes is None and np.isfinite(suspect).all():
+        effects = np.abs(suspect) * np.maximum(design.X.max(axis=0), -design.X.min(axis=0))
+        likely = np.argsort(effects[flat])
+        margins = np.where(design.response.y, 1, -1) * (design.X[:, flat] @ suspect[flat])
+        separated = margins.min() > 1e-12 * effects.sum()
+    if (blamed := _separating(rows, likely, separated)) is None:
         return
     response = design.response
     cause = (
@@ -88,10 +100,10 @@ def _singular(rows: Floats) -> tuple[Floats, Floats, Floats]:
     triangle = rows[:0]
     for first in range(0, len(rows), step):
         stacked = np.vstack([triangle, rows[first : first + step]])
-        triangle = np.asarray(np.linalg.qr(stacked, mode="r"))
+        triangle = np.asarray(interruptibly(np.linalg.qr, stacked, mode="r"))
     lengths = np.linalg.norm(triangle, axis=0)
     lengths[lengths == 0] = 1
-    _, values, vectors = np.linalg.svd(triangle / lengths)
+    _, values, vectors = interruptibly(np.linalg.svd, triangle / lengths)
     return lengths, values, vectors
 
 
@@ -101,19 +113,26 @@ def _dependent(rows: Floats) -> NDArray[np.bool_]:
     return shares > 1e-6
 
 
-def _separating(rows: Floats) -> NDArray[Any] | None:
-    """A small set of columns that separates the outcomes, if any does."""
+def _separating(rows: Floats, likely: NDArray[Any], separated: bool) -> NDArray[Any] | None:
+    """A small set of columns that separates the outcomes, if any does.
+
+    `likely` orders the columns from least to most suspect. `separated` says that the whole of them
+    is known to separate.
+    """
     alone = (rows.min(axis=0) >= 0) | (rows.max(axis=0) <= 0)
     if alone.any():
         return np.flatnonzero(alone)
-    if (direction := _direction(rows)) is None:
-        return None
-    # Least important first, so that they are the first to be let off.
-    blamed = np.argsort(np.abs(direction))
+    blamed = likely[-_FIRST_SUSPECTS:]
+    if len(blamed) == len(likely) or not _separates(rows[:, blamed]):
+        blamed = likely
+        if not separated and not _separates(rows):
+            return None
     count, tried = len(blamed) // 2, 0
-    while tried < len(blamed) <= _MAX_BLAMED:
+    for _ in range(min(_MAX_PROGRAMS, _BLAME_WORK // (len(blamed) ** 2 * (len(rows) + 5000)))):
+        if tried >= len(blamed):
+            break
         rest = np.delete(blamed, slice(tried, tried + count))
-        if len(rest) > 1 and _direction(rows[:, rest]) is not None:
+        if len(rest) > 1 and _separates(rows[:, rest]):
             blamed = rest
         elif count > 1:
             count //= 2
@@ -122,8 +141,8 @@ def _separating(rows: Floats) -> NDArray[Any] | None:
     return np.sort(blamed)
 
 
-def _direction(rows: Floats) -> Floats | None:
-    """A d with rows · d ≥ 0 and not all 0, if there is one.
+def _separates(rows: Floats) -> bool:
+    """Whether some d has rows · d ≥ 0 and not all 0.
 
     This maximises Σ rows · d over a box, where the columns are orthonormal. The constraints form a
     cone, so the solution is 0 or lies on the box. Rows join the program once they are violated.
@@ -138,7 +157,8 @@ def _direction(rows: Floats) -> Floats | None:
     active = np.arange(0, len(rows), max(1, len(rows) // batch))
     gain = rows.mean(axis=0) @ basis
     while gain.any():
-        solved = linprog(
+        solved = interruptibly(
+            linprog,
             -gain / np.abs(gain).max(),
             A_ub=-rows[active] @ basis,
             b_ub=np.full(len(active), slack),
@@ -149,11 +169,10 @@ def _direction(rows: Floats) -> Floats | None:
             raise ValueError(f"Cannot tell whether a posterior exists. {_ADVICE}.")
         if np.abs(solved.x).max() < 0.5:
             break
-        direction: Floats = basis @ solved.x
-        margins = rows @ direction
+        margins = rows @ (basis @ solved.x)
         margins[active] = 0
         violated = np.flatnonzero(margins < -2 * slack)
         if not len(violated):
-            return direction * lengths
+            return True
         active = np.append(active, violated[np.argsort(margins[violated])[:batch]])
-    return None
+    return False

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayesideal_rs.data.text import listing
 from bayesideal_rs.models.probit.matrix import MAX_RANK, Floats, as_floats
+from bayesideal_rs.models.probit.waiting import interruptibly
 
 _LARGEST = 1e120
 
@@ -125,7 +126,7 @@ def _decompose(matrix: Floats, scale: Floats, names: list[str]) -> tuple[Floats,
     held = np.diagonal(matrix) > 0
     block = np.ix_(held, held)
     values, axes = np.zeros(len(matrix)), np.eye(len(matrix))
-    values[held], axes[block] = np.linalg.eigh((unit + unit.T)[block] / 2)
+    values[held], axes[block] = interruptibly(np.linalg.eigh, (unit + unit.T)[block] / 2)
     rounding = 4 * len(matrix) * np.finfo(np.float64).eps * values.max()
     if values.min() < -1000 * rounding or matrix[~held].any():
         raise ValueError("prior_precision must be positive semi-definite, and it is not.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from bayesideal_rs import _core
@@ -9,6 +10,7 @@ from bayesideal_rs.checks import whole_number
 from bayesideal_rs.models.probit.existence import require_posterior
 from bayesideal_rs.models.probit.matrix import Floats
 from bayesideal_rs.models.probit.problem import Problem
+from bayesideal_rs.models.probit.waiting import interruptibly
 from bayesideal_rs.models.probit.wide import Reduction
 from bayesideal_rs.models.settings import MAX_DRAWS, RunSettings, progress_bar
 from bayesideal_rs.results.probit import ProbitFit
@@ -93,28 +95,28 @@ def _sample(problem: Problem) -> tuple[Floats, tuple[float, float, float] | None
         require_posterior(design, prior)
         exists = True
         if (prior.roots > 0).sum() > len(X):
-            reduction = Reduction(X, prior)
+            reduction = interruptibly(Reduction, X, prior)
             X, prior = reduction.X, reduction.prior
     with progress_bar(run.progress, run.chains * problem.draws, "probit") as report:
+        sample = partial(
+            _core.probit,
+            design.response.y,
+            X,
+            prior_mean=prior.mean.tolist(),
+            prior_root=prior.root(),
+            prior_log_determinant=prior.log_root_determinant(),
+            chains=run.chains,
+            draws=problem.draws,
+            warmup=problem.warmup,
+            seed=run.seed,
+            accelerate=problem.method == "accelerated",
+            threads=run.threads,
+            progress=report,
+        )
         # The mode nearly always proves that the posterior exists. If not, a linear program decides.
-        while not (
-            sampled := _core.probit(
-                design.response.y,
-                X,
-                prior_mean=prior.mean.tolist(),
-                prior_root=prior.root(),
-                prior_log_determinant=prior.log_root_determinant(),
-                chains=run.chains,
-                draws=problem.draws,
-                warmup=problem.warmup,
-                seed=run.seed,
-                accelerate=problem.method == "accelerated",
-                exists=exists,
-                threads=run.threads,
-                progress=report,
-            )
-        ):
-            require_posterior(design, problem.prior)
-            exists = True
-    beta = sampled[0].reshape(run.chains, problem.draws, -1)
-    return beta if reduction is None else reduction.expand(beta, run.seed), sampled[1]
+        sampled, beta, marginal = sample(exists=exists)
+        if not sampled:
+            require_posterior(design, prior, suspect=beta)
+            _, beta, marginal = sample(exists=True)
+    beta = beta.reshape(run.chains, problem.draws, -1)
+    return beta if reduction is None else reduction.expand(beta, run.seed), marginal
