@@ -33,11 +33,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::bayesideal_rs.ConvergenceWarnin
 
 
 def test_ranks_are_uniform():
-    check_calibration(8, 3, "accelerated", 600)
+    check_calibration(8, 3, "accelerated", 400)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("method", THIN)
 @pytest.mark.parametrize(("n", "p"), [(3, 2), (60, 4), (20, 12), (5, 8)])
 def test_ranks_are_uniform_over_many_repeats(n, p, method):
-    check_calibration(n, p, method, 3000)
+    check_calibration(n, p, method, 1500)

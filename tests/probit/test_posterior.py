@@ -124,7 +124,7 @@ def test_twenty_coefficients_have_the_right_marginal_likelihood():
     assert abs(fit.log_marginal - log_marginal) < Z * np.hypot(error, fit.log_marginal_se) < 0.02
 
 
-@pytest.mark.parametrize("y", [MIXED, SEPARATED])
+@pytest.mark.parametrize("y", [MIXED, pytest.param(SEPARATED, marks=pytest.mark.long)])
 def test_the_standard_error_matches_the_spread_over_seeds(y):
     fits = [bi.probit(y, X10, 0, 0.01, draws=1500, seed=seed, threads=1) for seed in range(100)]
     logs, errors = np.array([(fit.log_marginal, fit.log_marginal_se) for fit in fits]).T
@@ -132,7 +132,7 @@ def test_the_standard_error_matches_the_spread_over_seeds(y):
     assert stats.chi2.ppf(1e-5, 99) < 99 * ratio < stats.chi2.isf(1e-5, 99)
 
 
-@pytest.mark.parametrize("simd", ["avx2", "scalar"])
+@pytest.mark.parametrize("simd", ["avx2", pytest.param("scalar", marks=pytest.mark.long)])
 def test_other_instruction_sets_sample_the_same_posterior(simd, tmp_path):
     code = (
         "import sys, numpy as np, bayesideal_rs as bi; data = np.load(sys.argv[1]); "
