@@ -7,9 +7,6 @@ from typing import Any, NamedTuple
 
 OURS = "bayesideal_rs"
 
-# Longer chains are thinned to about this many draws.
-_MAX_KEPT = 10_000
-
 Record = dict[str, Any]
 
 
@@ -62,9 +59,10 @@ class Budget:
     seeds: int
     effort: float
 
-    def length(self, warmup: int, iterations: int) -> Length:
+    def length(self, warmup: int, iterations: int, thin: int = 1) -> Length:
+        """The usual length, scaled. A chain that is not thinned stays so, as it would lose ESS."""
         warmup, iterations = self.count(warmup, 10), self.count(iterations, 20)
-        thin = max(1, iterations // _MAX_KEPT)
+        thin = self.count(thin, 1) if thin > 1 else 1
         return Length(max(thin, warmup - warmup % thin), iterations - iterations % thin, thin)
 
     def count(self, usual: int, least: int) -> int:

@@ -40,6 +40,10 @@ def figure(value: float, unit: str = "") -> str:
     return f"{round(value, decimals):,.{max(0, decimals)}f}{unit}"
 
 
+def count(value: float) -> str:
+    return f"{value:,.0f}" if math.isfinite(value) else "–"
+
+
 def times(ratio: float) -> str:
     return figure(ratio, "×")
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 FOLDER = Path(sys.argv[1])
-WARMUP, ITERATIONS, THIN, SEED = map(int, sys.argv[2:])
+WARMUP, ITERATIONS, _, SEED = map(int, sys.argv[2:])
 
 ITEM_SD = 5.0
 
@@ -27,4 +27,4 @@ def starts() -> dict[str, NDArray[np.float64]]:
 
 def write(seconds: float, draws: ArrayLike) -> None:
     """`draws` has a row for each iteration after warm-up."""
-    np.append(seconds, np.asarray(draws, dtype=np.float64)[::THIN]).tofile(FOLDER / "output.bin")
+    np.append(seconds, np.asarray(draws, dtype=np.float64)).tofile(FOLDER / "output.bin")

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from plan import Budget, Measurement
-from tables import NO_RUNS, Results, figure, table, times
+from tables import NO_RUNS, Results, count, figure, table, times
 from tasks import ours, peer
 
 TITLE = "The default fit"
@@ -47,8 +47,8 @@ def report(results: Results) -> str:
             rows.append(
                 [
                     *(case, side, f"{converged} of {len(runs)}"),
-                    *map(figure, (runs["sweeps"], runs["seconds"], pscl["seconds"])),
-                    figure(pscl["iterations"]),
+                    *(count(runs["sweeps"]), figure(runs["seconds"])),
+                    *(figure(pscl["seconds"]), count(pscl["iterations"])),
                     times(pscl["seconds"] / runs["seconds"]),
                 ]
             )

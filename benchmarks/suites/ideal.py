@@ -18,11 +18,11 @@ _SCRIPTS = {
     "PyMC with nutpie": "nutpie_ideal.py",
 }
 
-# Warm-up and iterations for us, and then for each peer in the order above.
+# Warm-up, iterations and any thinning: for us, and then for each peer in the order above.
 _LENGTHS = {
-    "Senate 109": [(300, 5000), (1000, 30_000), (1000, 20_000), (500, 2000), (300, 1000)],
-    "Senate 117": [(300, 5000), (1000, 40_000), (1000, 20_000), (300, 800), (200, 500)],
-    "House 112": [(300, 2000), (300, 10_000), (100, 4000), (200, 400), (120, 240)],
+    "Senate 109": [(300, 5000), (1000, 30_000, 5), (1000, 20_000, 5), (500, 2000), (300, 1000)],
+    "Senate 117": [(300, 5000), (1000, 40_000, 5), (1000, 20_000, 5), (300, 800), (200, 500)],
+    "House 112": [(300, 2000), (300, 10_000, 5), (100, 4000, 5), (200, 400), (120, 240)],
 }
 
 

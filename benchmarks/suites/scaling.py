@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from plan import Budget, Measurement
-from tables import NO_RUNS, Results, figure, table, times
+from tables import NO_RUNS, Results, count, figure, table, times
 from tasks import ours
 
 TITLE = "Scaling"
@@ -39,7 +39,7 @@ def report(results: Results) -> str:
         base = results.get(next(iter(_SHAPES)), {}).get(side, NO_RUNS)
         for case, sides in results.items():
             runs = sides.get(side, NO_RUNS)
-            row = [side, case, len(runs), figure(runs["sweeps"]), figure(runs["vote_nanoseconds"])]
+            row = [side, case, len(runs), count(runs["sweeps"]), figure(runs["vote_nanoseconds"])]
             for name in ("votes", "milliseconds", "megabytes"):
                 growth = times(runs[name] / base[name]) if base[name] else "–"
                 row.append(f"{figure(runs[name])} ({growth})")

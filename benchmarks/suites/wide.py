@@ -45,11 +45,12 @@ def _stages(results: Results, model: str) -> str:
     rows = [
         ["chains × (warm-up + iterations)", *(runs.first["run"] for runs in columns.values())],
         ["seeds", *map(len, columns.values())],
-        *([name, *(figure(_seconds(runs, name)) for runs in columns.values())] for name in names),
+        *([name, *(_seconds(runs, name) for runs in columns.values())] for name in names),
         ["peak MB of the process", *(figure(runs["megabytes"]) for runs in columns.values())],
     ]
     return table([model, *columns], rows)
 
 
-def _seconds(runs: Runs, stage: str) -> float:
-    return median(record["stages"].get(stage, math.nan) for record in runs.records)
+def _seconds(runs: Runs, stage: str) -> str:
+    seconds = median(record["stages"].get(stage, math.nan) for record in runs.records)
+    return "refused" if seconds == math.inf else figure(seconds)

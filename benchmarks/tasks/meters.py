@@ -1,5 +1,6 @@
 """Time, memory and effective draws, measured in one way for every side."""
 
+import ctypes
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -30,6 +31,8 @@ def megabytes(field: str) -> float:
 
 
 def reset_peak_memory() -> None:
+    """Freed memory goes back to the system first, or a fit could reuse it unseen."""
+    ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
 
 

@@ -1,6 +1,7 @@
 """This library's public calls, each timed whole."""
 
 import hashlib
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,15 @@ MODELS: dict[str, dict[str, Any]] = {
 }
 
 
-def timed_ideal(votes: bi.RollCall, model: str, **options: Any) -> tuple[float, bi.IdealFit]:
-    """A fit on the cores that this process has. A tiny one comes first, to finish the imports."""
+@cache
+def _finish_imports() -> None:
+    """The library loads modules as it needs them, so a tiny fit keeps that off the clock."""
     bi.ideal(cases.simulated_chamber(10, 20, 1, 1), "z0", draws=4, warmup=4, chains=1)
+
+
+def timed_ideal(votes: bi.RollCall, model: str, **options: Any) -> tuple[float, bi.IdealFit]:
+    """A fit on the cores that this process has."""
+    _finish_imports()
     return timed(lambda: bi.ideal(votes, **MODELS[model], **options))
 
 
@@ -61,7 +68,7 @@ def sweep_cost(
     """
     votes = cases.simulated_chamber(*shape) if shape else cases.chamber(case)
     draws, options = 20, {"warmup": 100, "chains": 1, "seed": seed}
-    timed_ideal(cases.chamber("Senate 109"), "normal", draws=4, warmup=4, chains=1)
+    _finish_imports()
     reset_peak_memory()
     before = megabytes("VmRSS")
     short, _ = timed_ideal(votes, model, draws=draws, thin=1, **options)
@@ -84,4 +91,4 @@ def probit(case: str, seed: int, length: Length, method: str) -> Record:
     seconds, fit = timed(
         lambda: bi.probit(y, X, warmup=length.warmup, draws=length.iterations, **options)
     )
-    return efficiency(fit.draws["beta"], seconds, length._replace(thin=1))
+    return efficiency(fit.draws["beta"], seconds, length)

@@ -1,5 +1,6 @@
 """Each stage of a whole job, from a file to a report, in Python and on the command line."""
 
+import math
 import subprocess
 import sys
 from collections.abc import Callable
@@ -31,7 +32,13 @@ class _Stopwatch:
         self.stages: dict[str, float] = {}
 
     def __call__(self, stage: str, call: Callable[[], Any]) -> Any:
-        self.stages[stage], result = timed(call)
+        """A stage after the fit that the library refuses is recorded as infinite."""
+        try:
+            self.stages[stage], result = timed(call)
+        except ValueError:
+            if "fit" not in self.stages:
+                raise
+            self.stages[stage], result = math.inf, None
         return result
 
     def finish(self, fit: Any, folder: Path, arguments: list[Any]) -> Record:
