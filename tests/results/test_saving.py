@@ -4,12 +4,14 @@ import json
 import pickle
 import warnings
 import zipfile
+from pathlib import Path
 
 import bayesideal_rs as bi
 import numpy as np
 import pandas as pd
 import pytest
 from bayesideal_rs.results import archive
+from bayesideal_rs.results.diagnostics import diagnose
 from numpy.testing import assert_array_equal
 from results.made_up import bloc_fit, ideal_fit
 
@@ -33,6 +35,19 @@ def test_every_kind_of_fit_comes_back_the_same(fit, planar, dynamic, tmp_path):
             pd.testing.assert_frame_equal(loaded.members, original.members)
             pd.testing.assert_frame_equal(loaded.items, original.items)
             assert loaded.median(on="v1").equals(original.median(on="v1"))
+
+
+def test_a_stored_format_1_file_opens():
+    """Every release must open this file, so it is never made again."""
+    fit = bi.load(Path(__file__).with_name("format1.bayesideal"))
+    assert (fit.settings["seed"], fit.settings["prior"]) == (1, "Blocs")
+    assert fit.draws["x"].shape == (2, 40, 12)
+    assert fit.members["mean"].corr(fit.members["truth"]) > 0.9
+    assert fit.members["rhat"].to_numpy() == pytest.approx(diagnose(fit.draws["x"])[0])
+    assert fit.inclusion.shape == (12, 2)
+    assert fit.median(on="2020-01-05")["probability"].sum() == pytest.approx(2)
+    assert fit.fit_statistics()["classification"][0] > 0.75
+    assert "Reference levels: party" in fit.summary()
 
 
 def test_a_changed_byte_is_refused_or_harmless(saved):

@@ -97,7 +97,7 @@ def _blocs(fit: "Fit", level: float) -> Section:
         f"({sigma['lower']:.3f} to {sigma['upper']:.3f}).",
         "The best partition follows. Certainty is the probability of being with a bloc-mate.",
     ]
-    if len(table) < counts.index[counts.argmax()]:
+    if len(table) < counts.index[int(counts.argmax())]:
         lines.append(
             "It has fewer blocs than most draws, since these disagree on who is in the others. "
             "fit.coclustering and fit.inclusion show what it leaves out."
