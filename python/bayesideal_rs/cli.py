@@ -17,6 +17,7 @@ _SPELLINGS = {
     r"anchors=": "--anchor MEMBER=X1,X2",
     r"prior_precision": "--prior-sd",
     r"prior=": "--prior",
+    r"fit\.extend": "a larger --draws, with --thin to save memory",
 }
 
 
