@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import final
 
 import numpy as np
@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.models.settings import Progress
 from bayesideal_rs.models.spec import BlocSpec, Draws, ItemSpec, PathSpec, VotesSpec
+from bayesideal_rs.priors import Blocs
 
 SIMD: str
 VERSION: str
@@ -59,3 +60,43 @@ def pointwise(
     link: str,
     threads: int,
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+
+@final
+class Pieces:
+    @staticmethod
+    def first_event(intercept: float, slope: float, exponential: float) -> float: ...
+    @staticmethod
+    def item_rates(
+        votes: VotesSpec,
+        items: ItemSpec,
+        x: Sequence[float],
+        theta: Sequence[float],
+        velocities: Sequence[float],
+        horizon: float,
+    ) -> list[tuple[float, float]]: ...
+    @staticmethod
+    def row_expansions(
+        votes: VotesSpec, items: ItemSpec, x: Sequence[float], theta: Sequence[float]
+    ) -> list[list[float]]: ...
+    @staticmethod
+    def slab_gradient(prior: Blocs, value: float) -> float: ...
+    @staticmethod
+    def thaw_rate(prior: Blocs, speed: float, in_slab: int, in_spike: int) -> float: ...
+    @staticmethod
+    def sigma_gradient(prior: Blocs, members: int, squares: float, log_sigma: float) -> float: ...
+    @staticmethod
+    def log_jump_ratio(
+        prior: Blocs, sizes: Sequence[int], residuals: Sequence[float], sigma: float
+    ) -> float: ...
+    @staticmethod
+    def log_partition(prior: Blocs, count: int, occupied: int, members: int) -> float: ...
+    @staticmethod
+    def log_scale_density(
+        spec: BlocSpec,
+        x: Sequence[float],
+        gamma: Sequence[Sequence[float]],
+        sigma: float,
+        items: int,
+        slopes: float,
+        log: float,
+    ) -> float: ...

@@ -183,7 +183,7 @@ impl Clustered {
 
 /// The log density of `log` = log s, where `slopes` is Σβ²/σ_β². The Jacobian has a power of s for
 /// each x, non-zero coefficient and σ, less one for each β; those of x cancel against σ⁻ᴺ.
-fn log_scale_density(blocs: &Blocs, items: usize, slopes: f64, log: f64) -> f64 {
+pub fn log_scale_density(blocs: &Blocs, items: usize, slopes: f64, log: f64) -> f64 {
     let s = log.exp();
     let moving = blocs
         .blocs()

@@ -12,6 +12,7 @@ mod kernels;
 mod likelihood;
 mod params;
 mod pointwise;
+pub mod probe;
 mod start;
 mod votes;
 

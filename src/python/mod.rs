@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod model;
+mod pieces;
 mod probit;
 mod run;
 mod sampler;
@@ -30,6 +31,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(diagnostics::diagnose, module)?)?;
     module.add_function(wrap_pyfunction!(probit::probit, module)?)?;
     module.add_class::<sampler::Sampler>()?;
+    module.add_class::<pieces::Pieces>()?;
     module.add_function(wrap_pyfunction!(sampler::pointwise, module)?)?;
     module.add_function(wrap_pyfunction!(sampler::singular_vectors, module)?)?;
     Ok(())

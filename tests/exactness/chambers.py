@@ -23,6 +23,11 @@ MODELS = {
 }
 
 
+def votes_spec(cast, yea):
+    item, row = np.array(np.nonzero(cast.T), dtype=np.int32, order="C")
+    return VotesSpec(row, item, yea[row, item], *cast.shape)
+
+
 @dataclass(frozen=True)
 class Chamber:
     """A model, and which votes are cast, as row × item."""
@@ -49,9 +54,7 @@ class Chamber:
         return cls(ItemSpec(link, dims, alpha_sd=0.7, beta_sd=1.2), points, present)
 
     def start(self, engine, yea, seed, chains):
-        item, row = np.array(np.nonzero(self.cast.T), dtype=np.int32, order="C")
-        votes = VotesSpec(row, item, yea[row, item], *self.cast.shape)
-        return engine.ideal(votes, self.items, self.points, seed, chains, 1)
+        return engine.ideal(votes_spec(self.cast, yea), self.items, self.points, seed, chains, 1)
 
     def draw_prior(self, shape, rng):
         """Draws laid out as a sampler's are, with `shape` for (chain, draw)."""

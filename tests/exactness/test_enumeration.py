@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from bayesideal_rs import Blocs, _core
 from bayesideal_rs.models.spec import BlocSpec, Schedule
+from bayesideal_rs.reference.sampler import Sampler as Reference
 from exactness.enumeration import COVARIATES, RESPONSE, exact_posterior, watch
-from exactness.monte_carlo import assert_centred, chain_means, run
+from exactness.monte_carlo import WARMUP, assert_centred, chain_means, run
 
 # No constant is 1, no two are equal, and σ often meets its floor.
 PRIOR = Blocs(
@@ -26,10 +27,10 @@ SCHEDULES = {
 }
 
 
-def check(engine, prior, schedule, draws, thin=1, chains=64):
+def check(engine, prior, schedule, draws, thin=1, chains=64, warmup=WARMUP):
     spec = BlocSpec(prior, COVARIATES, schedule)
     sampler = engine.bloc_regression(RESPONSE, spec, 1, chains, 1)
-    means = chain_means(watch(run(sampler, draws, thin), prior))
+    means = chain_means(watch(run(sampler, draws, thin, warmup), prior))
     assert_centred({name: means[name] - exact for name, exact in exact_posterior(prior).items()})
 
 
@@ -45,6 +46,20 @@ def test_rust_matches_enumeration(name, concentration):
 def test_rust_matches_enumeration_with_a_wide_slab_and_four_blocs(name, concentration):
     prior = Blocs(4, concentration, 5.0, 3.0, spike_a=2.5, spike_b=0.8, sigma_min=0.1)
     check(_core.Sampler, prior, *SCHEDULES[name], thin=4)
+
+
+@pytest.mark.parametrize("concentration", [1.0, inf])
+def test_the_reference_matches_enumeration(concentration):
+    check(Reference, replace(PRIOR, concentration=concentration), None, 60, chains=16, warmup=30)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("concentration", "name"), [(1.0, "default"), (inf, "flow and clocks"), (0.3, "default")]
+)
+def test_the_reference_matches_enumeration_closely(concentration, name):
+    prior, (schedule, _) = replace(PRIOR, concentration=concentration), SCHEDULES[name]
+    check(Reference, prior, schedule, 100 if schedule else 300, chains=24, warmup=30)
 
 
 @pytest.mark.long

@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 import pytest
 from bayesideal_rs import _core
+from bayesideal_rs.reference.sampler import Sampler as Reference
 from exactness.chambers import MODELS, Chamber
-from exactness.monte_carlo import assert_agree, chain_means, run
+from exactness.monte_carlo import WARMUP, assert_agree, chain_means, run
 
 # Two camps with one dissent, and an item on which all agree.
 VOTES = np.array([[1, 1, 1], [0, 0, 1], [1, 0, 1], [0, 0, 1], [0, 1, 1], [1, 1, 0]], dtype=bool)
@@ -48,9 +49,9 @@ def importance_sample(model, size, batches=64):
     return replicates
 
 
-def check(engine, model, size, draws, thin, chains=64):
+def check(engine, model, size, draws, thin, chains=64, warmup=WARMUP):
     chamber, yea = tiny(model)
-    raw = run(chamber.start(engine, yea, 1, chains), draws, thin)
+    raw = run(chamber.start(engine, yea, 1, chains), draws, thin, warmup)
     means = chain_means(with_squares(chamber.watch(raw, yea)))
     assert_agree(means, importance_sample(model, size))
 
@@ -64,3 +65,9 @@ def test_rust_matches_importance_sampling(model):
 @pytest.mark.parametrize("model", MODELS)
 def test_rust_matches_importance_sampling_closely(model):
     check(_core.Sampler, model, size=50_000, draws=3000, thin=4)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("model", MODELS)
+def test_the_reference_matches_importance_sampling(model):
+    check(Reference, model, size=50_000, draws=150, thin=1, chains=24, warmup=30)

@@ -1,0 +1,86 @@
+"""The Zig-Zag flow of every item's θ = (α, β), given x.
+
+An item has one Zig-Zag coordinate for each parameter. Coordinate k carries a velocity v_k, and θ
+moves with their sum. With U minus the log posterior, v_k changes sign at the rate (v_k · ∇U)₊.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from bayesideal_rs.models.spec import ItemSpec
+from bayesideal_rs.reference.likelihood import Likelihood, with_ones
+from bayesideal_rs.reference.steps import Floats, first_event, thin
+
+DURATION = 1.0
+HORIZON = 0.5
+
+
+class Items:
+    """`theta` is item × parameter, and `velocities` is item × coordinate × parameter."""
+
+    def __init__(self, likelihood: Likelihood, spec: ItemSpec) -> None:
+        self.likelihood = likelihood
+        self.precision = np.array([spec.alpha_sd] + [spec.beta_sd] * spec.dims) ** -2.0
+        self.theta = np.zeros((likelihood.signs.shape[1], spec.dims + 1))
+        self.velocities = np.zeros((*self.theta.shape, spec.dims + 1))
+        self.covariance = np.zeros_like(self.velocities)
+
+    def log_prior(self, theta: Floats) -> float:
+        return float(-(self.precision * theta**2).sum() / 2)
+
+    def gradient(self, x: Floats) -> Any:
+        """∇U."""
+        return self.precision * self.theta - self.likelihood.gradient_in_theta(x, self.theta)
+
+    def hessian(self, x: Floats) -> Any:
+        return np.diag(self.precision) + self.likelihood.information_in_theta(x, self.theta)
+
+    def start(self, x: Floats, rng: Generator) -> None:
+        """A few Newton steps towards the mode."""
+        for _ in range(5):
+            self.theta -= np.linalg.solve(self.hessian(x), self.gradient(x)[..., None])[..., 0]
+        self.tune(x, 1.0, rng)
+
+    def tune(self, x: Floats, weight: float, rng: Generator) -> None:
+        """For warm-up: sets the velocities to the posterior's principal axes, one sd long."""
+        self.covariance += weight * (np.linalg.inv(self.hessian(x)) - self.covariance)
+        variances, axes = np.linalg.eigh(self.covariance)
+        lengths = rng.choice([-1, 1], variances.shape) * np.sqrt(variances)
+        self.velocities = lengths[..., None] * axes.swapaxes(1, 2)
+
+    def rates(self, x: Floats) -> Any:
+        """v_k · ∇U, for each item and coordinate."""
+        return np.einsum("jkl,jl->jk", self.velocities, self.gradient(x))
+
+    def rate_slopes(self, x: Floats, horizon: Any) -> Any:
+        """Bounds how fast each rate can rise until `horizon`.
+
+        A vote's t moves at the pace d = Σ c_k, with c_k = s u'v_k. So the votes' part of rate k has
+        the time derivative Σ w(t) c_k d, which is at most Σ w̄ · (c_k d)₊.
+        """
+        signs, t = self.likelihood.signs, self.likelihood.t(x, self.theta)
+        c = signs[..., None] * np.tensordot(with_ones(x), self.velocities, (1, 2))
+        d = c.sum(axis=2)
+        envelope = self.likelihood.link.envelope(t, t + d * horizon)
+        votes = np.einsum("ij,ijk->jk", envelope, np.maximum(c * d[..., None], 0))
+        pull = self.precision * self.velocities.sum(axis=1)
+        return np.maximum(votes + np.einsum("jkl,jl->jk", self.velocities, pull), 0)
+
+    def flow(self, x: Floats, rng: Generator) -> None:
+        """Each item has a clock of its own. A round takes every item to its next proposed flip."""
+        time_left, rates = np.full(len(self.theta), DURATION), self.rates(x)
+        while time_left.any():
+            horizon = np.minimum(time_left, HORIZON)
+            slopes = self.rate_slopes(x, horizon)
+            events = first_event(rates, slopes, rng.exponential(size=rates.shape))
+            time = np.minimum(events.min(axis=1), horizon)
+            self.theta += time[:, None] * self.velocities.sum(axis=1)
+            time_left -= time
+
+            bounds, rates = rates + slopes * time[:, None], self.rates(x)
+            flips = events == time[:, None]
+            flips[flips] = thin(rates[flips], bounds[flips], rng)
+            self.velocities[flips] *= -1
+            rates[flips] *= -1

@@ -1,0 +1,60 @@
+//! Deterministic pieces of the sweep, one at a time, for comparison with the reference.
+
+use fearless_simd::dispatch;
+
+use super::chain::Context;
+pub use super::clustered::log_scale_density;
+use super::items::Flight;
+use super::kernels::{Voters, specialise};
+use super::likelihood::Expansions;
+use super::{ItemModel, Votes};
+use crate::chains::Watch;
+use crate::error::Result;
+use crate::math::lanes::level;
+use crate::trace::Phase;
+use crate::zigzag::LinearRate;
+
+/// The first item's signed flip rates, each with the bound on its slope over `horizon`.
+pub fn item_rates(
+    votes: &Votes,
+    model: &ItemModel,
+    x: &[f64],
+    [theta, velocities]: [&[f64]; 2],
+    horizon: f64,
+) -> Vec<LinearRate> {
+    let (slab, dims, mut lanes) = (&votes.slabs[0], model.dims, Vec::new());
+    slab.gather(x, dims, &mut lanes);
+    specialise!(model, L, K => dispatch!(level(), simd => {
+        let voters = Voters { simd, dims, signs: slab.signs_of(0), x: &lanes };
+        let mut flight = Flight::<K>::new(theta, velocities, horizon, horizon);
+        flight.measure_rates::<_, L>(voters, model);
+        flight.bound_slopes::<_, L>(voters, model);
+        flight.rates[..=dims].to_vec()
+    }))
+}
+
+/// For each row, the log likelihood up to a constant, its gradient, and the lower triangle of minus
+/// its Hessian. `items` holds α and β for each item, in the caller's order.
+pub fn row_expansions(
+    votes: &Votes,
+    model: &ItemModel,
+    x: &[f64],
+    items: &[f64],
+) -> Result<Vec<Vec<f64>>> {
+    let context = Context {
+        votes,
+        model,
+        phase: Phase::Sampling,
+        watch: &Watch::default(),
+        parallel: false,
+    };
+    let size = model.dims + 1;
+    let theta = |&item: &u32| &items[item as usize * size..][..size];
+    let ordered = Vec::from_iter(votes.order.iter().flat_map(theta).copied());
+    let mut expansions = Expansions::default();
+    expansions.evaluate(&context, x, &ordered)?;
+    let rows = (0..votes.rows).map(|row| expansions.row(row));
+    Ok(rows
+        .map(|row| [&[row.value], row.gradient, row.information].concat())
+        .collect())
+}

@@ -1,0 +1,96 @@
+"""Identities that the posterior obeys on any data, checked on chambers of realistic size.
+
+Integrating by parts, E[v ∂log π + ∂v] = 0 along each coordinate, for any smooth v. Taking for v the
+coordinate itself tests where the draws lie, and taking the score ∂log π tests how far they spread.
+No second sampler is needed, and averaging over hundreds of coordinates makes the test sharp.
+"""
+
+import bayesideal_rs as bi
+import numpy as np
+import pytest
+from bayesideal_rs import _core
+from bayesideal_rs.models.spec import BlocSpec, ItemSpec
+from bayesideal_rs.reference import densities
+from bayesideal_rs.reference.likelihood import Likelihood, with_ones
+from bayesideal_rs.reference.points import Paths
+from exactness.chambers import MODELS, Chamber, own_blocs, votes_spec
+from exactness.monte_carlo import assert_centred, run
+
+
+def identities(name, values, score, curvature, weights=1):
+    """`weights` must not depend on the coordinate that they weigh."""
+    return {
+        f"place of {name}": np.sum(weights * (values * score + 1)),
+        f"spread of {name}": np.sum(weights * (score**2 - curvature)),
+    }
+
+
+def check(chamber, yea, chains, draws):
+    spec, points = chamber.items, chamber.points
+    likelihood = Likelihood(votes_spec(chamber.cast, yea), spec)
+    raw = run(chamber.start(_core.Sampler, yea, 1, chains), draws, thin=3, warmup=300)
+    all_x, all_beta = chamber.vectors(raw["x"]), chamber.vectors(raw["beta"])
+    blocs = own_blocs(points, raw) if isinstance(points, BlocSpec) else None
+    precision = np.array([spec.alpha_sd] + [spec.beta_sd] * spec.dims) ** -2.0
+    terms = []
+    for at in np.ndindex(chains, draws):
+        x, theta = all_x[at], np.column_stack([raw["alpha"][at], all_beta[at]])
+        t, u = likelihood.t(x, theta), with_ones(x)
+        m = likelihood.link.slope(t)
+        w = likelihood.cast * m * (m + t if spec.link == "probit" else 1 - m)
+        m *= likelihood.signs
+        score, curvature = m.T @ u - precision * theta, w.T @ u**2 + precision
+        term = identities("alpha", theta[:, 0], score[:, 0], curvature[:, 0])
+        term |= identities("beta", theta[:, 1:], score[:, 1:], curvature[:, 1:])
+
+        score, curvature = m @ theta[:, 1:], w @ theta[:, 1:] ** 2
+        if blocs is None:
+            paths = Paths(points)
+            pull = paths.precision[:, None] * (x - paths.centres(x))
+            score += np.roll(pull * ~paths.is_first[:, None], -1, axis=0) - pull
+            curvature += (paths.precision + paths.next_precision)[:, None]
+            term |= identities("x", x, score, curvature)
+        else:
+            sigma, residuals = raw["sigma"][at][0], x - blocs[1][at][:, None]
+            score, curvature = score - residuals / sigma**2, curvature + sigma**-2
+            term |= identities("x", residuals, score, curvature, sigma**2)
+            term |= second_level(points, raw["gamma"][at], raw["bloc"][at], residuals[:, 0], sigma)
+        terms.append(term)
+    table = {name: np.reshape([term[name] for term in terms], (chains, -1)) for name in terms[0]}
+    assert_centred({name: values.mean(axis=1) for name, values in table.items()})
+
+
+def second_level(spec, gamma, labels, residuals, sigma):
+    """Here v vanishes where the density has an edge: at γ = 0, and at σ's floor."""
+    prior, gamma = spec.prior, gamma.reshape(spec.prior.max_blocs, -1)
+    inside = np.arange(prior.max_blocs)[:, None] == labels
+    score = inside * residuals @ with_ones(spec.covariates) / sigma**2
+    score -= densities.slab_gradient(prior, gamma)
+    gradient = densities.sigma_gradient(prior, len(labels), residuals @ residuals, sigma)
+    return {
+        "place of gamma": sigma * np.sum(np.tanh(gamma) * score + (gamma != 0) * sech2(gamma)),
+        "place of sigma": prior.sigma_min / sigma - (1 - prior.sigma_min / sigma) * gradient,
+    }
+
+
+def sech2(values):
+    return 1 - np.tanh(values) ** 2
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_identities_hold_in_a_simulated_chamber(model):
+    chamber, rng = Chamber.of(model, members=40, items=70), np.random.default_rng(1)
+    yea = chamber.draw_votes(chamber.draw_prior((1, 1), rng), rng)[0, 0]
+    check(chamber, yea, chains=16, draws=60)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("blocs", [False, True])
+def test_the_identities_hold_in_the_109th_senate(blocs):
+    votes = bi.datasets.senate109()
+    matrix = votes.matrix()
+    points = Chamber.of("normal", *matrix.shape).points
+    if blocs:
+        points = BlocSpec(bi.Blocs(), np.where(votes.members[["party"]] == "R", 1.0, -1.0))
+    chamber = Chamber(ItemSpec("probit", 1, 5.0, 5.0), points, ~np.isnan(matrix))
+    check(chamber, matrix == 1, chains=24, draws=100)
