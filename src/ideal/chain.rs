@@ -5,12 +5,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::axes::{Window, each_expansion};
+use super::carried::Carried;
 use super::clustered::Clustered;
 use super::gaussian::{Gaussian, Paths};
 use super::items::Items;
 use super::likelihood::Expansions;
 use super::params::{ItemModel, Params};
 use super::votes::Votes;
+use super::warp::Warp;
 use super::{gauge, start};
 use crate::blocs::{self, Blocs, Design, Schedule};
 use crate::chains::{Rng, Watch, each, streams};
@@ -86,6 +88,7 @@ struct IdealChain {
     items: Items,
     window: Window,
     level: Level,
+    warp: Warp,
     likelihood: Expansions,
     rng: Rng,
 }
@@ -179,6 +182,7 @@ impl IdealChain {
             reference: params.x.clone(),
             window: Window::new(&params),
             likelihood: Expansions::default(),
+            warp: Warp::default(),
             model,
             company,
             params,
@@ -242,7 +246,7 @@ impl Chain for IdealChain {
         };
         self.flow_items(context)?;
         let (params, likelihood, rng) = (&mut self.params, &mut self.likelihood, &mut self.rng);
-        likelihood.evaluate(context, &params.x, &params.items)?;
+        likelihood.evaluate(context, &params.x, &params.items, self.warp.is_ready())?;
         if !likelihood.total().is_finite() {
             return Err(Error::Numerical(
                 "the likelihood overflowed; are the priors' scales extreme?".into(),
@@ -250,11 +254,14 @@ impl Chain for IdealChain {
         }
         match &mut self.level {
             Level::Gaussian(level) => {
+                self.warp.update(context, params, likelihood, &*level.paths, rng)?;
                 level.update_points(context, params, likelihood, rng)?;
                 gauge::update(context, &level.paths, params, rng);
             }
             Level::Clustered(level) => {
                 level.blocs.update(&params.x, rng, watch)?;
+                let carried = Carried::new(&mut level.blocs);
+                self.warp.update(context, params, likelihood, carried, rng)?;
                 level.update_points(context, params, likelihood, rng)?;
                 level.shift(context, params, rng);
                 level.scale(context, params, rng);

@@ -108,7 +108,7 @@ impl Clustered {
             *x += step[0];
             ([from, to], a, chances[to], there)
         }));
-        self.proposed.evaluate(context, &x, &params.items)?;
+        self.proposed.evaluate(context, &x, &params.items, false)?;
         for (member, ([from, to], a, chance, there)) in forward.into_iter().enumerate() {
             let (old, new, votes) = (params.x[member], x[member], self.proposed.row(member));
             let gain = votes.value + prior.log_density(member, to, new)

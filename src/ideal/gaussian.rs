@@ -6,6 +6,8 @@ use std::sync::Arc;
 use super::chain::Context;
 use super::likelihood::Expansions;
 use super::params::Params;
+use super::warp::Companion;
+use super::warp_field::Field;
 use crate::chains::Rng;
 use crate::error::{Result, require};
 use crate::math::draw;
@@ -108,6 +110,25 @@ impl Paths {
     }
 }
 
+impl Companion for &Paths {
+    fn expand(&self, field: &Field, x: &[f64], _: &[f64], newton: &mut Newton) -> f64 {
+        let mut value = 0.0;
+        for (rows, mean) in self.rows.iter().zip(&self.mean) {
+            for row in rows.clone() {
+                let root = self.precision[row].sqrt();
+                let [a, b] = field.hats(row, x[row], root);
+                value += if row == rows.start {
+                    newton.add_residual(root * (x[row] - mean), &[a, b])
+                } else {
+                    let [c, d] = field.hats(row - 1, x[row - 1], -root);
+                    newton.add_residual(root * (x[row] - x[row - 1]), &[a, b, c, d])
+                };
+            }
+        }
+        value
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Gaussian {
     pub paths: Arc<Paths>,
@@ -141,7 +162,7 @@ impl Gaussian {
             (a, value, newton.propose(a, &mut steps[cells(rows)], rng))
         }));
         let x = Vec::from_iter(params.x.iter().zip(&steps).map(|(x, step)| x + step));
-        self.proposed.evaluate(context, &x, &params.items)?;
+        self.proposed.evaluate(context, &x, &params.items, false)?;
         for (path, (rows, (a, value, there))) in paths.rows.iter().zip(forward).enumerate() {
             let gain = paths.expand(path, dims, &x, &self.proposed, &mut newton) - value;
             let log_ratio = gain + newton.log_density_back(a, &steps[cells(rows)]) - there;

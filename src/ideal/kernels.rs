@@ -119,6 +119,19 @@ impl<S: Simd> Voters<'_, S> {
         totals
     }
 
+    /// Adds Σ w(t) · column to `sums`, for `columns` laid out as (chunk, column). One dimension only.
+    #[inline(always)]
+    pub fn add_weighted<L: Link>(&self, theta: &[f64; 2], columns: &[Chunk], sums: &mut [Chunk]) {
+        let theta = self.spread(theta);
+        for ((sign, x), columns) in self.chunks::<2>().zip(columns.chunks_exact(sums.len())) {
+            let sign = sign.load(self.simd);
+            let weight = L::terms(sign * linear(&theta, x)).curvature * sign.abs();
+            for (sum, column) in sums.iter_mut().zip(columns) {
+                sum.store(column.load(self.simd).mul_add(weight, sum.load(self.simd)));
+            }
+        }
+    }
+
     /// Bounds how fast the likelihood's part of each flip rate rises over `horizon`, as θ moves
     /// with the sum of the `velocities`.
     ///

@@ -4,19 +4,26 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::chain::Context;
 use super::kernels::{size, specialise};
-use super::params::Params;
-use super::votes::Slab;
+use super::votes::{MAX_SLAB_ITEMS, Slab};
 use crate::error::Result;
 use crate::math::lanes::{Chunk, LANES, LogProduct, level, splat};
 use crate::math::link::Link;
 
-/// For each row: the log likelihood up to a constant, its gradient, and the lower triangle of
-/// minus its Hessian.
+/// The sums over one part of the votes.
+#[derive(Debug, Clone, Default)]
+struct Sums {
+    /// For each row: the log likelihood up to a constant, its gradient, and the lower triangle of
+    /// minus its Hessian.
+    rows: Vec<f64>,
+    /// For each of the part's items, if asked for: the gradient in α and in the first β.
+    items: Vec<[f32; 2]>,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Expansions {
     dims: usize,
-    /// The sums of each part of the votes. The first ends up with the total.
-    parts: Vec<Vec<f64>>,
+    /// The first part's `rows` end up with the total.
+    parts: Vec<Sums>,
 }
 
 /// One row of `Expansions`.
@@ -33,105 +40,107 @@ fn stride(dims: usize) -> usize {
 }
 
 impl Expansions {
-    pub fn evaluate(&mut self, context: &Context<'_>, x: &[f64], items: &[f64]) -> Result<()> {
+    /// One pass over the votes, which also takes the items' gradients if `with_items`.
+    pub fn evaluate(&mut self, context: &Context<'_>, x: &[f64], items: &[f64], with_items: bool) -> Result<()> {
         let (votes, model) = (context.votes, context.model);
         self.dims = model.dims;
-        self.parts.resize(votes.parts.len(), Vec::new());
+        self.parts.resize(votes.parts.len(), Sums::default());
         context.each_part(votes.parts.iter().zip(&mut self.parts), |(part, sums)| {
-            sums.clear();
-            sums.resize(votes.rows * stride(model.dims), 0.0);
+            sums.items.clear();
+            sums.rows.clear();
+            sums.rows.resize(votes.rows * stride(model.dims), 0.0);
             let (mut lanes, mut thetas) = (Vec::new(), Vec::new());
+            let [mut slopes, mut pulls] = [[[Chunk::default(); 2]; MAX_SLAB_ITEMS]; 2];
             for slab in &votes.slabs[part.clone()] {
                 context.watch.check()?;
                 let own = slab.items.start * (model.dims + 1)..slab.items.end * (model.dims + 1);
                 thetas.clear();
                 thetas.extend(items[own].iter().map(|&value| value as f32));
+                let pulls = &mut pulls[..slab.items.len() * usize::from(with_items)];
                 specialise!(model, L, K => dispatch!(level(), simd => {
                     let dims = size::<K>(model.dims) - 1;
                     slab.gather(x, dims, &mut lanes);
-                    add_slab::<_, L, K>(simd, slab, dims, &lanes, &thetas, sums)
+                    add_slab::<_, L, K>(simd, slab, dims, (&lanes, &thetas), [&mut slopes, pulls], sums)
                 }));
             }
             Ok(())
         })?;
         let (total, others) = self.parts.split_first_mut().expect("there is a part");
         for other in others {
-            total
-                .iter_mut()
-                .zip(other)
-                .for_each(|(sum, value)| *sum += *value);
+            total.rows.iter_mut().zip(&other.rows).for_each(|(sum, value)| *sum += value);
         }
         Ok(())
     }
 
-    pub fn at(context: &Context<'_>, params: &Params) -> Result<Self> {
-        let mut expansions = Self::default();
-        expansions.evaluate(context, &params.x, &params.items)?;
-        Ok(expansions)
-    }
-
     #[inline(always)]
     pub fn row(&self, row: usize) -> Expansion<'_> {
-        let sums = &self.parts[0][row * stride(self.dims)..][..stride(self.dims)];
+        let sums = &self.parts[0].rows[row * stride(self.dims)..][..stride(self.dims)];
         let (gradient, information) = sums[1..].split_at(self.dims);
-        Expansion {
-            value: sums[0],
-            gradient,
-            information,
-        }
+        Expansion { value: sums[0], gradient, information }
     }
 
     pub fn total(&self) -> f64 {
-        self.parts[0].iter().step_by(stride(self.dims)).sum()
+        self.parts[0].rows.iter().step_by(stride(self.dims)).sum()
+    }
+
+    /// As of the last `evaluate`; `copy_row` does not keep them.
+    #[inline(always)]
+    pub fn item_gradients(&self) -> impl Iterator<Item = &[f32; 2]> {
+        self.parts.iter().flat_map(|part| &part.items)
     }
 
     /// Takes a row from `other`, as when a proposal for it is accepted.
     #[inline(always)]
     pub fn copy_row(&mut self, row: usize, other: &Self) {
         let cells = row * stride(self.dims)..(row + 1) * stride(self.dims);
-        self.parts[0][cells.clone()].copy_from_slice(&other.parts[0][cells]);
+        self.parts[0].rows[cells.clone()].copy_from_slice(&other.parts[0].rows[cells]);
     }
 }
 
+/// `slopes` is scratch room. `pulls` is zeroed room for the items' gradients, or empty if they are not wanted.
 #[inline(always)]
 fn add_slab<S: Simd, L: Link, const K: usize>(
     simd: S,
     slab: &Slab,
     dims: usize,
-    x: &[Chunk],
-    thetas: &[f32],
-    sums: &mut [f64],
+    (x, thetas): (&[Chunk], &[f32]),
+    [slopes, pulls]: [&mut [[Chunk; 2]]; 2],
+    sums: &mut Sums,
 ) {
     let (zero, width) = (splat(simd, 0.0), slab.width());
-    for (chunk, (rows, x)) in slab
-        .roster
-        .chunks(LANES)
-        .zip(x.chunks_exact(dims))
-        .enumerate()
-    {
+    for (chunk, (rows, x)) in slab.roster.chunks(LANES).zip(x.chunks_exact(dims)).enumerate() {
         let (mut offset, mut product) = (zero, LogProduct::new(simd));
-        let (mut gradient, mut information, mut slopes) = ([zero; K], [[zero; K]; K], [zero; K]);
-        for (index, theta) in thetas.chunks_exact(dims + 1).enumerate() {
-            let sign = slab.signs[index * width + chunk].load(simd);
-            let mut t = sign * theta[0];
+        let (mut gradient, mut information) = ([zero; K], [[zero; K]; K]);
+        // The link's long chain of dependent steps is cut in two, which keeps the processor full.
+        for (index, (theta, [t_out, m_out])) in thetas.chunks_exact(dims + 1).zip(&mut *slopes).enumerate() {
+            let mut linear = splat(simd, theta[0]);
             for k in 0..dims {
-                slopes[k] = sign * theta[k + 1];
-                t = slopes[k].mul_add(x[k].load(simd), t);
+                linear = x[k].load(simd).mul_add(theta[k + 1], linear);
             }
+            let t = slab.signs[index * width + chunk].load(simd) * linear;
             let terms = L::terms(t);
             offset += terms.offset;
             product.push(terms.factor);
+            t_out.store(t);
+            m_out.store(terms.slope);
+        }
+        for (index, (theta, [t, slope])) in thetas.chunks_exact(dims + 1).zip(&*slopes).enumerate() {
+            let (sign, slope) = (slab.signs[index * width + chunk].load(simd), slope.load(simd));
+            let (pull, weight) = (slope * sign, L::curvature(t.load(simd), slope) * sign.abs());
             for k in 0..dims {
-                gradient[k] = terms.slope.mul_add(slopes[k], gradient[k]);
-                let weighted = terms.curvature * slopes[k];
+                gradient[k] = pull.mul_add(theta[k + 1], gradient[k]);
                 for l in 0..k + 1 {
-                    information[k][l] = weighted.mul_add(slopes[l], information[k][l]);
+                    information[k][l] = weight.mul_add(theta[k + 1] * theta[l + 1], information[k][l]);
                 }
+            }
+            if let Some([alpha, beta]) = pulls.get_mut(index) {
+                alpha.store(alpha.load(simd) + pull);
+                beta.store(pull.mul_add(x[0].load(simd), beta.load(simd)));
             }
         }
         let (logs, offset) = (product.total(), offset.to_array());
         for (lane, &row) in rows.iter().enumerate() {
-            let sums = &mut sums[row as usize * stride(dims)..][..stride(dims)];
+            let sums = &mut sums.rows[row as usize * stride(dims)..][..stride(dims)];
             sums[0] += logs[lane] + f64::from(offset[lane]);
             for k in 0..dims {
                 sums[1 + k] += f64::from(gradient[k][lane]);
@@ -140,5 +149,9 @@ fn add_slab<S: Simd, L: Link, const K: usize>(
                 }
             }
         }
+    }
+    for pull in pulls {
+        let [alpha, beta] = std::mem::take(pull);
+        sums.items.push([alpha.load(simd).reduce_sum(), beta.load(simd).reduce_sum()]);
     }
 }

@@ -3,6 +3,7 @@
 //! A "row" is one position in x: a member, or a member in one period.
 
 mod axes;
+mod carried;
 mod chain;
 mod clustered;
 mod gauge;
@@ -15,6 +16,8 @@ mod pointwise;
 pub mod probe;
 mod start;
 mod votes;
+mod warp;
+mod warp_field;
 
 pub use chain::{Model, PointPrior, start_chains};
 pub use gaussian::Paths;

@@ -23,6 +23,9 @@ pub struct Terms<S: Simd> {
 pub trait Link: Copy + Send + Sync + 'static {
     fn terms<S: Simd>(t: Lanes<S>) -> Terms<S>;
 
+    /// `Terms::curvature`, from t and the slope there.
+    fn curvature<S: Simd>(t: Lanes<S>, slope: Lanes<S>) -> Lanes<S>;
+
     /// An upper bound on the curvature everywhere between `from` and `to`, in either order.
     fn curvature_bound<S: Simd>(from: Lanes<S>, to: Lanes<S>) -> Lanes<S>;
 }
@@ -36,16 +39,23 @@ pub struct Logit;
 /// 1/√(2π).
 const PEAK: f32 = 0.398_942_3;
 
-/// √(2π) · Φ(−a) · e^(a²/2) for a ≥ 0 is 1/(a + P(a)/Q(a)), a minimax fit good to 7e-8. This
-/// returns it divided by √(2π).
+/// `scaled_tail` as a numerator and a denominator. The hazard φ(a)/Φ(−a) is
+/// a + P(a)/Q(a), a minimax fit good to 7e-8.
 #[inline(always)]
-pub fn scaled_tail<S: Simd>(a: Lanes<S>) -> Lanes<S> {
+fn tail_fraction<S: Simd>(a: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     const Q: [f32; 5] = [1.0, 8.682_177, 35.721_447, 78.947_14, 81.573_166];
     const P: [f32; 4] = [0.999_523_46, 8.703_565, 33.348_88, 65.085_97];
     // Past 1e4, P/Q is below the rounding of a, and Q is kept from overflowing.
     let capped = a.min(1e4);
     let q = horner(capped, Q);
-    q * PEAK / a.mul_add(q, horner(capped, P))
+    (q * PEAK, a.mul_add(q, horner(capped, P)))
+}
+
+/// Φ(−a) · e^(a²/2) for a ≥ 0.
+#[inline(always)]
+pub fn scaled_tail<S: Simd>(a: Lanes<S>) -> Lanes<S> {
+    let (numerator, denominator) = tail_fraction(a);
+    numerator / denominator
 }
 
 impl Link for Probit {
@@ -53,16 +63,21 @@ impl Link for Probit {
     fn terms<S: Simd>(t: Lanes<S>) -> Terms<S> {
         // On the wrong side, Φ = tail · e^(−t²/2) and the exponential cancels from φ/Φ.
         let (wrong, right) = (t.min(0.0), t.max(0.0));
-        let tail = scaled_tail(t.abs());
+        let (tail, denominator) = tail_fraction(t.abs());
         let bell = exp2(right * (-0.5 * LOG2_E) * right);
-        let factor = t.simd_lt(0.0).select(tail, (-tail).mul_add(bell, 1.0));
-        let slope = bell * PEAK / factor;
+        let numerator = t.simd_lt(0.0).select(tail, (-tail).mul_add(bell, denominator));
+        let slope = bell * (denominator * PEAK) / numerator;
         Terms {
             offset: wrong * -0.5 * wrong,
-            factor,
+            factor: numerator / denominator,
             slope,
-            curvature: (slope * (slope + t).min(10.0)).min(1.0).max(0.0),
+            curvature: Self::curvature(t, slope),
         }
+    }
+
+    #[inline(always)]
+    fn curvature<S: Simd>(t: Lanes<S>, slope: Lanes<S>) -> Lanes<S> {
+        (slope * (slope + t).min(10.0)).min(1.0).max(0.0)
     }
 
     /// The curvature falls from 1 to 0, and stays under (1 − u²)₊⁸ + 1e-5, with
@@ -83,13 +98,18 @@ impl Link for Logit {
     fn terms<S: Simd>(t: Lanes<S>) -> Terms<S> {
         let odds = exp2(t.abs() * -LOG2_E);
         let likelier = splat(t.simd, 1.0) / (odds + 1.0);
-        let rarer = odds * likelier;
+        let slope = t.simd_lt(0.0).select(likelier, odds * likelier);
         Terms {
             offset: t.min(0.0),
             factor: likelier,
-            slope: t.simd_lt(0.0).select(likelier, rarer),
-            curvature: likelier * rarer,
+            slope,
+            curvature: Self::curvature(t, slope),
         }
+    }
+
+    #[inline(always)]
+    fn curvature<S: Simd>(_: Lanes<S>, slope: Lanes<S>) -> Lanes<S> {
+        (-slope).mul_add(slope, slope)
     }
 
     /// The curvature 1/(2 + 2 cosh t) is largest at the point nearest 0, and cutting the series of

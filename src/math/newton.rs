@@ -24,6 +24,19 @@ impl Newton {
         self.precision.reset(size, band);
     }
 
+    /// Adds the log density −r²/2 of a residual r with the given non-zero derivatives, taken as
+    /// linear, and returns it.
+    #[inline(always)]
+    pub fn add_residual(&mut self, residual: f64, derivatives: &[(usize, f64)]) -> f64 {
+        for &(row, derivative) in derivatives {
+            self.gradient[row] -= residual * derivative;
+            for &(column, other) in derivatives.iter().filter(|entry| entry.0 <= row) {
+                *self.precision.at_mut(row, column) += derivative * other;
+            }
+        }
+        -residual * residual / 2.0
+    }
+
     /// Leaves L in `precision` and −ξ in `gradient`.
     #[inline(always)]
     fn standardise(&mut self) {

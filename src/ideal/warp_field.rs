@@ -1,0 +1,216 @@
+//! Smooth deformations of the ideal-point line that carry the items along.
+//!
+//! A deformation has the velocity v(x) = Σ ε_k · hat_k(x), piecewise linear between knots. Each
+//! row moves by the affine field a + bx that v has on the row's own segment. Each item undoes the
+//! affine field that best matches v among the voters near its cut point, so few votes feel the move.
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::chain::Context;
+use super::kernels::Voters;
+use super::likelihood::Expansions;
+use super::params::{LinkKind, Params};
+use crate::error::Result;
+use crate::math::lanes::{Chunk, LANES, level, splat};
+use crate::math::link::{Logit, Probit};
+use crate::math::newton::Newton;
+
+#[derive(Debug, Clone)]
+pub struct Field {
+    /// At most `LANES` of them.
+    pub knots: Vec<f64>,
+    /// The reciprocal of each segment's length.
+    steepness: Vec<f64>,
+    segment: Vec<usize>,
+    /// For each item, its a and its b per unit of each ε.
+    responses: Vec<[Chunk; 2]>,
+    /// The expected curvature in ε that comes from the votes and from the items' prior.
+    pub stiffness: Newton,
+}
+
+/// Moves y for unit time under the field a + by, by the midpoint rule. Negating a and b undoes it
+/// exactly, and it is affine, with derivative `stretch(b)`.
+#[inline(always)]
+fn carry(y: f64, a: f64, b: f64) -> f64 {
+    (y * (2.0 + b) + 2.0 * a) / (2.0 - b)
+}
+
+#[inline(always)]
+fn stretch(b: f64) -> f64 {
+    (2.0 + b) / (2.0 - b)
+}
+
+impl Field {
+    /// Fits a field to states from warm-up, if x has room for knots.
+    pub fn fit(context: &Context<'_>, states: &[Params]) -> Result<Option<Self>> {
+        let mean = |row: usize| states.iter().map(|state| state.x[row]).sum::<f64>() / states.len() as f64;
+        let means = Vec::from_iter((0..context.votes.rows).map(mean));
+        let knots = choose_knots(&means);
+        if knots.len() < 2 {
+            return Ok(None);
+        }
+        let inner = &knots[1..knots.len() - 1];
+        let mut field = Self {
+            steepness: knots.windows(2).map(|pair| (pair[1] - pair[0]).recip()).collect(),
+            segment: means.iter().map(|x| inner.partition_point(|knot| knot <= x)).collect(),
+            responses: Vec::new(),
+            stiffness: Newton::default(),
+            knots,
+        };
+        field.stiffness.reset(field.knots.len(), field.knots.len() - 1);
+        let moments = field.gather_moments(context, states)?;
+        field.solve_responses(context, states, &moments);
+        Ok(Some(field))
+    }
+
+    /// The two hats that move a row, at `x`, times `scale`.
+    #[inline(always)]
+    pub fn hats(&self, row: usize, x: f64, scale: f64) -> [(usize, f64); 2] {
+        let k = self.segment[row];
+        let along = (x - self.knots[k]) * self.steepness[k];
+        [(k, scale * (1.0 - along)), (k + 1, scale * along)]
+    }
+
+    /// For each segment, how many rows it holds and its hats' slopes.
+    pub fn segments(&self) -> impl Iterator<Item = (f64, [(usize, f64); 2])> {
+        let mut counts = [0.0; LANES];
+        self.segment.iter().for_each(|&k| counts[k] += 1.0);
+        (self.steepness.iter().enumerate()).map(move |(k, &slope)| (counts[k], [(k, -slope), (k + 1, slope)]))
+    }
+
+    /// For each item, the mean over `states` of Σ wβ² · hat_k · (1, x). Also starts `stiffness` at
+    /// what it would be if the items stood still.
+    fn gather_moments(&mut self, context: &Context<'_>, states: &[Params]) -> Result<Vec<[f64; 2]>> {
+        let (votes, count) = (context.votes, self.knots.len());
+        let mut moments = vec![[0.0; 2]; votes.items() * count];
+        let (mut likelihood, mut x, mut columns) = (Expansions::default(), Vec::new(), Vec::new());
+        for state in states {
+            likelihood.evaluate(context, &state.x, &state.items, false)?;
+            let mut table = vec![0.0; votes.rows * 2 * count];
+            for (row, (&x, table)) in state.x.iter().zip(table.chunks_mut(2 * count)).enumerate() {
+                for (k, hat) in self.hats(row, x, 1.0) {
+                    (table[2 * k], table[2 * k + 1]) = (hat, hat * x);
+                }
+                let root = (likelihood.row(row).information[0] / states.len() as f64).sqrt();
+                let hats = self.hats(row, x, root);
+                self.stiffness.add_residual(0.0, &hats);
+            }
+            for slab in &votes.slabs {
+                context.watch.check()?;
+                slab.gather(&state.x, 1, &mut x);
+                slab.gather(&table, 2 * count, &mut columns);
+                for (index, item) in slab.items.clone().enumerate() {
+                    let theta = [state.items[2 * item], state.items[2 * item + 1]];
+                    let sums = &mut [Chunk::default(); 2 * LANES][..2 * count];
+                    let totals = moments[item * count..][..count].as_flattened_mut();
+                    dispatch!(level(), simd => {
+                        let voters = Voters { simd, dims: 1, signs: slab.signs_of(index), x: &x };
+                        match context.model.link {
+                            LinkKind::Probit => voters.add_weighted::<Probit>(&theta, &columns, sums),
+                            LinkKind::Logit => voters.add_weighted::<Logit>(&theta, &columns, sums),
+                        }
+                        for (total, sum) in totals.iter_mut().zip(&*sums) {
+                            *total += f64::from(sum.load(simd).reduce_sum()) * theta[1].powi(2) / states.len() as f64;
+                        }
+                    });
+                }
+            }
+        }
+        Ok(moments)
+    }
+
+    /// Each item's (a, b) minimises Σ wβ²(hat − a − bx)² plus the cost to its prior: β²a²/σ_α² +
+    /// β²b²/σ_β², and b² from the Jacobian. `stiffness` loses what that saves.
+    fn solve_responses(&mut self, context: &Context<'_>, states: &[Params], moments: &[[f64; 2]]) {
+        for (item, moments) in moments.chunks(self.knots.len()).enumerate() {
+            let square = states.iter().map(|s| s.items[2 * item + 1].powi(2)).sum::<f64>() / states.len() as f64;
+            // The hats sum to 1, and weighted by their knots to x.
+            let sum = |side: usize| moments.iter().map(|moment| moment[side]).sum::<f64>();
+            let aa = sum(0) + square * context.model.alpha_precision;
+            let bb = moments.iter().zip(&self.knots).map(|(m, knot)| m[1] * knot).sum::<f64>()
+                + square * context.model.beta_precision
+                + 1.0;
+            let (ab, mut response) = (sum(1), [Chunk::default(); 2]);
+            for (k, [with_one, with_x]) in moments.iter().enumerate() {
+                let a = (bb * with_one - ab * with_x) / (aa * bb - ab * ab);
+                let b = (aa * with_x - ab * with_one) / (aa * bb - ab * ab);
+                (response[0].0[k], response[1].0[k]) = (a as f32, b as f32);
+                for (l, other) in moments[..=k].iter().enumerate() {
+                    *self.stiffness.precision.at_mut(k, l) -= a * other[0] + b * other[1];
+                }
+            }
+            self.responses.push(response);
+        }
+    }
+
+    /// Deforms `params` by `step`, and returns the log Jacobian. Negating `step` undoes it.
+    pub fn deform(&self, step: &[f64], params: &mut Params) -> f64 {
+        let slopes = Vec::from_iter(step.windows(2).zip(&self.steepness).map(|(e, s)| (e[1] - e[0]) * s));
+        for (x, &k) in params.x.iter_mut().zip(&self.segment) {
+            *x = carry(*x, step[k] - slopes[k] * self.knots[k], slopes[k]);
+        }
+        let mut log_jacobian: f64 = self.segments().zip(slopes).map(|((rows, _), b)| rows * stretch(b).ln()).sum();
+        let mut weights = [Chunk::default()];
+        Chunk::fill(&mut weights, step.iter().copied());
+        dispatch!(level(), simd => {
+            let weights = weights[0].load(simd);
+            for (thetas, responses) in params.items.chunks_mut(2 * LANES).zip(self.responses.chunks(LANES)) {
+                let mut product = 1.0;
+                for (theta, [a, b]) in thetas.chunks_exact_mut(2).zip(responses) {
+                    let a = f64::from((a.load(simd) * weights).reduce_sum());
+                    let shrink = stretch(-f64::from((b.load(simd) * weights).reduce_sum()));
+                    // The map under which α + βx is unchanged when x is carried by a + bx.
+                    theta[0] -= a * theta[1] * (1.0 + shrink) / 2.0;
+                    theta[1] *= shrink;
+                    // A fold would turn the order around, so it is refused.
+                    product *= shrink.max(0.0);
+                }
+                log_jacobian += product.ln();
+            }
+        });
+        log_jacobian
+    }
+
+    /// Adds the gradient in ε of the likelihood, the items' prior and the Jacobian, and returns
+    /// the value of the first two.
+    pub fn add_gradient(&self, context: &Context<'_>, params: &Params, likelihood: &Expansions, gradient: &mut [f64]) -> f64 {
+        let rows = params.x.iter().enumerate().flat_map(|(row, &x)| self.hats(row, x, likelihood.row(row).gradient[0]));
+        let stretches = self.segments().flat_map(|(rows, slopes)| slopes.map(|(k, slope)| (k, rows * slope)));
+        rows.chain(stretches).for_each(|(k, value)| gradient[k] += value);
+        let mut value = likelihood.total();
+        let sums = dispatch!(level(), simd => {
+            let mut sums = [splat(simd, 0.0); 2];
+            let items = params.items.chunks_exact(2).zip(&self.responses);
+            for (pull, (theta, [a, b])) in likelihood.item_gradients().zip(items) {
+                let prior = [0, 1].map(|k| context.model.precision(k) * theta[k]);
+                value -= (prior[0] * theta[0] + prior[1] * theta[1]) / 2.0;
+                let along = [0, 1].map(|k| (theta[1] * (prior[k] - f64::from(pull[k]))) as f32);
+                sums[0] = a.load(simd).mul_add(along[0], sums[0]);
+                sums[1] = b.load(simd).mul_add(along[1] - 1.0, sums[1]);
+            }
+            (sums[0] + sums[1]).to_array()
+        });
+        gradient[..self.knots.len()].iter_mut().zip(sums).for_each(|(total, sum)| *total += f64::from(sum));
+        value
+    }
+}
+
+/// Knots at members, evenly spread by the mean of rank and position, so that crowds and lone
+/// extremists both get some.
+fn choose_knots(means: &[f64]) -> Vec<f64> {
+    let mut sorted = means.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let (low, range) = (sorted[0], sorted[sorted.len() - 1] - sorted[0]);
+    let wanted = crate::tune("KNOTS", 14.0);
+    let mut knots = vec![low];
+    let mut last = 0.0;
+    for (rank, &x) in sorted.iter().enumerate() {
+        let place = (rank as f64 / (sorted.len() - 1) as f64 + (x - low) / range) / 2.0;
+        let is_end = rank + 1 == sorted.len();
+        if (is_end || place - last >= 1.0 / wanted) && x - knots[knots.len() - 1] > 0.02 * range {
+            knots.push(x);
+            last = place;
+        }
+    }
+    knots
+}
