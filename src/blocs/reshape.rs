@@ -6,7 +6,7 @@
 
 use super::mixture::{Component, Fitted, Mixture};
 use super::prior::ln_beta;
-use super::state::in_slab;
+use super::state::{Design, dot, in_slab};
 use super::{Blocs, gibbs};
 use crate::chains::{Rng, Watch};
 use crate::error::Result;
@@ -73,19 +73,36 @@ fn log_beta_density(value: f64, a: f64, b: f64) -> f64 {
 }
 
 /// The free choices of a split or merge.
-struct SplitSize {
+struct SplitSize<'a> {
     /// The typical distance between the children, in units of σ.
     reach: f64,
     /// Whether σ shrinks by the variance that the split explains.
     shrinks: bool,
+    /// The first child's fraction of the share is Beta with both shapes κ + this.
+    evenness: f64,
+    /// Covariates at which the children nearly agree: a bloc may split in one party alone.
+    pivot: Option<&'a [f64]>,
 }
 
-impl SplitSize {
-    fn draw(rng: &mut Rng) -> Self {
+impl<'a> SplitSize<'a> {
+    fn draw(design: &'a Design, rng: &mut Rng) -> Self {
+        let pivots = design.columns > 1 && draw::coin(rng);
         Self {
             reach: draw::one_of(rng, &[0.5, 1.0, 2.0, 4.0]),
             shrinks: draw::coin(rng),
+            evenness: draw::one_of(rng, &[0.1, 1.5]),
+            pivot: pivots.then(|| design.row(draw::index(rng, design.members))),
         }
+    }
+
+    /// The mean and sd of the difference between the children's intercepts, given the rest.
+    fn intercept_gap(&self, [first, second]: [&[f64]; 2], spread: f64) -> (f64, f64) {
+        self.pivot.map_or((0.0, spread), |z| {
+            (
+                dot(&z[1..], &second[1..]) - dot(&z[1..], &first[1..]),
+                0.2 * spread,
+            )
+        })
     }
 
     /// The sd of the difference between the children in each coefficient.
@@ -99,12 +116,9 @@ impl SplitSize {
     }
 }
 
-/// The chance that a given child alone inherits coefficient k. It is likely only for a small one.
-fn chance_of_sole_heir(k: usize, value: f64, spread: f64) -> f64 {
-    match k {
-        0 => 0.0,
-        _ => 0.35 / (1.0 + (value / spread).powi(2)),
-    }
+/// The chance that a given child alone inherits a coefficient. It is likely only for a small one.
+fn chance_of_sole_heir(value: f64, spread: f64) -> f64 {
+    0.35 / (1.0 + (value / spread).powi(2))
 }
 
 struct Mover<'a> {
@@ -180,7 +194,7 @@ impl Mover<'_> {
         (parent, count): (&Component, usize),
         ([first, second], fraction): ([&[f64]; 2], f64),
         sigmas: [f64; 2],
-        size: &SplitSize,
+        size: &SplitSize<'_>,
     ) -> f64 {
         let (blocs, gamma) = (self.blocs, &parent.fitted.gamma);
         let mut ratio = blocs.log_prior(first) + blocs.log_prior(second) - blocs.log_prior(gamma);
@@ -190,11 +204,18 @@ impl Mover<'_> {
         if let Some(kappa) = self.concentration() {
             ratio += kappa * parent.share.ln() + (kappa - 1.0) * (fraction * (1.0 - fraction)).ln()
                 - ln_beta(kappa, count as f64 * kappa)
-                - log_beta_density(fraction, kappa + 1.0, kappa + 1.0);
+                - log_beta_density(fraction, kappa + size.evenness, kappa + size.evenness);
         }
         let spread = size.spread(gamma, sigmas[0]);
-        for (k, &value) in gamma.iter().enumerate().filter(|(_, value)| **value != 0.0) {
-            let sole = chance_of_sole_heir(k, value, spread);
+        let (centre, sd) = size.intercept_gap([first, second], spread);
+        ratio -= normal::log_pdf((first[0] - second[0] - centre) / sd) - sd.ln();
+        for (k, &value) in gamma
+            .iter()
+            .enumerate()
+            .skip(1)
+            .filter(|(_, value)| **value != 0.0)
+        {
+            let sole = chance_of_sole_heir(value, spread);
             // The chance of the choice, over the Jacobian: 1/fraction for a sole heir, otherwise 1.
             ratio -= if second[k] == 0.0 {
                 (sole * fraction).ln()
@@ -210,30 +231,33 @@ impl Mover<'_> {
 
     /// The children's share-weighted mean is the parent, in every coefficient.
     fn split(&self, mixture: &Mixture, rng: &mut Rng) -> Proposal {
-        let (count, size) = (mixture.components.len(), SplitSize::draw(rng));
+        let (count, size) = (
+            mixture.components.len(),
+            SplitSize::draw(&self.blocs.design, rng),
+        );
         if count == self.blocs.prior.max_blocs {
             return None;
         }
         let mut proposed = mixture.clone();
         let parent = take_any(&mut proposed, rng);
-        let draw_fraction = |kappa| draw::beta(rng, kappa + 1.0, kappa + 1.0);
+        let draw_fraction = |kappa| draw::beta(rng, kappa + size.evenness, kappa + size.evenness);
         let fraction = self.concentration().map_or(0.5, draw_fraction);
         let spread = size.spread(&parent.fitted.gamma, mixture.sigma);
+        let part = |value: f64, gap: f64| (value + (1.0 - fraction) * gap, value - fraction * gap);
         let inherit = |(k, &value): (usize, &f64)| {
-            if value == 0.0 {
+            if k == 0 || value == 0.0 {
                 return (0.0, 0.0);
             }
-            match draw::uniform(rng) / chance_of_sole_heir(k, value, spread) {
+            match draw::uniform(rng) / chance_of_sole_heir(value, spread) {
                 ..1.0 => (value / fraction, 0.0),
                 1.0..2.0 => (0.0, value / (1.0 - fraction)),
-                _ => {
-                    let gap = spread * draw::normal(rng);
-                    (value + (1.0 - fraction) * gap, value - fraction * gap)
-                }
+                _ => part(value, spread * draw::normal(rng)),
             }
         };
-        let (first, second): (Vec<_>, Vec<_>) =
+        let (mut first, mut second): (Vec<_>, Vec<_>) =
             parent.fitted.gamma.iter().enumerate().map(inherit).unzip();
+        let (centre, sd) = size.intercept_gap([&first, &second], spread);
+        (first[0], second[0]) = part(parent.fitted.gamma[0], centre + sd * draw::normal(rng));
         let children = [&first[..], &second[..]];
         let variance = mixture.sigma.powi(2) - size.explained(parent.share, fraction, children);
         if variance < self.blocs.prior.sigma_min.powi(2) {
@@ -253,7 +277,10 @@ impl Mover<'_> {
     }
 
     fn merge(&self, mixture: &Mixture, rng: &mut Rng) -> Proposal {
-        let (count, size) = (mixture.components.len() - 1, SplitSize::draw(rng));
+        let (count, size) = (
+            mixture.components.len() - 1,
+            SplitSize::draw(&self.blocs.design, rng),
+        );
         if count == 0 {
             return None;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::axes::{Window, each_expansion};
-use super::carried::Carried;
+use super::carried::{Carried, Uncentred};
 use super::clustered::Clustered;
 use super::gaussian::{Gaussian, Paths};
 use super::items::Items;
@@ -89,6 +89,7 @@ struct IdealChain {
     window: Window,
     level: Level,
     warp: Warp,
+    uncentred: Uncentred,
     likelihood: Expansions,
     rng: Rng,
 }
@@ -183,6 +184,7 @@ impl IdealChain {
             window: Window::new(&params),
             likelihood: Expansions::default(),
             warp: Warp::default(),
+            uncentred: Uncentred::default(),
             model,
             company,
             params,
@@ -254,14 +256,19 @@ impl Chain for IdealChain {
         }
         match &mut self.level {
             Level::Gaussian(level) => {
-                self.warp.update(context, params, likelihood, &*level.paths, rng)?;
+                self.warp
+                    .update(context, params, likelihood, &*level.paths, rng)?;
                 level.update_points(context, params, likelihood, rng)?;
                 gauge::update(context, &level.paths, params, rng);
             }
             Level::Clustered(level) => {
                 level.blocs.update(&params.x, rng, watch)?;
                 let carried = Carried::new(&mut level.blocs);
-                self.warp.update(context, params, likelihood, carried, rng)?;
+                self.warp
+                    .update(context, params, likelihood, carried, rng)?;
+                let carried = Carried::new(&mut level.blocs);
+                self.uncentred
+                    .update(context, params, likelihood, carried, rng)?;
                 level.update_points(context, params, likelihood, rng)?;
                 level.shift(context, params, rng);
                 level.scale(context, params, rng);

@@ -198,7 +198,7 @@ fn flow_share<S: Simd, L: Link, const K: usize>(
     model: &ItemModel,
     watch: &Watch,
 ) -> Result<()> {
-    let duration = crate::tune("T", 1.0);
+    let duration = crate::tune("T", 0.7);
     let size = size::<K>(model.dims);
     let (dims, rng) = (size - 1, share.rng);
     let mut stored = (share.theta.chunks_exact_mut(size))

@@ -5,7 +5,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::math::lanes::{Chunk, Lanes, splat};
+use crate::math::lanes::{Chunk, Lanes, splat, sum_pair};
 use crate::math::link::Link;
 
 /// Runs `$body` with `$L` the link's type and `$K` a constant of at least dims + 1. It equals
@@ -53,6 +53,13 @@ fn linear<S: Simd, const K: usize>(theta: &[Lanes<S>; K], x: &[Chunk]) -> Lanes<
     sum
 }
 
+#[inline(always)]
+fn curvature<S: Simd, L: Link>(sign: Lanes<S>, linear: Lanes<S>) -> Lanes<S> {
+    L::curvature(linear, L::terms(sign * linear).slope * sign)
+        .max(0.0)
+        .min(1.0)
+}
+
 impl<S: Simd> Voters<'_, S> {
     #[inline(always)]
     fn chunks<const K: usize>(&self) -> impl Iterator<Item = (&Chunk, &[Chunk])> {
@@ -73,7 +80,8 @@ impl<S: Simd> Voters<'_, S> {
     #[inline(always)]
     fn totals<const K: usize>(&self, sums: &[Lanes<S>; K]) -> [f64; K] {
         let mut totals = [0.0; K];
-        for k in 0..size::<K>(self.dims) {
+        [totals[0], totals[1]] = sum_pair(sums[0], sums[1]).map(f64::from);
+        for k in 2..size::<K>(self.dims) {
             totals[k] = sums[k].reduce_sum().into();
         }
         totals
@@ -102,7 +110,7 @@ impl<S: Simd> Voters<'_, S> {
         let mut sums = [[splat(self.simd, 0.0); K]; K];
         for (sign, x) in self.chunks::<K>() {
             let sign = sign.load(self.simd);
-            let weight = L::terms(sign * linear(&theta, x)).curvature * sign.abs();
+            let weight = curvature::<S, L>(sign, linear(&theta, x));
             sums[0][0] += weight;
             for k in 0..x.len() {
                 let weighted = weight * x[k].load(self.simd);
@@ -125,7 +133,7 @@ impl<S: Simd> Voters<'_, S> {
         let theta = self.spread(theta);
         for ((sign, x), columns) in self.chunks::<2>().zip(columns.chunks_exact(sums.len())) {
             let sign = sign.load(self.simd);
-            let weight = L::terms(sign * linear(&theta, x)).curvature * sign.abs();
+            let weight = curvature::<S, L>(sign, linear(&theta, x));
             for (sum, column) in sums.iter_mut().zip(columns) {
                 sum.store(column.load(self.simd).mul_add(weight, sum.load(self.simd)));
             }

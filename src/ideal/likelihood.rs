@@ -6,7 +6,7 @@ use super::chain::Context;
 use super::kernels::{size, specialise};
 use super::votes::{MAX_SLAB_ITEMS, Slab};
 use crate::error::Result;
-use crate::math::lanes::{Chunk, LANES, LogProduct, level, splat};
+use crate::math::lanes::{Chunk, LANES, LogProduct, level, splat, sum_pair};
 use crate::math::link::Link;
 
 /// The sums over one part of the votes.
@@ -41,7 +41,13 @@ fn stride(dims: usize) -> usize {
 
 impl Expansions {
     /// One pass over the votes, which also takes the items' gradients if `with_items`.
-    pub fn evaluate(&mut self, context: &Context<'_>, x: &[f64], items: &[f64], with_items: bool) -> Result<()> {
+    pub fn evaluate(
+        &mut self,
+        context: &Context<'_>,
+        x: &[f64],
+        items: &[f64],
+        with_items: bool,
+    ) -> Result<()> {
         let (votes, model) = (context.votes, context.model);
         self.dims = model.dims;
         self.parts.resize(votes.parts.len(), Sums::default());
@@ -50,7 +56,7 @@ impl Expansions {
             sums.rows.clear();
             sums.rows.resize(votes.rows * stride(model.dims), 0.0);
             let (mut lanes, mut thetas) = (Vec::new(), Vec::new());
-            let [mut slopes, mut pulls] = [[[Chunk::default(); 2]; MAX_SLAB_ITEMS]; 2];
+            let mut pulls = [[Chunk::default(); 2]; MAX_SLAB_ITEMS];
             for slab in &votes.slabs[part.clone()] {
                 context.watch.check()?;
                 let own = slab.items.start * (model.dims + 1)..slab.items.end * (model.dims + 1);
@@ -60,14 +66,18 @@ impl Expansions {
                 specialise!(model, L, K => dispatch!(level(), simd => {
                     let dims = size::<K>(model.dims) - 1;
                     slab.gather(x, dims, &mut lanes);
-                    add_slab::<_, L, K>(simd, slab, dims, (&lanes, &thetas), [&mut slopes, pulls], sums)
+                    add_slab::<_, L, K>(simd, slab, dims, (&lanes, &thetas), pulls, sums)
                 }));
             }
             Ok(())
         })?;
         let (total, others) = self.parts.split_first_mut().expect("there is a part");
         for other in others {
-            total.rows.iter_mut().zip(&other.rows).for_each(|(sum, value)| *sum += value);
+            total
+                .rows
+                .iter_mut()
+                .zip(&other.rows)
+                .for_each(|(sum, value)| *sum += value);
         }
         Ok(())
     }
@@ -76,7 +86,11 @@ impl Expansions {
     pub fn row(&self, row: usize) -> Expansion<'_> {
         let sums = &self.parts[0].rows[row * stride(self.dims)..][..stride(self.dims)];
         let (gradient, information) = sums[1..].split_at(self.dims);
-        Expansion { value: sums[0], gradient, information }
+        Expansion {
+            value: sums[0],
+            gradient,
+            information,
+        }
     }
 
     pub fn total(&self) -> f64 {
@@ -97,46 +111,56 @@ impl Expansions {
     }
 }
 
-/// `slopes` is scratch room. `pulls` is zeroed room for the items' gradients, or empty if they are not wanted.
+/// `pulls` is zeroed room for the items' gradients, or empty if they are not wanted.
 #[inline(always)]
 fn add_slab<S: Simd, L: Link, const K: usize>(
     simd: S,
     slab: &Slab,
     dims: usize,
     (x, thetas): (&[Chunk], &[f32]),
-    [slopes, pulls]: [&mut [[Chunk; 2]]; 2],
+    pulls: &mut [[Chunk; 2]],
     sums: &mut Sums,
 ) {
     let (zero, width) = (splat(simd, 0.0), slab.width());
-    for (chunk, (rows, x)) in slab.roster.chunks(LANES).zip(x.chunks_exact(dims)).enumerate() {
+    for (chunk, (rows, x)) in slab
+        .roster
+        .chunks(LANES)
+        .zip(x.chunks_exact(dims))
+        .enumerate()
+    {
         let (mut offset, mut product) = (zero, LogProduct::new(simd));
         let (mut gradient, mut information) = ([zero; K], [[zero; K]; K]);
-        // The link's long chain of dependent steps is cut in two, which keeps the processor full.
-        for (index, (theta, [t_out, m_out])) in thetas.chunks_exact(dims + 1).zip(&mut *slopes).enumerate() {
+        let mut factors = splat(simd, 1.0);
+        for (index, theta) in thetas.chunks_exact(dims + 1).enumerate() {
             let mut linear = splat(simd, theta[0]);
             for k in 0..dims {
                 linear = x[k].load(simd).mul_add(theta[k + 1], linear);
             }
-            let t = slab.signs[index * width + chunk].load(simd) * linear;
-            let terms = L::terms(t);
+            let sign = slab.signs[index * width + chunk].load(simd);
+            let terms = L::terms(sign * linear);
             offset += terms.offset;
-            product.push(terms.factor);
-            t_out.store(t);
-            m_out.store(terms.slope);
-        }
-        for (index, (theta, [t, slope])) in thetas.chunks_exact(dims + 1).zip(&*slopes).enumerate() {
-            let (sign, slope) = (slab.signs[index * width + chunk].load(simd), slope.load(simd));
-            let (pull, weight) = (slope * sign, L::curvature(t.load(simd), slope) * sign.abs());
+            // A factor is about 1/|t| at least, so four underflow only where t²/2 dwarfs them.
+            factors *= terms.factor;
+            if index % 4 == 3 {
+                product.push(std::mem::replace(&mut factors, splat(simd, 1.0)));
+            }
+            let pull = terms.slope * sign;
+            let weight = L::curvature(linear, pull);
             for k in 0..dims {
                 gradient[k] = pull.mul_add(theta[k + 1], gradient[k]);
                 for l in 0..k + 1 {
-                    information[k][l] = weight.mul_add(theta[k + 1] * theta[l + 1], information[k][l]);
+                    information[k][l] =
+                        weight.mul_add(theta[k + 1] * theta[l + 1], information[k][l]);
                 }
             }
             if let Some([alpha, beta]) = pulls.get_mut(index) {
                 alpha.store(alpha.load(simd) + pull);
                 beta.store(pull.mul_add(x[0].load(simd), beta.load(simd)));
             }
+        }
+        product.push(factors);
+        for k in 0..dims {
+            information[k][k] = information[k][k].max(0.0);
         }
         let (logs, offset) = (product.total(), offset.to_array());
         for (lane, &row) in rows.iter().enumerate() {
@@ -152,6 +176,6 @@ fn add_slab<S: Simd, L: Link, const K: usize>(
     }
     for pull in pulls {
         let [alpha, beta] = std::mem::take(pull);
-        sums.items.push([alpha.load(simd).reduce_sum(), beta.load(simd).reduce_sum()]);
+        sums.items.push(sum_pair(alpha.load(simd), beta.load(simd)));
     }
 }

@@ -52,7 +52,7 @@ pub fn row_expansions(
     let theta = |&item: &u32| &items[item as usize * size..][..size];
     let ordered = Vec::from_iter(votes.order.iter().flat_map(theta).copied());
     let mut expansions = Expansions::default();
-    expansions.evaluate(&context, x, &ordered)?;
+    expansions.evaluate(&context, x, &ordered, false)?;
     let rows = (0..votes.rows).map(|row| expansions.row(row));
     Ok(rows
         .map(|row| [&[row.value], row.gradient, row.information].concat())

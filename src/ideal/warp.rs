@@ -59,18 +59,33 @@ impl Warp {
         if let Some(field) = &self.field {
             let knots = field.knots.len();
             let mut step = vec![0.0; knots + prior.size()];
-            let (value, mut newton) = expand(context, field, params, current, &prior, &step[knots..]);
+            let (value, mut newton) =
+                expand(context, field, params, current, &prior, &step[knots..]);
             let a = self.relaxation.draw(rng);
             let there = newton.propose(a, &mut step, rng);
             let mut moved = params.clone();
             let log_jacobian = field.deform(&step[..knots], &mut moved);
-            self.proposed.evaluate(context, &moved.x, &moved.items, true)?;
-            let (moved_value, mut newton) = expand(context, field, &moved, &self.proposed, &prior, &step[knots..]);
-            let log_ratio = moved_value - value + log_jacobian + newton.log_density_back(a, &step) - there;
+            self.proposed
+                .evaluate(context, &moved.x, &moved.items, true)?;
+            let (moved_value, mut newton) = expand(
+                context,
+                field,
+                &moved,
+                &self.proposed,
+                &prior,
+                &step[knots..],
+            );
+            let log_ratio =
+                moved_value - value + log_jacobian + newton.log_density_back(a, &step) - there;
             if context.phase.is_warmup() {
                 self.relaxation.adapt(a, log_ratio);
             }
-            if let Phase::Warmup { sweep, of } = context.phase && sweep + 1 == of && crate::tune("DBG", 0.0) > 0.0 { eprint!("[{knots} {:.2?}]", self.relaxation); }
+            if let Phase::Warmup { sweep, of } = context.phase
+                && sweep + 1 == of
+                && crate::tune("DBG", 0.0) > 0.0
+            {
+                eprint!("[{knots} {:.2?}]", self.relaxation);
+            }
             if draw::accept(rng, log_ratio) {
                 *params = moved;
                 std::mem::swap(current, &mut self.proposed);
@@ -88,8 +103,13 @@ impl Warp {
         if params.dims > 1 || of < 3 * STATES * SPACING || crate::tune("WARP", 1.0) == 0.0 {
             return Ok(());
         }
-        let mut waits = [of / 3, 2 * of / 3].into_iter().filter_map(|due| due.checked_sub(sweep));
-        if let Some(wait) = waits.next().filter(|wait| wait % SPACING == 0 && wait / SPACING < STATES) {
+        let mut waits = [of / 3, 2 * of / 3]
+            .into_iter()
+            .filter_map(|due| due.checked_sub(sweep));
+        if let Some(wait) = waits
+            .next()
+            .filter(|wait| wait % SPACING == 0 && wait / SPACING < STATES)
+        {
             self.states.push(params.clone());
             if wait == 0 {
                 self.field = Field::fit(context, &std::mem::take(&mut self.states))?;

@@ -11,7 +11,7 @@ use super::kernels::Voters;
 use super::likelihood::Expansions;
 use super::params::{LinkKind, Params};
 use crate::error::Result;
-use crate::math::lanes::{Chunk, LANES, level, splat};
+use crate::math::lanes::{Chunk, LANES, level, splat, sum_pair};
 use crate::math::link::{Logit, Probit};
 use crate::math::newton::Newton;
 
@@ -43,7 +43,8 @@ fn stretch(b: f64) -> f64 {
 impl Field {
     /// Fits a field to states from warm-up, if x has room for knots.
     pub fn fit(context: &Context<'_>, states: &[Params]) -> Result<Option<Self>> {
-        let mean = |row: usize| states.iter().map(|state| state.x[row]).sum::<f64>() / states.len() as f64;
+        let mean =
+            |row: usize| states.iter().map(|state| state.x[row]).sum::<f64>() / states.len() as f64;
         let means = Vec::from_iter((0..context.votes.rows).map(mean));
         let knots = choose_knots(&means);
         if knots.len() < 2 {
@@ -51,13 +52,21 @@ impl Field {
         }
         let inner = &knots[1..knots.len() - 1];
         let mut field = Self {
-            steepness: knots.windows(2).map(|pair| (pair[1] - pair[0]).recip()).collect(),
-            segment: means.iter().map(|x| inner.partition_point(|knot| knot <= x)).collect(),
+            steepness: knots
+                .windows(2)
+                .map(|pair| (pair[1] - pair[0]).recip())
+                .collect(),
+            segment: means
+                .iter()
+                .map(|x| inner.partition_point(|knot| knot <= x))
+                .collect(),
             responses: Vec::new(),
             stiffness: Newton::default(),
             knots,
         };
-        field.stiffness.reset(field.knots.len(), field.knots.len() - 1);
+        field
+            .stiffness
+            .reset(field.knots.len(), field.knots.len() - 1);
         let moments = field.gather_moments(context, states)?;
         field.solve_responses(context, states, &moments);
         Ok(Some(field))
@@ -75,12 +84,17 @@ impl Field {
     pub fn segments(&self) -> impl Iterator<Item = (f64, [(usize, f64); 2])> {
         let mut counts = [0.0; LANES];
         self.segment.iter().for_each(|&k| counts[k] += 1.0);
-        (self.steepness.iter().enumerate()).map(move |(k, &slope)| (counts[k], [(k, -slope), (k + 1, slope)]))
+        (self.steepness.iter().enumerate())
+            .map(move |(k, &slope)| (counts[k], [(k, -slope), (k + 1, slope)]))
     }
 
     /// For each item, the mean over `states` of Σ wβ² · hat_k · (1, x). Also starts `stiffness` at
     /// what it would be if the items stood still.
-    fn gather_moments(&mut self, context: &Context<'_>, states: &[Params]) -> Result<Vec<[f64; 2]>> {
+    fn gather_moments(
+        &mut self,
+        context: &Context<'_>,
+        states: &[Params],
+    ) -> Result<Vec<[f64; 2]>> {
         let (votes, count) = (context.votes, self.knots.len());
         let mut moments = vec![[0.0; 2]; votes.items() * count];
         let (mut likelihood, mut x, mut columns) = (Expansions::default(), Vec::new(), Vec::new());
@@ -123,11 +137,19 @@ impl Field {
     /// β²b²/σ_β², and b² from the Jacobian. `stiffness` loses what that saves.
     fn solve_responses(&mut self, context: &Context<'_>, states: &[Params], moments: &[[f64; 2]]) {
         for (item, moments) in moments.chunks(self.knots.len()).enumerate() {
-            let square = states.iter().map(|s| s.items[2 * item + 1].powi(2)).sum::<f64>() / states.len() as f64;
+            let square = states
+                .iter()
+                .map(|s| s.items[2 * item + 1].powi(2))
+                .sum::<f64>()
+                / states.len() as f64;
             // The hats sum to 1, and weighted by their knots to x.
             let sum = |side: usize| moments.iter().map(|moment| moment[side]).sum::<f64>();
             let aa = sum(0) + square * context.model.alpha_precision;
-            let bb = moments.iter().zip(&self.knots).map(|(m, knot)| m[1] * knot).sum::<f64>()
+            let bb = moments
+                .iter()
+                .zip(&self.knots)
+                .map(|(m, knot)| m[1] * knot)
+                .sum::<f64>()
                 + square * context.model.beta_precision
                 + 1.0;
             let (ab, mut response) = (sum(1), [Chunk::default(); 2]);
@@ -145,38 +167,59 @@ impl Field {
 
     /// Deforms `params` by `step`, and returns the log Jacobian. Negating `step` undoes it.
     pub fn deform(&self, step: &[f64], params: &mut Params) -> f64 {
-        let slopes = Vec::from_iter(step.windows(2).zip(&self.steepness).map(|(e, s)| (e[1] - e[0]) * s));
+        let slopes = Vec::from_iter(
+            step.windows(2)
+                .zip(&self.steepness)
+                .map(|(e, s)| (e[1] - e[0]) * s),
+        );
         for (x, &k) in params.x.iter_mut().zip(&self.segment) {
             *x = carry(*x, step[k] - slopes[k] * self.knots[k], slopes[k]);
         }
-        let mut log_jacobian: f64 = self.segments().zip(slopes).map(|((rows, _), b)| rows * stretch(b).ln()).sum();
+        let mut log_jacobian: f64 = self
+            .segments()
+            .zip(slopes)
+            .map(|((rows, _), b)| rows * stretch(b).ln())
+            .sum();
         let mut weights = [Chunk::default()];
         Chunk::fill(&mut weights, step.iter().copied());
         dispatch!(level(), simd => {
-            let weights = weights[0].load(simd);
-            for (thetas, responses) in params.items.chunks_mut(2 * LANES).zip(self.responses.chunks(LANES)) {
-                let mut product = 1.0;
-                for (theta, [a, b]) in thetas.chunks_exact_mut(2).zip(responses) {
-                    let a = f64::from((a.load(simd) * weights).reduce_sum());
-                    let shrink = stretch(-f64::from((b.load(simd) * weights).reduce_sum()));
-                    // The map under which α + βx is unchanged when x is carried by a + bx.
-                    theta[0] -= a * theta[1] * (1.0 + shrink) / 2.0;
-                    theta[1] *= shrink;
-                    // A fold would turn the order around, so it is refused.
-                    product *= shrink.max(0.0);
-                }
-                log_jacobian += product.ln();
-            }
-        });
+                   let weights = weights[0].load(simd);
+                   for (thetas, responses) in params.items.chunks_mut(2 * LANES).zip(self.responses.chunks(LANES)) {
+                       let mut product = 1.0;
+                       for (theta, [a, b]) in thetas.chunks_exact_mut(2).zip(responses) {
+                           let [a, b] = sum_pair(a.load(simd) * weights, b.load(simd) * weights).map(f64::from);
+        let shrink = stretch(-b);
+                           // The map under which α + βx is unchanged when x is carried by a + bx.
+                           theta[0] -= a * theta[1] * (1.0 + shrink) / 2.0;
+                           theta[1] *= shrink;
+                           // A fold would turn the order around, so it is refused.
+                           product *= shrink.max(0.0);
+                       }
+                       log_jacobian += product.ln();
+                   }
+               });
         log_jacobian
     }
 
     /// Adds the gradient in ε of the likelihood, the items' prior and the Jacobian, and returns
     /// the value of the first two.
-    pub fn add_gradient(&self, context: &Context<'_>, params: &Params, likelihood: &Expansions, gradient: &mut [f64]) -> f64 {
-        let rows = params.x.iter().enumerate().flat_map(|(row, &x)| self.hats(row, x, likelihood.row(row).gradient[0]));
-        let stretches = self.segments().flat_map(|(rows, slopes)| slopes.map(|(k, slope)| (k, rows * slope)));
-        rows.chain(stretches).for_each(|(k, value)| gradient[k] += value);
+    pub fn add_gradient(
+        &self,
+        context: &Context<'_>,
+        params: &Params,
+        likelihood: &Expansions,
+        gradient: &mut [f64],
+    ) -> f64 {
+        let rows = params
+            .x
+            .iter()
+            .enumerate()
+            .flat_map(|(row, &x)| self.hats(row, x, likelihood.row(row).gradient[0]));
+        let stretches = self
+            .segments()
+            .flat_map(|(rows, slopes)| slopes.map(|(k, slope)| (k, rows * slope)));
+        rows.chain(stretches)
+            .for_each(|(k, value)| gradient[k] += value);
         let mut value = likelihood.total();
         let sums = dispatch!(level(), simd => {
             let mut sums = [splat(simd, 0.0); 2];
@@ -190,7 +233,10 @@ impl Field {
             }
             (sums[0] + sums[1]).to_array()
         });
-        gradient[..self.knots.len()].iter_mut().zip(sums).for_each(|(total, sum)| *total += f64::from(sum));
+        gradient[..self.knots.len()]
+            .iter_mut()
+            .zip(sums)
+            .for_each(|(total, sum)| *total += f64::from(sum));
         value
     }
 }
@@ -201,7 +247,7 @@ fn choose_knots(means: &[f64]) -> Vec<f64> {
     let mut sorted = means.to_vec();
     sorted.sort_by(f64::total_cmp);
     let (low, range) = (sorted[0], sorted[sorted.len() - 1] - sorted[0]);
-    let wanted = crate::tune("KNOTS", 14.0);
+    let wanted = crate::tune("KNOTS", 8.0);
     let mut knots = vec![low];
     let mut last = 0.0;
     for (rank, &x) in sorted.iter().enumerate() {

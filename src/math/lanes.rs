@@ -55,6 +55,17 @@ pub fn splat<S: Simd>(simd: S, value: f32) -> Lanes<S> {
     Lanes::splat(simd, value)
 }
 
+/// The sums of two vectors' lanes, for little more than the cost of one.
+#[inline(always)]
+pub fn sum_pair<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> [f32; 2] {
+    let ((a_low, a_high), (b_low, b_high)) = (a.split(), b.split());
+    let ((a_low, a_high), (b_low, b_high)) = ((a_low + a_high).split(), (b_low + b_high).split());
+    let (low, high) = (a_low + a_high).interleave(b_low + b_high);
+    let pairs = low + high;
+    let sums = pairs + pairs.rotate_elements_left::<2>();
+    [sums[0], sums[1]]
+}
+
 /// Every instruction set that this machine can run, by name, best first.
 pub fn levels() -> Vec<(&'static str, Level)> {
     #[allow(unused_variables, reason = "some targets have no vector instructions")]

@@ -16,15 +16,14 @@ pub struct Terms<S: Simd> {
     pub factor: Lanes<S>,
     /// m(t), the derivative of log F.
     pub slope: Lanes<S>,
-    /// w(t) = −m'(t). It shapes proposals only, and is coarse below t = −100.
-    pub curvature: Lanes<S>,
 }
 
 pub trait Link: Copy + Send + Sync + 'static {
     fn terms<S: Simd>(t: Lanes<S>) -> Terms<S>;
 
-    /// `Terms::curvature`, from t and the slope there.
-    fn curvature<S: Simd>(t: Lanes<S>, slope: Lanes<S>) -> Lanes<S>;
+    /// The curvature w(t) = −m'(t) of a vote with sign s, from s · t and s · m(t); zero if s is.
+    /// It shapes proposals only, and is not to be trusted, even in sign, beyond |t| = 100.
+    fn curvature<S: Simd>(linear: Lanes<S>, pull: Lanes<S>) -> Lanes<S>;
 
     /// An upper bound on the curvature everywhere between `from` and `to`, in either order.
     fn curvature_bound<S: Simd>(from: Lanes<S>, to: Lanes<S>) -> Lanes<S>;
@@ -65,19 +64,20 @@ impl Link for Probit {
         let (wrong, right) = (t.min(0.0), t.max(0.0));
         let (tail, denominator) = tail_fraction(t.abs());
         let bell = exp2(right * (-0.5 * LOG2_E) * right);
-        let numerator = t.simd_lt(0.0).select(tail, (-tail).mul_add(bell, denominator));
+        let numerator = t
+            .simd_lt(0.0)
+            .select(tail, (-tail).mul_add(bell, denominator));
         let slope = bell * (denominator * PEAK) / numerator;
         Terms {
             offset: wrong * -0.5 * wrong,
             factor: numerator / denominator,
             slope,
-            curvature: Self::curvature(t, slope),
         }
     }
 
     #[inline(always)]
-    fn curvature<S: Simd>(t: Lanes<S>, slope: Lanes<S>) -> Lanes<S> {
-        (slope * (slope + t).min(10.0)).min(1.0).max(0.0)
+    fn curvature<S: Simd>(linear: Lanes<S>, pull: Lanes<S>) -> Lanes<S> {
+        pull * (pull + linear)
     }
 
     /// The curvature falls from 1 to 0, and stays under (1 − u²)₊⁸ + 1e-5, with
@@ -103,13 +103,12 @@ impl Link for Logit {
             offset: t.min(0.0),
             factor: likelier,
             slope,
-            curvature: Self::curvature(t, slope),
         }
     }
 
     #[inline(always)]
-    fn curvature<S: Simd>(_: Lanes<S>, slope: Lanes<S>) -> Lanes<S> {
-        (-slope).mul_add(slope, slope)
+    fn curvature<S: Simd>(_: Lanes<S>, pull: Lanes<S>) -> Lanes<S> {
+        (-pull).mul_add(pull, pull.abs())
     }
 
     /// The curvature 1/(2 + 2 cosh t) is largest at the point nearest 0, and cutting the series of
@@ -151,14 +150,13 @@ mod tests {
         for (name, level) in levels() {
             let fast = dispatch!(level, simd => {
                 let terms = L::terms(splat(simd, t));
-                [terms.offset[0], terms.factor[0], terms.slope[0], terms.curvature[0]]
+                [terms.offset, terms.factor, terms.slope, L::curvature(splat(simd, -t), -terms.slope)].map(|v| v[0])
             })
             .map(f64::from);
             let close = |a: f64, b: f64| (a - b).abs() <= 5e-7 * b.abs().max(1.0);
             assert!(close(fast[0] + fast[1].ln(), value), "{name} value at {t}");
             assert!(close(fast[2], slope), "{name} slope at {t}");
-            assert!((0.0..=1.0).contains(&fast[3]));
-            assert!(t < -100.0 || (fast[3] - curvature).abs() < 5e-3);
+            assert!(t.abs() > 100.0 || (fast[3] - curvature).abs() < 5e-3);
         }
     }
 

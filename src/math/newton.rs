@@ -101,7 +101,11 @@ impl Relaxation {
             } else {
                 log_ratio.min(0.0).exp()
             };
-            let target = if a < 0.0 { 0.8 } else { 0.6 };
+            let target = if a < 0.0 {
+                crate::tune("ACCN", 0.8)
+            } else {
+                crate::tune("ACCP", 0.6)
+            };
             self.tuned = (a + 0.15 * (1.0 - a * a) * (target - chance))
                 .clamp(crate::tune("AMIN", -0.9), 0.99);
         }
