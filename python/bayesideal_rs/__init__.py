@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from bayesideal_rs.priors import Normal as Normal
     from bayesideal_rs.priors import RandomWalk as RandomWalk
     from bayesideal_rs.results.bloc_fit import BlocFit as BlocFit
-    from bayesideal_rs.results.compare import compare as compare
     from bayesideal_rs.results.diagnostics import ConvergenceWarning as ConvergenceWarning
     from bayesideal_rs.results.goodness import compare_dimensions as compare_dimensions
     from bayesideal_rs.results.ideal_fit import IdealFit as IdealFit
-    from bayesideal_rs.results.loading import load as load
-    from bayesideal_rs.results.probit import ProbitFit as ProbitFit
+    from bayesideal_rs.results.probit.compare import compare as compare
+    from bayesideal_rs.results.probit.fit import ProbitFit as ProbitFit
+    from bayesideal_rs.results.saving.loading import load as load
     from bayesideal_rs.simulation import Simulation as Simulation
     from bayesideal_rs.simulation import simulate as simulate
 
@@ -36,14 +36,14 @@ _HOMES = {
     "Simulation": "simulation",
     "probit": "models.probit.sampler",
     "bayes_probit": "models.probit.sampler",
-    "compare": "results.compare",
-    "ProbitFit": "results.probit",
+    "compare": "results.probit.compare",
+    "ProbitFit": "results.probit.fit",
     "ConvergenceWarning": "results.diagnostics",
     "RollCall": "data.rollcall",
     "read_votes": "data.read",
     "IdealFit": "results.ideal_fit",
     "BlocFit": "results.bloc_fit",
-    "load": "results.loading",
+    "load": "results.saving.loading",
     "compare_dimensions": "results.goodness",
     "fit_many": "many",
 }

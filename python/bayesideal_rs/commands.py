@@ -11,14 +11,14 @@ import bayesideal_rs as bi
 from bayesideal_rs.checks import number
 from bayesideal_rs.data.tables import read_table
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
-from bayesideal_rs.results.document import Section
+from bayesideal_rs.results.display.document import Section
+from bayesideal_rs.results.display.report import Picture, write_page
 from bayesideal_rs.results.frames import beside
-from bayesideal_rs.results.output import replacing, write_csv
-from bayesideal_rs.results.report import Picture, write_page
+from bayesideal_rs.results.saving.output import replacing, write_csv
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit
-    from bayesideal_rs.results.probit import ProbitFit
+    from bayesideal_rs.results.probit.fit import ProbitFit
 
 _FILE = "sheet header sep decimal encoding"
 _LAYOUT = "members items member_key item_key member item vote members_in labels codes"
@@ -63,18 +63,14 @@ def probit(options: Namespace) -> None:
     # A lone dot in a formula stands for every other column.
     data = read_table(options.file, used=None if "." in used else used, **_given(options, _FILE))
     result = bi.probit(options.formula, data, **model, **_run(options))
-    table, summary = result.table().reset_index(), result.summary()
-    title, _, *model_lines = summary.lines
     paths["report"].parent.mkdir(parents=True, exist_ok=True)
-    write_csv(table, paths["coefficients"])
+    write_csv(result.table().reset_index(), paths["coefficients"])
     parts: list[Section | Picture] = [
-        Section("Convergence", [result.verdict]),
-        Section("Model", model_lines),
-        Section("Coefficients", table=table, any_scale=True),
+        *result.sections(),
         Picture("Posteriors", result.plot_posterior),
         Picture("Traces", result.plot_trace),
     ]
-    write_page(paths["report"], title, result.converged, parts)
+    write_page(paths["report"], f"Probit regression: {options.formula}", result.converged, parts)
     _close(result, ["coefficients", "report"], paths, options)
 
 

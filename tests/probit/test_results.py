@@ -147,7 +147,7 @@ def test_compare_refuses_other_observations_and_flat_priors(data):
 
 def test_plots(fit):
     traces, histograms = fit.plot_trace(), fit.plot_posterior("age")
-    assert [ax.get_title() for ax in traces] == fit.names
+    assert [ax.get_title("left").partition(": R-hat")[0] for ax in traces] == fit.names
     assert np.array_equal(traces[1].lines[3].get_ydata(), fit.beta[3, :, 1])
     marks = [line.get_xdata()[0] for line in histograms[0].lines]
     assert marks == pytest.approx([fit.beta[..., 1].mean(), np.median(fit.beta[..., 1])])

@@ -10,8 +10,8 @@ import bayesideal_rs as bi
 import numpy as np
 import pandas as pd
 import pytest
-from bayesideal_rs.results import archive
 from bayesideal_rs.results.diagnostics import diagnose
+from bayesideal_rs.results.saving import archive
 from numpy.testing import assert_array_equal
 from results.made_up import bloc_fit, ideal_fit
 

@@ -6,8 +6,8 @@ from html.parser import HTMLParser
 
 import pandas as pd
 from bayesideal_rs import IdealFit
-from bayesideal_rs.results.document import Section
-from bayesideal_rs.results.output import write_csv
+from bayesideal_rs.results.display.document import Section
+from bayesideal_rs.results.saving.output import write_csv
 from results.made_up import bloc_fit, ideal_fit
 
 HOSTILE = "<script>alert(1)</script>"

@@ -13,6 +13,7 @@ from bayesideal_rs.results.posterior import Posterior
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from numpy.typing import NDArray
 
 # Okabe and Ito's palette, without its yellow, which vanishes on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
@@ -76,6 +77,19 @@ def new_axes(ax: "Axes | None", width: float, height: float) -> "Axes":
     from matplotlib import pyplot
 
     return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def panels(count: int, columns: int, width: float, height: float) -> "NDArray[Any]":
+    """`count` axes of this many inches each, in rows of at most `columns`, on a new figure."""
+    from matplotlib import pyplot
+
+    columns = min(columns, count)
+    lines = -(-count // columns)
+    wide, tall = width * columns, 0.6 + height * lines
+    figure = pyplot.figure(figsize=(wide, tall))
+    # Fixed margins halve the time to draw, and the titles are short enough to need no fitting.
+    figure.subplots_adjust(0.6 / wide, 0.55 / tall, 0.98, 1 - 0.5 / tall, 0.2, 0.5)
+    return np.array([figure.add_subplot(lines, columns, k + 1) for k in range(count)])
 
 
 def add_legend(ax: "Axes", handles: Iterable[Any], found: list[Group], inside: str | None) -> None:

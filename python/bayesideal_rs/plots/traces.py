@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesideal_rs.checks import whole_number
-from bayesideal_rs.plots.style import COLOURS, finish, shortened
+from bayesideal_rs.plots.style import COLOURS, finish, panels, shortened
 from bayesideal_rs.results.frames import roll_call, row_labels, spaced
 
 if TYPE_CHECKING:
@@ -23,19 +23,16 @@ def plot_trace(fit: "Fit", members: Any = None, *, worst: int = 4) -> "NDArray[A
 
     Returns an array of axes.
     """
-    from matplotlib import pyplot
-
-    panels = _member_panels(fit, members, whole_number("worst", worst, 1, _MAX_PANELS))
+    traces = _member_traces(fit, members, whole_number("worst", worst, 1, _MAX_PANELS))
     if members is None:
-        panels += [(title, fit.draws[name]) for name, title in _TITLES.items() if name in fit.draws]
-    columns = min(2, len(panels))
-    lines = -(-len(panels) // columns)
-    height = 0.5 + 1.7 * lines
-    figure = pyplot.figure(figsize=(9, height))
-    # Fixed margins halve the time to draw, and the titles are short enough to need no fitting.
-    figure.subplots_adjust(0.06, 0.55 / height, 0.98, 1 - 0.3 / height, 0.15, 0.5)
-    axes = np.array([figure.add_subplot(lines, columns, k + 1) for k in range(len(panels))])
-    for ax, (title, chains) in zip(axes, panels, strict=True):
+        traces += [(title, fit.draws[name]) for name, title in _TITLES.items() if name in fit.draws]
+    return draw_traces(traces)
+
+
+def draw_traces(traces: list[tuple[str, Any]]) -> "NDArray[Any]":
+    """A panel for each title and its (chain, draw) values."""
+    axes = panels(len(traces), 2, 4.5, 1.7)
+    for ax, (title, chains) in zip(axes, traces, strict=True):
         shown = spaced(chains.shape[1], _MAX_POINTS)
         ax.set_prop_cycle(color=COLOURS)
         ax.plot(shown + 1, chains[:, shown].T, linewidth=0.5, alpha=0.7)
@@ -43,11 +40,11 @@ def plot_trace(fit: "Fit", members: Any = None, *, worst: int = 4) -> "NDArray[A
         ax.tick_params(labelsize=8)
         ax.locator_params(nbins=4, integer=chains.dtype.kind in "iu")
         finish(ax)
-    figure.supxlabel("Draw, with a colour for each chain", fontsize=9)
+    axes[0].figure.supxlabel("Draw, with a colour for each chain", fontsize=9)
     return axes
 
 
-def _member_panels(fit: "Fit", members: Any, worst: int) -> list[tuple[str, Any]]:
+def _member_traces(fit: "Fit", members: Any, worst: int) -> list[tuple[str, Any]]:
     if members is None and "x" not in fit.draws:
         return []
     votes, rows = roll_call(fit.posterior)

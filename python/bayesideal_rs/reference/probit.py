@@ -13,7 +13,7 @@ from bayesideal_rs.models.probit.existence import require_posterior
 from bayesideal_rs.models.probit.matrix import Floats
 from bayesideal_rs.models.probit.problem import Problem
 from bayesideal_rs.models.settings import RunSettings, progress_bar
-from bayesideal_rs.results.probit import ProbitFit
+from bayesideal_rs.results.probit.fit import ProbitFit
 
 _DEGREES_OF_FREEDOM = 6
 

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.plots import blocs as bloc_plots
 from bayesideal_rs.plots import traces
-from bayesideal_rs.results import export, report, summary
 from bayesideal_rs.results.blocs import BlocDraws
-from bayesideal_rs.results.document import Summary
+from bayesideal_rs.results.display import report, summary
+from bayesideal_rs.results.display.document import Summary
 from bayesideal_rs.results.frames import beside, who
-from bayesideal_rs.results.output import FilePath
-from bayesideal_rs.results.parts import to_parts
 from bayesideal_rs.results.posterior import Posterior
+from bayesideal_rs.results.saving import export
+from bayesideal_rs.results.saving.output import FilePath
+from bayesideal_rs.results.saving.parts import to_parts
 
 Extender = Callable[[int | None], Posterior]
 
@@ -125,7 +126,7 @@ class Fit:
 
     def save(self, path: FilePath) -> None:
         """Write the draws, data, settings and seed to one file, which `load` opens."""
-        from bayesideal_rs.results import archive
+        from bayesideal_rs.results.saving import archive
 
         archive.write(path, self.kind, to_parts(self.posterior))
 

@@ -20,7 +20,8 @@ MIN_VOTES = 20
 def well_measured(votes_cast: NDArray[np.intp], dims: int) -> NDArray[np.bool_]:
     """The rows that fix the scale: all of them, if most have few votes."""
     enough = votes_cast >= MIN_VOTES
-    return enough | (2 * enough.sum() < len(enough) or enough.sum() <= dims + 1)
+    count = int(enough.sum())
+    return np.ones_like(enough) if 2 * count < len(enough) or count <= dims + 1 else enough
 
 
 @dataclass(frozen=True)
@@ -96,12 +97,12 @@ def standard_frames(
 def _mean_image(rows: Floats, matrix: Floats) -> Floats:
     count = rows.shape[0] * rows.shape[1]
     if rows.shape[-1] == 1:
-        return np.einsum("cdi,cd->i", rows[..., 0], matrix[..., 0, 0])[:, None] / count
+        return np.asarray(np.einsum("cdi,cd->i", rows[..., 0], matrix[..., 0, 0])[:, None] / count)
     return np.asarray((rows @ matrix).sum(axis=(0, 1)) / count)
 
 
 def anchored_frames(x: Floats, rows: NDArray[np.intp], targets: Floats) -> Frames:
-    """The affine maps that take `rows` to `targets`: exactly with dims + 1, else in least squares."""
+    """The affine maps from `rows` to `targets`: exact with dims + 1, else in least squares."""
     mean = x[:, :, rows].mean(axis=2)
     matrix = np.linalg.pinv(x[:, :, rows] - mean[:, :, None]) @ (targets - targets.mean(axis=0))
     return Frames(mean - targets.mean(axis=0) @ np.linalg.inv(matrix), matrix)

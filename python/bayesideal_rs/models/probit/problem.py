@@ -11,7 +11,7 @@ from bayesideal_rs.models.probit.matrix import Floats
 from bayesideal_rs.models.probit.prior import Prior, read_prior
 from bayesideal_rs.models.settings import RunSettings
 from bayesideal_rs.results.diagnostics import ConvergenceWarning, diagnose
-from bayesideal_rs.results.probit import Marginal, ProbitFit
+from bayesideal_rs.results.probit.fit import Marginal, ProbitFit
 
 DRAWS = 2500
 WARMUP = {"accelerated": 200, "gibbs": 500}

@@ -13,7 +13,7 @@ from bayesideal_rs.models.probit.problem import Problem
 from bayesideal_rs.models.probit.waiting import interruptibly
 from bayesideal_rs.models.probit.wide import Reduction
 from bayesideal_rs.models.settings import MAX_DRAWS, RunSettings, progress_bar
-from bayesideal_rs.results.probit import ProbitFit
+from bayesideal_rs.results.probit.fit import ProbitFit
 
 
 def probit(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayesideal_rs.models.probit.design import Design
 from bayesideal_rs.models.probit.matrix import as_floats
-from bayesideal_rs.results.probit import ProbitFit
+from bayesideal_rs.results.probit.fit import ProbitFit
 
 
 def compare(fits: Mapping[Any, ProbitFit] | Iterable[ProbitFit], prior: Any = None) -> pd.DataFrame:

@@ -10,10 +10,11 @@ import pandas as pd
 from bayesideal_rs.data.text import listing
 from bayesideal_rs.models.probit.design import Design
 from bayesideal_rs.models.probit.prior import Prior
-from bayesideal_rs.results import probit_effects, probit_parts
 from bayesideal_rs.results.diagnostics import MAX_RHAT, MIN_ESS, Floats, describe
-from bayesideal_rs.results.output import FilePath
-from bayesideal_rs.results.probit_summary import ProbitSummary
+from bayesideal_rs.results.display.document import Section, Summary
+from bayesideal_rs.results.probit import effects
+from bayesideal_rs.results.probit.parts import from_parts, to_parts
+from bayesideal_rs.results.saving.output import FilePath
 
 
 class Marginal(NamedTuple):
@@ -99,14 +100,18 @@ class ProbitFit:
         table = describe(self.beta, level).assign(p_positive=positive, rhat=self.rhat, ess=self.ess)
         return table.set_axis(pd.Index(self.names, name="coefficient"))
 
-    def summary(self, level: float = 0.95) -> ProbitSummary:
+    def summary(self, level: float = 0.95) -> Summary:
         """The verdict, the model and `table`, laid out for reading."""
+        return Summary.of(self.sections(level))
+
+    def sections(self, level: float = 0.95) -> list[Section]:
+        """The parts of `summary`, which a report shares."""
+        table = self.table(level).reset_index()
         design, response, run = self.design, self.design.response, self.settings
         formula = "" if design.encoder is None else f": {design.encoder.text}"
         dropped = f"; {design.n_dropped:,} dropped for missing values" if design.n_dropped else ""
         lines = [
             f"Probit regression{formula}",
-            self.verdict,
             f"Event: {response.name} = {response.event}, in {response.y.sum():,} of "
             f"{len(response.y):,} rows{dropped}.",
             f"Prior: {self.prior.describe()}.",
@@ -120,7 +125,11 @@ class ProbitFit:
                 f"Log marginal likelihood: {marginal.bridge:.3f} (standard error "
                 f"{marginal.standard_error:.2g}); Chib's estimate: {marginal.chib:.2f}{caveat}."
             )
-        return ProbitSummary(lines, self.table(level))
+        return [
+            Section("Convergence", [self.verdict]),
+            Section("Model", lines),
+            Section("Coefficients", table=table, any_scale=True),
+        ]
 
     def __repr__(self) -> str:
         n, p = self.design.X.shape
@@ -135,7 +144,7 @@ class ProbitFit:
         `data` holds the formula's variables, or rows of X. By default it is the fitted rows.
         """
         X, rows = (self.design.X, self.design.rows) if data is None else self.design.encode(data)
-        return probit_effects.probabilities(X, self.beta, level).set_axis(rows)
+        return effects.probabilities(X, self.beta, level).set_axis(rows)
 
     def marginal_effects(self, level: float = 0.95) -> pd.DataFrame:
         """Each variable's effect on the probability of the event, averaged over the fitted rows.
@@ -143,7 +152,7 @@ class ProbitFit:
         `change` says what is measured: a slope, or one value against another. With a formula, a
         variable moves in all of its terms at once.
         """
-        return probit_effects.average_effects(self.design, self.beta, level)
+        return effects.average_effects(self.design, self.beta, level)
 
     def plot_trace(self, names: Sequence[str] | str | None = None) -> Any:
         """Each chain's draws, for `names` or the first 12 coefficients. Returns the axes."""
@@ -159,13 +168,13 @@ class ProbitFit:
 
     def to_arviz(self) -> Any:
         """The draws for ArviZ, with the coefficients named."""
-        from bayesideal_rs.results.export import to_arviz
+        from bayesideal_rs.results.saving.export import to_arviz
 
         return to_arviz(self.draws, {"beta": ["coefficient"]}, {"coefficient": self.names})
 
     def save(self, path: FilePath) -> None:
         """Write the draws, data, settings and seed to one file, which `load` opens."""
-        from bayesideal_rs.results import archive
+        from bayesideal_rs.results.saving import archive
 
         archive.write(path, self.kind, self.to_parts())
 
@@ -173,12 +182,12 @@ class ProbitFit:
         """The fit as arrays, frames and JSON values."""
         own = {name: getattr(self, name) for name in ("beta", "rhat", "ess", "settings")}
         marginal = None if self.marginal is None else list(self.marginal)
-        return own | {"marginal": marginal} | probit_parts.to_parts(self.design, self.prior)
+        return own | {"marginal": marginal} | to_parts(self.design, self.prior)
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Any]) -> Self:
         """The inverse of `to_parts`. Nothing in `parts` is run as code."""
-        design, prior = probit_parts.from_parts(parts)
+        design, prior = from_parts(parts)
         marginal = None if parts["marginal"] is None else Marginal(*parts["marginal"])
         beta, rhat, ess = parts["beta"], parts["rhat"], parts["ess"]
         return cls(design, prior, beta, rhat, ess, marginal, parts["settings"])

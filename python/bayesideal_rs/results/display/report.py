@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from bayesideal_rs.plots.blocs import MAX_PAIRED
-from bayesideal_rs.results import goodness, summary
-from bayesideal_rs.results.document import Section
+from bayesideal_rs.results import goodness
+from bayesideal_rs.results.display import summary
+from bayesideal_rs.results.display.document import Section
 from bayesideal_rs.results.frames import is_dynamic, who
-from bayesideal_rs.results.output import FilePath, as_path, replacing
+from bayesideal_rs.results.saving.output import FilePath, as_path, replacing
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.fit import Fit

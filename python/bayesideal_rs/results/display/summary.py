@@ -7,7 +7,7 @@ import pandas as pd
 
 from bayesideal_rs.checks import number, whole_number
 from bayesideal_rs.data.text import listing
-from bayesideal_rs.results.document import Section
+from bayesideal_rs.results.display.document import Section
 from bayesideal_rs.results.frames import beside, intervals, is_dynamic, pooled, who
 from bayesideal_rs.results.order import period_medians
 from bayesideal_rs.results.parameters import estimates

@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import Any
 
-from bayesideal_rs.results import archive
 from bayesideal_rs.results.bloc_fit import BlocFit
 from bayesideal_rs.results.ideal_fit import IdealFit
-from bayesideal_rs.results.output import FilePath
-from bayesideal_rs.results.parts import from_parts
+from bayesideal_rs.results.saving import archive
+from bayesideal_rs.results.saving.output import FilePath
+from bayesideal_rs.results.saving.parts import from_parts
 
 
 def load(path: FilePath) -> Any:

@@ -1,0 +1,1 @@
+"""Fits laid out for reading, as text or HTML."""

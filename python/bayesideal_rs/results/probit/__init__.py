@@ -1,0 +1,1 @@
+"""The result of a probit regression, and what is computed from it."""

@@ -1,0 +1,1 @@
+"""Fits on their way to and from files and other libraries."""
