@@ -2,9 +2,11 @@
 
 import statistics
 
+import bayesideal_rs as bi
 import numpy as np
 import pandas as pd
 import pytest
+from models import quick
 from numpy.testing import assert_allclose
 from results.made_up import flat, ideal_fit
 from scipy.stats import rankdata
@@ -80,6 +82,24 @@ def test_an_even_chamber_has_two_middle_members(members, places):
     found = [row for place in places for row in holders(x, rows, place)]
     assert chances(fit.median()) == {row: found.count(row) / len(x) for row in rows}
     assert_describes(fit.median_position().iloc[0], [statistics.median(d[rows]) for d in x])
+
+
+@quick.short_runs
+def test_a_count_that_misses_seated_members_says_so(tmp_path):
+    codes = np.where(quick.matrix(), 1, 6)
+    codes[0], codes[1, 5:], codes[2, 10:] = 9, 9, 0
+    quick.fit(bi.RollCall(codes, codes="voteview").filter(min_votes=6)).save(tmp_path / "fit")
+    fit = bi.load(tmp_path / "fit")
+    with pytest.warns(UserWarning, match="Of the 23 members seated, the fit lacks 2"):
+        assert len(fit.pivot(14, side="left")) == 21
+    with pytest.warns(UserWarning, match="Of the 24 members seated, the fit lacks 2"):
+        assert fit.median_position(on=fit.items["id"][0])["seated"][0] == 22
+    fit.report(tmp_path / "report.html")
+    assert "the fit lacks 2" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_chances_of_a_place_come_with_the_votes_behind_them(fit):
+    assert fit.median().sort_values("id")["votes"].tolist() == fit.members["votes"][LATE].tolist()
 
 
 def test_parties(fit):

@@ -45,6 +45,8 @@ class RollCall:
     items: pd.DataFrame
     dropped: pd.DataFrame
     _seats: Seats
+    # For each item, the seats of members who have been left out.
+    _other_seats: NDArray[np.intp]
 
     def __init__(
         self,
@@ -120,6 +122,7 @@ class RollCall:
         self.yea = record.status[cast] == YEA
         self.dropped = _dropped_frame([])
         self._seats = find_seats(record)
+        self._other_seats = np.zeros(len(self.items), dtype=np.intp)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -168,15 +171,23 @@ class RollCall:
             )
         return self._seats.at(item_position, len(self.members)) & self._full_members()
 
+    def seats(self, item_position: int) -> int:
+        """How many held a seat at one roll call, counting members who have been left out."""
+        return int(self.seated(item_position).sum() + self._other_seats[item_position])
+
     def lineup(self, date: Any = None) -> NDArray[np.bool_]:
         """Who held a seat on a date, or, with none, the line-up that sat for the most roll calls.
 
         A date's line-up is that of the last roll call on or before it.
         """
+        return self.seated(self.lineup_item(date))
+
+    def lineup_item(self, date: Any = None) -> int:
+        """The position of a roll call at which `lineup(date)` sat."""
         if self.items.empty:
             raise ValueError("There are no roll calls, so there is no line-up.")
         if date is None:
-            return self.seated(self._seats.commonest(self._full_members(), len(self.items)))
+            return self._seats.commonest(self._full_members(), len(self.items))
         days, day = filters.item_days(self.items), lookup.as_date(date)
         if not days.min() <= day <= days.max():
             raise ValueError(
@@ -185,7 +196,7 @@ class RollCall:
             )
         order = chronology(self.items)
         latest = (days == days[days <= day].max()).to_numpy()
-        return self.seated(int(order[latest[order]][-1]))
+        return int(order[latest[order]][-1])
 
     def _full_members(self) -> NDArray[np.bool_]:
         return ~self.has_role("president", "delegate")
@@ -201,6 +212,8 @@ class RollCall:
         votes.yea = self.yea[keep]
         votes.members, votes.items = _rows(self.members, members), _rows(self.items, items)
         votes._seats = self._seats.subset(members, items)
+        leaving = self._seats.filled(~members & self._full_members(), len(items))
+        votes._other_seats = (self._other_seats + leaving)[items]
         votes.dropped = _dropped_frame(
             self.dropped.to_numpy().tolist()
             + _departures(self.members, members, "member", reason)
@@ -276,6 +289,7 @@ class RollCall:
             name: getattr(self, name) for name in (*_VOTE_ARRAYS, "members", "items")
         }
         parts |= {f"seat_{name}": array for name, array in self._seats._asdict().items()}
+        parts["other_seats"] = self._other_seats
         # Members' ids and items' ids may differ in type, so each kind gets its own frame.
         for kind in _KINDS:
             rows = self.dropped[self.dropped["kind"] == kind]
@@ -289,6 +303,7 @@ class RollCall:
         for name in (*_VOTE_ARRAYS, "members", "items"):
             setattr(votes, name, parts[name])
         votes._seats = Seats(*(parts[f"seat_{name}"] for name in Seats._fields))
+        votes._other_seats = parts.get("other_seats", np.zeros(len(votes.items), dtype=np.intp))
         rows = [row for kind in _KINDS for row in parts[f"dropped_{kind}s"].to_numpy().tolist()]
         votes.dropped = _dropped_frame([row[1:] for row in sorted(rows)])
         return votes

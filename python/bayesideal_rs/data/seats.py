@@ -22,6 +22,12 @@ class Seats(NamedTuple):
         mask[self.member[(self.start <= item) & (item < self.stop)]] = True
         return mask
 
+    def filled(self, members: NDArray[np.bool_], n_items: int) -> NDArray[np.intp]:
+        """How many of `members` sat for each item."""
+        own = members[self.member]
+        came, went = (np.bincount(at[own], minlength=n_items + 1) for at in (self.start, self.stop))
+        return np.cumsum(came - went)[:-1]
+
     def subset(self, members: NDArray[np.bool_], items: NDArray[np.bool_]) -> "Seats":
         items_before = np.append(0, np.cumsum(items))
         start, stop = items_before[self.start], items_before[self.stop]

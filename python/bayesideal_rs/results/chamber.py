@@ -1,7 +1,7 @@
 """Choosing whom a question is about: a line-up, a period, a roll call, a dimension."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,22 @@ from bayesideal_rs.results.frames import roll_call, with_dims
 from bayesideal_rs.results.posterior import Posterior
 
 Positions = NDArray[np.intp]
+
+
+class Lineup(NamedTuple):
+    """The `rows` of those seated, and how many more sat who have no ideal point."""
+
+    rows: Positions
+    left_out: int
+
+    @property
+    def caveat(self) -> str:
+        """A sentence on the seats that a count misses, or nothing if it misses none."""
+        return (
+            f"Of the {len(self.rows) + self.left_out:,} members seated, the fit lacks "
+            f"{self.left_out:,} (filtered out, or with no usable vote). Places are counted "
+            f"among the other {len(self.rows):,}, so they may not be the whole chamber's."
+        ) * (self.left_out > 0)
 
 
 def axis(posterior: Posterior, dim: int) -> NDArray[np.float64]:
@@ -108,13 +124,13 @@ def rows_in_period(posterior: Posterior, members: object, period: object = None)
 def counted(posterior: Posterior, on: object, period: object) -> Positions:
     """The rows of all full members, or of those seated `on` a date or a roll call."""
     if on is not None:
-        return seated(posterior, on, period)
+        return seated(posterior, on, period).rows
     everyone = ~roll_call(posterior)[0].has_role("president", "delegate")
     return _rows_in(posterior, everyone, find_period(posterior, period))
 
 
-def seated(posterior: Posterior, on: object, period: object) -> Positions:
-    """The rows of a line-up: `on` a date or a roll call, or else the one that sat the longest."""
+def seated(posterior: Posterior, on: object, period: object) -> Lineup:
+    """A line-up: `on` a date or a roll call, or else the one that sat the longest."""
     votes, rows = roll_call(posterior)
     if on is None:
         return usual_lineup(posterior, find_period(posterior, period))
@@ -123,17 +139,23 @@ def seated(posterior: Posterior, on: object, period: object) -> Positions:
     day = _day(votes, on)
     if day is None:
         item = find_item(votes, on)
-        return _rows_in(posterior, votes.seated(item), int(rows.item_period[item]))
-    lineup = votes.lineup(day)
-    return _rows_in(posterior, lineup, int(rows.item_period[item_days(votes.items) <= day].max()))
+        return _lineup(posterior, votes, item, int(rows.item_period[item]))
+    item = votes.lineup_item(day)
+    latest = int(rows.item_period[item_days(votes.items) <= day].max())
+    return _lineup(posterior, votes, item, latest)
 
 
-def usual_lineup(posterior: Posterior, period: int) -> Positions:
-    """The rows of the line-up that sat for the most roll calls of the period at this position."""
+def usual_lineup(posterior: Posterior, period: int) -> Lineup:
+    """The line-up that sat for the most roll calls of the period at this position."""
     votes, rows = roll_call(posterior)
     if rows.periods is not None:
         votes = votes.subset(items=rows.item_period == period)
-    return _rows_in(posterior, votes.lineup(), period)
+    return _lineup(posterior, votes, votes.lineup_item(), period)
+
+
+def _lineup(posterior: Posterior, votes: RollCall, item: int, period: int) -> Lineup:
+    rows = _rows_in(posterior, votes.seated(item), period)
+    return Lineup(rows, votes.seats(item) - len(rows))
 
 
 def _day(votes: RollCall, on: object) -> pd.Timestamp | None:

@@ -1,5 +1,6 @@
 """The order of members from left to right: ranks, medians and pivots, draw by draw."""
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -64,9 +65,10 @@ def pivot(
     """Each member's probability of being the `k`th, counting from `side`: "left" or "right".
 
     The count is over those seated `on` a date or a roll call; by default, over the line-up that
-    sat for the most roll calls. Presidents and delegates never count.
+    sat for the most roll calls. Presidents and delegates never count. There is a warning if
+    anyone seated has no ideal point.
     """
-    rows = chamber.seated(fit.posterior, on, period)
+    rows = _seated(fit.posterior, on, period)
     holders = _holders(fit.posterior, rows, [_place(k, side, len(rows))], dim)
     return _chances(fit.posterior, rows, holders)
 
@@ -76,8 +78,11 @@ def median(fit: "IdealFit", *, on: Any = None, period: Any = None, dim: int = 1)
 
     An even chamber has two middle members, so its probabilities sum to 2.
     """
-    rows = chamber.seated(fit.posterior, on, period)
-    return _chances(fit.posterior, rows, _holders(fit.posterior, rows, _middle(rows), dim))
+    return middle_chances(fit.posterior, _seated(fit.posterior, on, period), dim)
+
+
+def middle_chances(posterior: Posterior, rows: chamber.Positions, dim: int) -> pd.DataFrame:
+    return _chances(posterior, rows, _holders(posterior, rows, _middle(rows), dim))
 
 
 def pivot_position(
@@ -91,7 +96,7 @@ def pivot_position(
     level: float = 0.95,
 ) -> pd.DataFrame:
     """The ideal point of the `pivot`, whoever that is in each draw."""
-    rows = chamber.seated(fit.posterior, on, period)
+    rows = _seated(fit.posterior, on, period)
     holders = _holders(fit.posterior, rows, [_place(k, side, len(rows))], dim)
     return _position(fit.posterior, rows, holders, dim, level)
 
@@ -100,7 +105,7 @@ def median_position(
     fit: "IdealFit", *, on: Any = None, period: Any = None, dim: int = 1, level: float = 0.95
 ) -> pd.DataFrame:
     """The ideal point of the `median`; in an even chamber, midway between the middle two."""
-    rows = chamber.seated(fit.posterior, on, period)
+    rows = _seated(fit.posterior, on, period)
     holders = _holders(fit.posterior, rows, _middle(rows), dim)
     return _position(fit.posterior, rows, holders, dim, level)
 
@@ -112,16 +117,25 @@ def period_medians(fit: "Fit", *, level: float = 0.95) -> pd.DataFrame:
     if all_rows.periods is None:
         raise ValueError("This fit has no periods: use median(), or prior=RandomWalk(...).")
     members = who(posterior)
-    likeliest, chances, positions = [], [], []
+    likeliest, chances, positions, left_out = [], [], [], []
     for period in np.unique(all_rows.item_period):
-        rows = chamber.usual_lineup(posterior, int(period))
+        rows, missed = chamber.usual_lineup(posterior, int(period))
+        left_out.append(missed)
         holders = _holders(posterior, rows, _middle(rows), 1)
         counts = np.bincount(holders.ravel())
         likeliest.append(int(counts.argmax()))
         chances.append(counts.max() / len(holders))
         positions.append(_position(posterior, rows, holders, 1, level))
     members = members.iloc[likeliest].set_index("period").reset_index()
-    return beside(members, pd.DataFrame({"probability": chances}), pd.concat(positions))
+    places = pd.concat(positions).assign(left_out=left_out)
+    return beside(members, pd.DataFrame({"probability": chances}), places)
+
+
+def _seated(posterior: Posterior, on: object, period: object) -> chamber.Positions:
+    lineup = chamber.seated(posterior, on, period)
+    if lineup.left_out:
+        warnings.warn(lineup.caveat, stacklevel=3)
+    return lineup.rows
 
 
 def _place(k: int, side: str, seats: int) -> int:
@@ -146,7 +160,10 @@ def _chances(
     posterior: Posterior, rows: chamber.Positions, holders: NDArray[np.intp]
 ) -> pd.DataFrame:
     probability = np.bincount(holders.ravel(), minlength=rows.max() + 1)[rows] / len(holders)
-    table = who(posterior).iloc[rows].assign(probability=probability)
+    # Someone with few votes could be anywhere, which may well make theirs the likeliest name.
+    votes, all_rows = roll_call(posterior)
+    cast = np.bincount(all_rows.of_votes(votes), minlength=len(all_rows.member))[rows]
+    table = who(posterior).iloc[rows].assign(votes=cast, probability=probability)
     return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
 
 

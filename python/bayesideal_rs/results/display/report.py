@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from bayesideal_rs.plots.blocs import MAX_PAIRED
-from bayesideal_rs.results import goodness
+from bayesideal_rs.results import chamber, goodness, order
 from bayesideal_rs.results.display import summary
 from bayesideal_rs.results.display.document import Section
 from bayesideal_rs.results.frames import is_dynamic, who
@@ -91,9 +91,9 @@ def write_report(fit: "Fit", path: FilePath, *, title: str | None = None) -> Non
         if len(who(fit.posterior)) <= MAX_PAIRED:
             parts.append(Picture("Who shares a bloc with whom", fit.plot_coclustering))
     if fit.kind == "ideal":
-        chamber = cast("IdealFit", fit)
-        parts.insert(2, Picture("Ideal points", chamber.plot))
-        parts += _politics(chamber)
+        ideal = cast("IdealFit", fit)
+        parts.insert(2, Picture("Ideal points", ideal.plot))
+        parts += _politics(ideal)
     parts.append(Picture("Traces", fit.plot_trace))
     default = "Ideal points" if fit.kind == "ideal" else "Bloc regression"
     write_page(path, title or default, fit.converged, parts)
@@ -102,10 +102,12 @@ def write_report(fit: "Fit", path: FilePath, *, title: str | None = None) -> Non
 def _politics(fit: "IdealFit") -> Iterator[Section]:
     if not is_dynamic(fit.posterior):
         axis = " on the first dimension" * (fit.settings["dims"] > 1)
-        middle = fit.median()
+        lineup = chamber.usual_lineup(fit.posterior, 0)
+        middle = order.middle_chances(fit.posterior, lineup.rows, 1)
         lead = (
             f"Among the {len(middle):,} members of the line-up that sat for the most roll calls."
             + " An even chamber has two middle members." * (len(middle) % 2 == 0)
+            + f" {lineup.caveat}".rstrip()
         )
         yield Section(f"Who is in the middle{axis}", [lead], middle.head(6).drop(columns="id"))
         if "party" in middle and middle["party"].nunique() > 1:
