@@ -65,7 +65,9 @@ def listing(values: Iterable[object], limit: int = 8, quote: bool = True) -> str
     """The first few values, and a count of the rest."""
     shown = [repr(plain(value)) if quote else str(value) for value in values]
     rest = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
-    return ", ".join(shown[:limit]) + rest
+    # Names written "SURNAME, First" would run together.
+    mark = "; " if not quote and any("," in text for text in shown[:limit]) else ", "
+    return mark.join(shown[:limit]) + rest
 
 
 def suggestion(word: object, choices: Iterable[object]) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bayesideal_rs import _core
 from bayesideal_rs.data.rollcall import RollCall
-from bayesideal_rs.data.text import listing
+from bayesideal_rs.data.text import as_list, listing
 from bayesideal_rs.models.spec import Draws, VotesSpec
 from bayesideal_rs.results.identify import Floats, Frames, anchored_frames, standard_frames
 from bayesideal_rs.results.posterior import Rows
@@ -35,25 +35,28 @@ class Orientation:
         fixed: bool,
     ) -> None:
         self._votes, self._rows, self._used, self._dims = votes, rows, used, dims
-        self._fixed, self._right, self._anchors = fixed, None, None
+        self._fixed, self._right, self.anchors = fixed, None, None
         self._doubtful = False
         if right is not None and (fixed or anchors is not None):
             cause = "the prior's first_mean" if fixed else "anchors="
             raise ValueError(f"right= would be ignored, since {cause} already fixes the sign.")
         if anchors is not None:
-            self._anchors = self._checked_anchors(anchors)
-            self._note = f"The scale is pinned by {self._names(self._anchors[0])}."
+            self.anchors = self._checked_anchors(anchors)
+            self._note = f"The scale is pinned by {self._names(self.anchors[0])}."
         elif fixed:
             self._note = "The prior's means fix the sign."
         elif right is not None:
             self._right = self._find(right)
             if len(self._right) == len(votes.members):
                 raise ValueError(f"right={right!r} matches every member, so it picks no side.")
-            self._note = f"On the right: {self._names(self._right)}."
+            self._note = f"On the right: {self._described(right, self._right)}."
         elif (republicans := _republicans(votes)) is not None:
-            self._right, self._note = republicans, "Republicans are on the right."
+            self._right, self._note = republicans, "Republicans are on the right, by default."
         else:
-            self._note = "The smaller or more extreme camp is on the right; right= chooses."
+            self._note = (
+                "Without right=, the direction has no political meaning: the smaller or more "
+                'extreme camp is positive. Pass right= before reading "left" and "right".'
+            )
 
     @property
     def note(self) -> str:
@@ -62,6 +65,12 @@ class Orientation:
 
     def _names(self, members: NDArray[np.intp]) -> str:
         return listing(self._votes.members["name"].iloc[members], quote=False)
+
+    def _described(self, query: Any, members: NDArray[np.intp]) -> str:
+        if not isinstance(query, Mapping) or any(map(callable, query.values())):
+            return self._names(members)
+        wanted = [f"{name} = {' or '.join(map(str, as_list(v)))}" for name, v in query.items()]
+        return f"{', '.join(wanted)} ({len(members):,} member{'s' * (len(members) > 1)})"
 
     def _find(self, query: Any) -> NDArray[np.intp]:
         try:
@@ -90,8 +99,8 @@ class Orientation:
         return members, targets
 
     def frames(self, draws: Draws) -> Frames:
-        if self._anchors is not None:
-            return anchored_frames(draws["x"], *self._anchors)
+        if self.anchors is not None:
+            return anchored_frames(draws["x"], *self.anchors)
 
         def orient(mean: Floats, frames: Frames) -> Floats:
             rotation = self._principal_axes(draws["beta"], frames)

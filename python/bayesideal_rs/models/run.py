@@ -112,7 +112,7 @@ class Run:
         return self._posterior(notes, convergence)
 
     def _judge(self, identified: Draws) -> Convergence:
-        watched = {
+        watched: Draws = {
             name: identified[name] for name in ("x", "sigma", "n_blocs") if name in identified
         }
         return judge(watched, self._job.labels, self._settings.threads)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bayesideal_rs.results.fit import Fit
 
 _MAX_PANELS = 40
-_MAX_POINTS = 1000
+_MAX_POINTS = 2500
 _TITLES = {"sigma": "Standard deviation within blocs", "n_blocs": "Number of blocs"}
 
 

@@ -1,6 +1,6 @@
 """The convergence rule, and its verdict in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,12 @@ from bayesideal_rs.results.posterior import Convergence
 
 MAX_RHAT_BLOCS = 1.05
 
-# Past this R-hat, chains that have run long are in different modes.
+# Past this R-hat, chains with this many draws each are in different modes.
 _APART = 1.1
+_LONG = 200
 
 
-def judge(watched: dict[str, Floats], labels: Sequence[str], threads: int) -> Convergence:
+def judge(watched: Mapping[str, Floats], labels: Sequence[str], threads: int) -> Convergence:
     """The verdict on (chain, draw, ...) draws of "x", "sigma" and "n_blocs"; `labels` name x."""
     columns = [diagnose(draws, threads) for draws in watched.values()]
     rhat, ess = (np.concatenate([np.ravel(pair[k]) for pair in columns]) for k in (0, 1))
@@ -34,7 +35,7 @@ def judge(watched: dict[str, Floats], labels: Sequence[str], threads: int) -> Co
         return Convergence(True, table, f"Converged: {figures}.")
     failing = [label[i] for i in np.argsort(-rhat) if not ok[i]]
     advice = "Call fit.extend() to run the chains longer."
-    if rhat.max() > _APART:
+    if rhat.max() > _APART and next(iter(watched.values())).shape[1] >= _LONG:
         advice += (
             " If they still disagree, the posterior has several modes or a collapsing sigma: try "
             "prior=Normal(), fewer covariates or dims=2, and do not report these quantities."
