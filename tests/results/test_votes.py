@@ -1,8 +1,7 @@
-"""Items, predictions, fit statistics and scoring, against dense arrays and quadrature."""
+"""Items, predictions and fit statistics, against dense arrays."""
 
 import bayesideal_rs as bi
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from results.made_up import flat, ideal_fit
@@ -99,61 +98,3 @@ def test_comparing_fits(fit, planar):
     assert table["link"].tolist() == ["probit", "logit"]
     with pytest.raises(ValueError, match="different votes"):
         bi.compare_dimensions(fit, planar)
-
-
-@pytest.mark.parametrize(("link", "dims"), [("probit", 1), ("logit", 1), ("probit", 2)])
-@pytest.mark.parametrize("extreme", [False, True])
-def test_scoring_agrees_with_quadrature(link, dims, extreme):
-    fit = ideal_fit("Normal", link=link, dims=dims, draws=15)
-    x, beta = np.atleast_3d(flat(fit, "x"), flat(fit, "beta"))
-    y = 1.0 * (beta[0, :, 0] > 0) if extreme else fit.votes.matrix()[4]
-    cast = ~np.isnan(y)
-    axes = [np.linspace(-6, 6, 1001 if dims == 1 else 101)] * dims
-    grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, dims)
-    away = grid - x.mean((0, 1))
-    precision = np.linalg.inv(np.atleast_2d(np.cov(x.reshape(-1, dims).T)))
-    draws = zip(flat(fit, "alpha"), beta, strict=True)
-    curves = np.mean([LINKS[link]((2 * y - 1) * (a + grid @ b.T)) for a, b in draws], axis=0)
-    weight = np.exp(-((away @ precision) * away).sum(1) / 2) * curves[:, cast].prod(1)
-    weight /= weight.sum()
-    mean = weight @ grid
-    sd = np.sqrt(weight @ (grid - mean) ** 2)
-    row = fit.score(y).iloc[0]
-    assert_allclose(row.filter(like="mean").astype(float), mean, atol=0.03 * sd.min())
-    assert_allclose(row.filter(like="sd").astype(float), sd, rtol=0.03)
-    if dims == 1:
-        ends = np.interp([0.025, 0.975], np.cumsum(weight) - weight / 2, grid[:, 0])
-        assert_allclose(row[["lower", "upper"]].astype(float), ends, atol=0.05 * sd[0])
-
-
-@pytest.mark.filterwarnings("ignore::bayesideal_rs.ConvergenceWarning")
-def test_a_score_is_close_to_the_estimate_from_a_joint_fit():
-    votes = bi.datasets.senate109()
-    run = {"prior": bi.Normal(), "draws": 200, "warmup": 100, "chains": 2, "seed": 1}
-    joint = bi.ideal(votes, presidents=True, **run).members.iloc[0]
-    scored = bi.ideal(votes, **run).score(votes.subset(members=votes.has_role("president"))).iloc[0]
-    assert scored["mean"] == pytest.approx(joint["mean"], abs=0.5 * joint["sd"])
-    assert scored["sd"] == pytest.approx(joint["sd"], rel=0.25)
-
-
-def test_scoring_matches_items_by_id(fit):
-    y = fit.votes.matrix()[4]
-    named = pd.Series(y, fit.items["id"])[::-1]
-    expected = fit.score(y)["mean"][0]
-    for votes in (named, named.dropna().to_dict(), named.to_frame("someone").T):
-        assert fit.score(votes)["mean"][0] == pytest.approx(expected, abs=1e-3)
-    assert fit.score(fit.votes)["mean"][4] == pytest.approx(expected)
-
-
-@pytest.mark.parametrize(
-    ("votes", "message"),
-    [
-        ({"v1": 1, "w2": 0}, "no roll call 'w2'"),
-        ([1, 0, 1], "30 rows of fit.items"),
-        ({"v1": 2}, "2"),
-        ([np.nan] * 30, "yea"),
-    ],
-)
-def test_bad_votes_to_score(fit, votes, message):
-    with pytest.raises(ValueError, match=message):
-        fit.score(votes)

@@ -117,6 +117,9 @@ def ideal(
     if isinstance(points, BlocSpec):
         shapes, work = shapes | bloc_shapes(points, settings.chains), work + bloc_work(points)
     model = {"prior": type(prior).__name__, "prior_settings": prior_settings, **asdict(items)}
+    if orientation.anchors is not None:
+        pinned, targets = orientation.anchors
+        model["anchors"] = {"rows": pinned.tolist(), "points": targets.tolist()}
     job = Job(
         start=lambda: _engine.ideal(
             cast, items, points, settings.seed, settings.chains, settings.threads

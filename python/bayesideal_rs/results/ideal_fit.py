@@ -8,7 +8,7 @@ import pandas as pd
 from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.plots import items as item_plots
 from bayesideal_rs.plots import paths, points, space
-from bayesideal_rs.results import goodness, order, parameters, parties, prediction, scoring
+from bayesideal_rs.results import goodness, order, parameters, parties, prediction
 from bayesideal_rs.results.fit import Fit
 from bayesideal_rs.results.frames import is_dynamic, roll_call
 
@@ -60,7 +60,6 @@ class IdealFit(Fit):
     surprises = prediction.surprises
     fit_statistics = goodness.fit_statistics
     waic = goodness.waic
-    score = scoring.score
 
     plot_points = points.plot_points
     plot_ranks = points.plot_ranks
@@ -68,6 +67,18 @@ class IdealFit(Fit):
     plot_item = item_plots.plot_item
     plot_map = space.plot_map
     plot_trajectories = paths.plot_trajectories
+
+    def score(self, votes: Any, *, level: float = 0.95, **run: Any) -> pd.DataFrame:
+        """The ideal points, on this fit's scale, of outsiders such as a candidate or a lobby.
+
+        `votes` is a dict or a Series from item id to vote, a vote for each row of `fit.items`, or
+        for several people a `RollCall` or a frame with the item ids as its columns. The chamber is
+        fitted again with them and without covariates; `run` is `draws`, `seed` and so on.
+        """
+        # Models import results, so this one way back has to wait until it is called.
+        from bayesideal_rs.models.scoring import score
+
+        return score(self, votes, level, run)
 
     def plot(self, **options: Any) -> "Axes":
         """The plot that suits the model: `plot_points`, `plot_map` or `plot_trajectories`."""

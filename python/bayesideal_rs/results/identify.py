@@ -64,7 +64,8 @@ def _times(rows: NDArray[Any], matrices: NDArray[Any]) -> NDArray[Any]:
     return product
 
 
-def _nearest_rotation(overlap: Floats) -> Floats:
+def nearest_rotation(overlap: Floats) -> Floats:
+    """The orthogonal R that brings A·R nearest to B, given A'B."""
     if overlap.shape[-1] == 1:
         return np.where(overlap < 0, -1.0, 1.0)
     left, _, right = np.linalg.svd(overlap)
@@ -88,7 +89,7 @@ def standard_frames(
         return Frames(centre, whiten)
     reference = core[0, -1] @ whiten[0, -1]
     for _ in range(3):
-        matrix = whiten @ _nearest_rotation(whiten @ (core.swapaxes(2, 3) @ reference))
+        matrix = whiten @ nearest_rotation(whiten @ (core.swapaxes(2, 3) @ reference))
         reference = _mean_image(core, matrix)
     offset = _mean_image(centre[:, :, None], matrix)
     return Frames(centre, matrix @ orient(_mean_image(x, matrix) - offset, Frames(centre, matrix)))

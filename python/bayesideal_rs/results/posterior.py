@@ -85,7 +85,7 @@ class Posterior:
             response. "centre" and "spread" are the mean and sd of x before it was standardised.
         settings: JSON values. "prior" is its class name, and "prior_settings" its fields; then
             "link", "dims", "alpha_sd", "beta_sd", "chains", "seed", "warmup", "sweeps" (per chain,
-            after warm-up), "thin" and "version".
+            after warm-up), "thin" and "version"; and "anchors", if there are any.
         notes: sentences for the summary: how the sign was chosen, and any caveat.
         votes, rows: None for `bloc_regression`.
         response: `bloc_regression`'s response, indexed by its labels; otherwise None.
