@@ -2,6 +2,10 @@
 
 import math
 from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
@@ -17,6 +21,15 @@ def number(name: str, value: object, low: float, high: float) -> float:
         limits = f"of at least {low:g}" if math.isinf(high) else f"from {low:g} to {high:g}"
         raise ValueError(f"{name} must be a number {limits}, not {value!r}")
     return float(value)
+
+
+def real_array(values: Any, complaint: str) -> NDArray[np.float64]:
+    """`values` as floats, with NaN where they are masked. Anything else raises `complaint`."""
+    try:
+        floats = np.ma.asarray(values).astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError):
+        raise ValueError(complaint) from None
+    return np.ma.filled(floats, np.nan)
 
 
 def one_of(name: str, value: object, choices: tuple[str, ...]) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs import _core
+from bayesideal_rs.checks import real_array
 from bayesideal_rs.data.text import listing
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.models.covariates import build_covariates
@@ -95,7 +96,7 @@ def bloc_shapes(spec: BlocSpec, chains: int) -> dict[str, tuple[int, ...]]:
 def bloc_work(spec: BlocSpec) -> float:
     """What the second level costs in a sweep, in votes."""
     members, covariates = spec.covariates.shape
-    return members * (200 + 10 * covariates + covariates**2 / 20)
+    return float(members * (200 + 10 * covariates + covariates**2 / 20))
 
 
 def floor_notes(raw_sigma: Any, prior: Blocs) -> list[str]:
@@ -109,10 +110,7 @@ def floor_notes(raw_sigma: Any, prior: Blocs) -> list[str]:
 
 
 def _checked_response(x: Any) -> pd.Series:
-    try:
-        values = np.ma.asarray(x).astype(np.float64, casting="same_kind").filled(np.nan)
-    except (TypeError, ValueError):
-        raise ValueError("x must hold only numbers, with none missing.") from None
+    values = real_array(x, "x must hold only numbers, with none missing.")
     if values.ndim != 1 or len(values) < 2:
         raise ValueError(f"x must be a vector of two or more numbers, not of shape {values.shape}.")
     response = pd.Series(values, index=x.index if isinstance(x, pd.Series) else None)

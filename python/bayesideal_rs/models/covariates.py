@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.data.text import listing
+from bayesideal_rs.checks import real_array
+from bayesideal_rs.data.text import listing, plain
 from bayesideal_rs.results.posterior import Covariates
 
 MAX_COVARIATES = 1000
@@ -32,31 +33,16 @@ def build_covariates(given: Any, members: pd.DataFrame, kept: NDArray[np.intp]) 
 
 def _as_frame(given: Any, members: pd.DataFrame) -> pd.DataFrame:
     """A frame in the order of `members`: by label if it has the members' labels, else by row."""
-    if type(given).__module__.startswith("polars"):
-        given = given.to_pandas()
-    if isinstance(given, pd.Series | dict):
-        given = pd.DataFrame(given)
-    if not isinstance(given, pd.DataFrame):
-        try:
-            values = np.ma.asarray(given).astype(np.float64, casting="same_kind").filled(np.nan)
-        except (TypeError, ValueError):
-            raise ValueError(
-                "covariates must be a formula, a list of columns, a frame or an array of numbers."
-            ) from None
+    if isinstance(given, pd.Series | pd.DataFrame | dict):
+        frame = _by_label(pd.DataFrame(given), members)
+    elif type(given).__module__.startswith("polars"):
+        frame = pd.DataFrame(given.to_pandas())
+    else:
+        kinds = "a formula, a list of columns, a frame or an array of numbers"
+        values = real_array(given, f"covariates must be {kinds}.")
         if values.ndim not in (1, 2):
             raise ValueError(f"covariates must be members × covariates, not {values.shape}.")
-        given = pd.DataFrame(values).rename(columns="z{}".format)
-    frame: pd.DataFrame = given
-    if not frame.index.equals(pd.RangeIndex(len(frame))) and not _is_unlabelled(members):
-        for key in ("id", "name"):
-            if frame.index.is_unique and members[key].isin(frame.index).all():
-                return frame.reindex(members[key])
-        absent = members["name"][~members["id"].isin(frame.index)]
-        raise ValueError(
-            "The covariates' index must hold each member's id, or each name, once; it fails for "
-            f"{listing(absent if len(absent) else frame.index[frame.index.duplicated()])}. "
-            "To match by row order, pass covariates.reset_index(drop=True)."
-        )
+        frame = pd.DataFrame(values).rename(columns="z{}".format)
     if len(frame) != len(members):
         raise ValueError(
             f"covariates has {len(frame):,} rows, and there are {len(members):,} members."
@@ -64,8 +50,28 @@ def _as_frame(given: Any, members: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _is_unlabelled(members: pd.DataFrame) -> bool:
-    return members["id"].tolist() == list(range(len(members)))
+def _by_label(frame: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
+    """`frame` joined to `members` by its index, unless either side is merely numbered."""
+    labels, ids = frame.index.tolist(), members["id"].tolist()
+    if labels == ids:
+        return frame
+    if labels == list(range(len(labels))) or ids == list(range(len(ids))):
+        if set(labels) == set(ids):
+            raise ValueError(
+                "The covariates and the members have the same row numbers in different orders, so "
+                "it is not clear which row is whose. Give both the same index, or pass an array."
+            )
+        return frame
+    for key in ("id", "name"):
+        if frame.index.is_unique and members[key].is_unique and members[key].isin(labels).all():
+            return frame.reindex(members[key])
+    failing = members["name"][~members["id"].isin(labels) & ~members["name"].isin(labels)].tolist()
+    failing = failing or frame.index[frame.index.duplicated()].tolist()
+    failing = failing or members["name"][members["name"].duplicated()].tolist() or labels
+    raise ValueError(
+        "The covariates' index must hold each member's id, or each name, once; it fails for "
+        f"{listing(failing)}. To match by row order, pass covariates.reset_index(drop=True)."
+    )
 
 
 def _from_columns(frame: pd.DataFrame, labels: list[str]) -> Covariates:
@@ -97,7 +103,9 @@ def _from_formula(formula: str, members: pd.DataFrame, labels: list[str]) -> Cov
     from formulaic.transforms import C
 
     def category(values: Any, *args: Any, **options: Any) -> Any:
-        return C(_tidy(pd.Series(values).astype("category"), labels), *args, **options)
+        # Numbers arrive as floats, and a code should be printed as 7, not 7.0.
+        levels = pd.Series(values).astype(object).map(plain).astype("category")
+        return C(_tidy(levels, labels), *args, **options)
 
     try:
         parsed: Any = formulaic.Formula(formula)
@@ -116,7 +124,8 @@ def _from_formula(formula: str, members: pd.DataFrame, labels: list[str]) -> Cov
             f"Cannot use the formula {formula!r}: {cause} The columns are {listing(members, 30)}."
         ) from None
     spec, frame = matrix.model_spec, pd.DataFrame(matrix)
-    names, terms = [], {}
+    names: list[str] = []
+    terms = {}
     for term, indices in spec.term_indices.items():
         # An interaction's empty cells are empty levels.
         own = [n for n in frame.columns[indices] if len(indices) == 1 or (frame[n] != 0).any()]
