@@ -1,0 +1,71 @@
+"""The convergence rule, and runs that choose their own length."""
+
+import bayesideal_rs as bi
+import numpy as np
+import pytest
+from bayesideal_rs.models import run
+from bayesideal_rs.results.convergence import judge
+from models.quick import chamber, fit, short_runs
+from numpy.testing import assert_allclose
+
+NOISE = np.random.default_rng(0).normal(size=(4, 500, 3))
+NAMES = ["A, a", "B, b", "C, c"]
+CHAIN = np.arange(4.0)[:, None].repeat(500, axis=1)
+
+
+def test_a_default_run_goes_on_until_it_meets_the_rule():
+    result = bi.ideal(chamber(), seed=1)
+    table = result.diagnostics.set_index("quantity")
+    assert result.converged
+    assert table["rhat"][["x", "sigma"]].max() <= 1.01
+    assert table["ess"][["x", "sigma"]].min() >= 400
+    assert table["rhat"]["n_blocs"] <= 1.05
+
+
+def test_the_verdict_names_only_those_who_fail():
+    verdict = judge({"x": NOISE + CHAIN[..., None] * [1, 0, 2]}, NAMES, 1)
+    assert not verdict.converged
+    assert verdict.message.startswith("Not converged for C, c; A, a:")
+    assert "prior=Normal()" in verdict.message
+
+
+def test_chains_stuck_at_different_constants_fail_and_at_one_bloc_count_pass():
+    assert judge({"x": NOISE, "n_blocs": 0 * CHAIN + 2}, NAMES, 1).converged
+    for name in ("sigma", "n_blocs"):
+        verdict = judge({"x": NOISE, name: CHAIN}, NAMES, 1)
+        assert verdict.message.startswith(f"Not converged for {name}:")
+
+
+def test_a_short_run_warns_once_and_is_only_told_to_run_longer():
+    with pytest.warns(bi.ConvergenceWarning, match=r"NAME\d+, First; NAME") as caught:
+        result = fit(chamber(), draws=40)
+    assert [(str(w.message), w.filename.endswith("quick.py")) for w in caught] == [
+        (result.verdict, True)
+    ]
+    assert not result.converged
+    assert result.verdict.endswith("Call fit.extend() to run the chains longer.")
+    assert result.extend().converged
+
+
+@short_runs
+def test_extending_continues_the_same_chains():
+    whole, pieces = fit(chamber(), "age", draws=30), fit(chamber(), "age", draws=10)
+    first, stale = pieces.draws["x"], pieces.members
+    kept = first.copy()
+    pieces.extend(20)
+    for name, values in whole.draws.items():
+        assert_allclose(pieces.draws[name], values, atol=1e-4)
+    assert_allclose(pieces.coefficients, whole.coefficients)
+    np.testing.assert_array_equal(first, kept)
+    assert not stale.equals(pieces.members)
+
+
+def test_a_run_out_of_budget_warns_once_and_keeps_few_draws(monkeypatch):
+    monkeypatch.setattr("bayesideal_rs.results.convergence.MIN_ESS", 10**6)
+    monkeypatch.setattr(run, "MAX_SWEEPS", 4000)
+    with pytest.warns(bi.ConvergenceWarning) as caught:
+        result = bi.ideal(bi.simulate(8, 10, seed=0).votes, prior=bi.Normal(), seed=1)
+    assert len(caught) == 1
+    assert result.settings["thin"] > 1
+    assert result.draws["x"][..., 0].size <= run.MAX_KEPT
+    assert result.settings["warmup"] + result.settings["sweeps"] >= 4000
