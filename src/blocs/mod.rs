@@ -33,16 +33,14 @@ pub struct Schedule {
     pub reshapes: usize,
 }
 
-impl Default for Schedule {
-    fn default() -> Self {
+impl Schedule {
+    /// The default. More members make a sharper posterior, whose blocs take more proposals to
+    /// reshape; but these are kept to about the cost of the `votes`, if there are any.
+    pub fn suited_to(members: usize, votes: usize) -> Self {
         Self {
-            clocks: Clocks {
-                duration: crate::tune("BT", 3.0),
-                refresh_rate: 0.1,
-                jump_rate: 0.2,
-            },
+            clocks: Clocks { duration: 3.0, refresh_rate: 0.1, jump_rate: 0.2 },
             redraw_coefficients: true,
-            reshapes: crate::tune("RESH", 30.0) as usize,
+            reshapes: ((members as f64 * crate::tune("RESH", 0.6)) as usize).min(votes / (members + 150)).clamp(30, 400),
         }
     }
 }

@@ -43,6 +43,8 @@ pub struct Context<'a> {
     pub watch: &'a Watch,
     /// Whether there are threads to spare for work within the chain.
     pub parallel: bool,
+    /// Each row's usual information, once warm-up has measured it; see `Expansions::evaluate`.
+    pub usual_information: &'a [f64],
 }
 
 impl Context<'_> {
@@ -88,6 +90,7 @@ struct IdealChain {
     items: Items,
     window: Window,
     level: Level,
+    usual_information: Vec<f64>,
     warp: Warp,
     uncentred: Uncentred,
     likelihood: Expansions,
@@ -147,6 +150,7 @@ impl IdealChain {
             phase: Phase::Sampling,
             watch,
             parallel: false,
+            usual_information: &[],
         };
         let mut params = Params {
             dims,
@@ -183,6 +187,7 @@ impl IdealChain {
             reference: params.x.clone(),
             window: Window::new(&params),
             likelihood: Expansions::default(),
+            usual_information: Vec::new(),
             warp: Warp::default(),
             uncentred: Uncentred::default(),
             model,
@@ -238,6 +243,7 @@ impl Chain for IdealChain {
 
     fn sweep(&mut self, phase: Phase, watch: &Watch) -> Result<()> {
         let model = self.model.clone();
+        let usual_information = self.usual_information.clone();
         let parallel = !self.company.is_multiple_of(rayon::current_num_threads());
         let context = &Context {
             votes: &model.votes,
@@ -245,6 +251,7 @@ impl Chain for IdealChain {
             phase,
             watch,
             parallel,
+            usual_information: &usual_information,
         };
         self.flow_items(context)?;
         let (params, likelihood, rng) = (&mut self.params, &mut self.likelihood, &mut self.rng);
@@ -253,6 +260,9 @@ impl Chain for IdealChain {
             return Err(Error::Numerical(
                 "the likelihood overflowed; are the priors' scales extreme?".into(),
             ));
+        }
+        if phase.is_warmup() && !phase.is_settling() && params.dims == 1 {
+            likelihood.track_information(&mut self.usual_information);
         }
         match &mut self.level {
             Level::Gaussian(level) => {

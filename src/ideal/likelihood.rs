@@ -41,6 +41,10 @@ fn stride(dims: usize) -> usize {
 
 impl Expansions {
     /// One pass over the votes, which also takes the items' gradients if `with_items`.
+    ///
+    /// The information is the geometric mean of its value here and its usual one, where that is
+    /// known: about the mean curvature on the way to the mode, so that proposals from an
+    /// extremist's flat side do not overshoot.
     pub fn evaluate(
         &mut self,
         context: &Context<'_>,
@@ -79,7 +83,30 @@ impl Expansions {
                 .zip(&other.rows)
                 .for_each(|(sum, value)| *sum += value);
         }
+        for (sums, usual) in total
+            .rows
+            .chunks_exact_mut(stride(1))
+            .zip(context.usual_information)
+        {
+            sums[2] = (sums[2] * usual).sqrt();
+        }
         Ok(())
+    }
+
+    /// Updates a running mean of each row's information, in one dimension.
+    pub fn track_information(&self, usual: &mut Vec<f64>) {
+        let latest = self.parts[0]
+            .rows
+            .chunks_exact(stride(1))
+            .map(|sums| sums[2]);
+        if usual.is_empty() {
+            usual.extend(latest);
+        } else {
+            usual
+                .iter_mut()
+                .zip(latest)
+                .for_each(|(usual, latest)| *usual += 0.05 * (latest - *usual));
+        }
     }
 
     #[inline(always)]

@@ -47,6 +47,7 @@ pub fn row_expansions(
         phase: Phase::Sampling,
         watch: &Watch::default(),
         parallel: false,
+        usual_information: &[],
     };
     let size = model.dims + 1;
     let theta = |&item: &u32| &items[item as usize * size..][..size];

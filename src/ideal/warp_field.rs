@@ -95,6 +95,11 @@ impl Field {
         context: &Context<'_>,
         states: &[Params],
     ) -> Result<Vec<[f64; 2]>> {
+        // The stiffness is a small difference, which needs each state's own information.
+        let context = &Context {
+            usual_information: &[],
+            ..*context
+        };
         let (votes, count) = (context.votes, self.knots.len());
         let mut moments = vec![[0.0; 2]; votes.items() * count];
         let (mut likelihood, mut x, mut columns) = (Expansions::default(), Vec::new(), Vec::new());

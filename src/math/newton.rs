@@ -102,9 +102,9 @@ impl Relaxation {
                 log_ratio.min(0.0).exp()
             };
             let target = if a < 0.0 {
-                crate::tune("ACCN", 0.8)
+                crate::tune("ACCN", 0.9)
             } else {
-                crate::tune("ACCP", 0.6)
+                crate::tune("ACCP", 0.72)
             };
             self.tuned = (a + 0.15 * (1.0 - a * a) * (target - chance))
                 .clamp(crate::tune("AMIN", -0.9), 0.99);

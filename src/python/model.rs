@@ -100,13 +100,13 @@ pub struct BlocSpec<'py> {
 }
 
 impl BlocSpec<'_> {
-    pub fn build(&self, members: usize) -> PyResult<(blocs::Prior, Arc<Design>, Schedule)> {
+    pub fn build(&self, members: usize, votes: usize) -> PyResult<(blocs::Prior, Arc<Design>, Schedule)> {
         let fits = members > 0 && self.covariates.as_array().nrows() == members;
         require(fits, "the covariates need a row for each member")?;
         let schedule = self
             .schedule
             .as_ref()
-            .map_or_else(Schedule::default, |spec| Schedule {
+            .map_or(Schedule::suited_to(members, votes), |spec| Schedule {
                 clocks: Clocks {
                     duration: spec.duration,
                     refresh_rate: spec.refresh_rate,
@@ -140,7 +140,7 @@ impl PointSpec<'_> {
         match self {
             Self::Blocs(spec) => {
                 require(dims == 1, "blocs have one dimension")?;
-                let (prior, design, schedule) = spec.build(votes.n_rows)?;
+                let (prior, design, schedule) = spec.build(votes.n_rows, votes.cast()?.yea.len())?;
                 Ok(PointPrior::Blocs(prior, design, schedule))
             }
             Self::Paths(spec) => {

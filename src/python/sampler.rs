@@ -62,7 +62,7 @@ impl Sampler {
         threads: usize,
     ) -> PyResult<Self> {
         let response: Arc<[f64]> = response.as_slice()?.into();
-        let (prior, design, schedule) = blocs.build(response.len())?;
+        let (prior, design, schedule) = blocs.build(response.len(), 0)?;
         let start = |(index, mut rng)| {
             let count = Blocs::dispersed_count(&prior, index);
             let blocs = Blocs::new(prior, design.clone(), schedule, &response, count, &mut rng);
