@@ -38,9 +38,15 @@ impl Schedule {
     /// reshape; but these are kept to about the cost of the `votes`, if there are any.
     pub fn suited_to(members: usize, votes: usize) -> Self {
         Self {
-            clocks: Clocks { duration: 3.0, refresh_rate: 0.1, jump_rate: 0.2 },
+            clocks: Clocks {
+                duration: 3.0,
+                refresh_rate: 0.1,
+                jump_rate: 0.2,
+            },
             redraw_coefficients: true,
-            reshapes: ((members as f64 * crate::tune("RESH", 0.6)) as usize).min(votes / (members + 150)).clamp(30, 400),
+            reshapes: ((members as f64 * crate::tune("RESH", 0.6)) as usize)
+                .min(votes / (members + 150))
+                .clamp(30, 400),
         }
     }
 }

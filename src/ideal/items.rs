@@ -93,7 +93,8 @@ impl<const K: usize> Flight<K> {
         self.rates[k].intercept *= sign;
         (0..size).for_each(|l| self.velocities[k][l] *= sign);
         // The looser the bound proved, the more the horizon shrinks.
-        let shrink = (self.rates[k].intercept.abs() * crate::tune("HS", 4.0) / bound).clamp(crate::tune("HMIN", 0.4), 0.8);
+        let shrink = (self.rates[k].intercept.abs() * crate::tune("HS", 4.0) / bound)
+            .clamp(crate::tune("HMIN", 0.4), 0.8);
         self.horizon *= if flips { 1.0 } else { shrink };
         Ok(())
     }
@@ -128,7 +129,11 @@ impl<const K: usize> Flight<K> {
             };
         }
         self.proposed = (time < horizon).then_some((first, self.rates[first].at(time)));
-        let growth = if time >= self.horizon { crate::tune("HG", 1.6) } else { 1.0 };
+        let growth = if time >= self.horizon {
+            crate::tune("HG", 1.6)
+        } else {
+            1.0
+        };
         self.horizon = (self.horizon * growth).min(duration).max(1e-4);
         time = time.min(horizon);
         let velocity = self.velocity(size);

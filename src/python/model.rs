@@ -100,7 +100,11 @@ pub struct BlocSpec<'py> {
 }
 
 impl BlocSpec<'_> {
-    pub fn build(&self, members: usize, votes: usize) -> PyResult<(blocs::Prior, Arc<Design>, Schedule)> {
+    pub fn build(
+        &self,
+        members: usize,
+        votes: usize,
+    ) -> PyResult<(blocs::Prior, Arc<Design>, Schedule)> {
         let fits = members > 0 && self.covariates.as_array().nrows() == members;
         require(fits, "the covariates need a row for each member")?;
         let schedule = self
@@ -140,7 +144,8 @@ impl PointSpec<'_> {
         match self {
             Self::Blocs(spec) => {
                 require(dims == 1, "blocs have one dimension")?;
-                let (prior, design, schedule) = spec.build(votes.n_rows, votes.cast()?.yea.len())?;
+                let (prior, design, schedule) =
+                    spec.build(votes.n_rows, votes.cast()?.yea.len())?;
                 Ok(PointPrior::Blocs(prior, design, schedule))
             }
             Self::Paths(spec) => {

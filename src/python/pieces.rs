@@ -84,7 +84,7 @@ impl Pieces {
         slopes: f64,
         log: f64,
     ) -> PyResult<f64> {
-        let (prior, design, schedule) = spec.build(x.len())?;
+        let (prior, design, schedule) = spec.build(x.len(), 0)?;
         let fits = (1..=prior.max_blocs.min(x.len())).contains(&gamma.len());
         require(fits, "the number of blocs is out of range")?;
         let rng = &mut streams(0, 1)[0];

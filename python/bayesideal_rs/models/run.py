@@ -19,6 +19,11 @@ from bayesideal_rs.results.posterior import Convergence, Posterior
 
 DEFAULT_WARMUP = 300
 
+# Chains whose R-hat is this high at the first check were tuned before they had settled, and get
+# this much more warm-up.
+UNSETTLED_RHAT = 1.1
+SECOND_WARMUP = 1500
+
 # A run that chooses its own length starts with, and keeps at most, this many draws over all chains.
 FIRST_DRAWS = 2000
 MAX_KEPT = 4000
@@ -62,13 +67,20 @@ class Run:
             raise ValueError("thin= needs draws=; without it the run chooses its own thinning.")
         self._job, self._settings, self._lock = job, settings, Lock()
         self._thin = 1 if thin is None else whole_number("thin", thin, 1, MAX_DRAWS)
-        self._warmup = DEFAULT_WARMUP if settings.warmup is None else settings.warmup
+        self._warmup = 0
         self._capacity = max(MAX_KEPT // settings.chains, 500)
         self._draws: Draws = {}
         self._require_memory(settings.draws or self._capacity)
         self._chains = job.start()
-        with progress_bar(settings.progress, settings.chains * self._warmup, "warm-up") as progress:
-            self._chains.warm_up(self._warmup, progress)
+        self._warm_up(DEFAULT_WARMUP if settings.warmup is None else settings.warmup)
+
+    def _warm_up(self, sweeps: int) -> None:
+        """Tune the chains. Any draws so far become part of the warm-up."""
+        total = self._settings.chains * sweeps
+        with progress_bar(self._settings.progress, total, "warm-up") as progress:
+            self._chains.warm_up(sweeps, progress)
+        self._warmup += sweeps + self._kept * self._thin
+        self._draws = {}
 
     @property
     def _kept(self) -> int:
@@ -123,6 +135,7 @@ class Run:
         # An extension has a new budget, and of at least as many sweeps as came before.
         budget = max(budget, self._kept * self._thin)
         sweeps = self._kept * self._thin // 2 or max(FIRST_DRAWS // self._settings.chains, 250)
+        may_retune = self._settings.warmup is None and not self._draws
         while True:
             while self._kept + sweeps // self._thin > self._capacity:
                 self._make_room()
@@ -134,6 +147,10 @@ class Run:
                 return convergence
             growth = np.clip(shortfall(convergence) - 1, 0.3, 1)
             sweeps = min(budget, int(growth * self._kept * self._thin))
+            if may_retune and convergence.table["rhat"].max() > UNSETTLED_RHAT:
+                self._warm_up(SECOND_WARMUP)
+                budget -= SECOND_WARMUP
+            may_retune = False
 
     def _make_room(self) -> None:
         """Keep every other draw. The oldest tenth go too, so that warm-up grows with the run."""

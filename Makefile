@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: build demo test test-long lint benchmark
+
+$(BIN)/maturin:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet "pip>=25.1" "maturin>=1.9.4,<2"
+
+.venv/dev-tools: pyproject.toml $(BIN)/maturin
+	$(BIN)/pip install --quiet --group dev
+	touch $@
+
+build: $(BIN)/maturin
+	VIRTUAL_ENV="$(CURDIR)/.venv" $(BIN)/maturin develop --release --quiet
+
+demo: build
+	$(BIN)/bayesideal demo
+
+test: build .venv/dev-tools
+	cargo test --quiet
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto
+
+test-long: build .venv/dev-tools
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto -m long
+
+lint: build .venv/dev-tools
+	cargo fmt --check
+	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy --quiet --all-targets --features python -- -D warnings
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+benchmark: build
+	$(BIN)/python benchmarks/run.py $(ARGS)
