@@ -1,11 +1,12 @@
 //! Rank-normalised split R-hat and bulk effective sample size (Vehtari, Gelman, Simpson,
 //! Carpenter and Bürkner 2021), computed as arviz-stats computes them.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
 
 use crate::chains::Watch;
 use crate::error::Result;
+use crate::math::dense::inner;
 use crate::math::lanes::level;
 use crate::math::normal;
 
@@ -75,7 +76,7 @@ fn diagnose_one(mut values: Vec<(f64, u32)>, length: usize, scores: &[f64]) -> (
     let bulk = Split::new(&values, length, scores);
     let folded = Split::new(&fold(&values), length, scores);
     // `max` skips the NaN of a folded column that is constant.
-    let ess = dispatch!(level(), _simd => bulk.ess());
+    let ess = dispatch!(level(), simd => bulk.ess(simd));
     (bulk.rhat().max(folded.rhat()), ess)
 }
 
@@ -141,7 +142,8 @@ impl Split {
         let (chains, n) = (means.len() as f64, length as f64);
         let grand = means.iter().sum::<f64>() / chains;
         let between = means.iter().map(|m| (m - grand).powi(2)).sum::<f64>() / (chains - 1.0);
-        let within = dot(&centred, &centred) / (chains * (n - 1.0));
+        let within =
+            dispatch!(level(), simd => inner(simd, &centred, &centred)) / (chains * (n - 1.0));
         Self {
             centred,
             length,
@@ -155,23 +157,26 @@ impl Split {
     }
 
     #[inline(always)]
-    fn autocorrelation(&self, lag: usize) -> f64 {
+    fn autocorrelation<S: Simd>(&self, simd: S, lag: usize) -> f64 {
         let mut sum = 0.0;
         for chain in self.centred.chunks(self.length) {
-            sum += dot(&chain[..self.length - lag], &chain[lag..]);
+            sum += inner(simd, &chain[..self.length - lag], &chain[lag..]);
         }
         1.0 - (self.within - sum / self.centred.len() as f64) / self.pooled
     }
 
     /// Geyer's initial monotone sequence. Lags are summed directly: few are needed.
     #[inline(always)]
-    fn ess(&self) -> f64 {
-        let (mut even, mut odd) = (1.0, self.autocorrelation(1));
+    fn ess<S: Simd>(&self, simd: S) -> f64 {
+        let (mut even, mut odd) = (1.0, self.autocorrelation(simd, 1));
         let (mut lag, mut ceiling, mut sum) = (2, f64::INFINITY, 0.0);
         while lag + 2 < self.length && even + odd > 0.0 {
             ceiling = ceiling.min(even + odd);
             sum += ceiling;
-            (even, odd) = (self.autocorrelation(lag), self.autocorrelation(lag + 1));
+            (even, odd) = (
+                self.autocorrelation(simd, lag),
+                self.autocorrelation(simd, lag + 1),
+            );
             lag += 2;
         }
         let last = if even + odd >= 0.0 {
@@ -182,16 +187,4 @@ impl Split {
         let count = self.centred.len() as f64;
         count / (2.0 * sum - 1.0 + last).max(1.0 / count.log10())
     }
-}
-
-#[inline(always)]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<16>(), b.as_chunks::<16>());
-    let mut sums = [0.0; 16];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..16 {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }

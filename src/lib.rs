@@ -13,14 +13,3 @@ pub mod probit;
 mod python;
 pub mod trace;
 pub mod zigzag;
-pub fn tune(name: &'static str, default: f64) -> f64 {
-    thread_local!(static C: std::cell::RefCell<Vec<(usize, f64)>> = const { std::cell::RefCell::new(Vec::new()) });
-    C.with_borrow_mut(|c| {
-        if let Some(p) = c.iter().find(|p| p.0 == name.as_ptr() as usize) {
-            return p.1;
-        }
-        let v = std::env::var(name).map_or(default, |v| v.parse().unwrap());
-        c.push((name.as_ptr() as usize, v));
-        v
-    })
-}

@@ -44,7 +44,7 @@ impl Schedule {
                 jump_rate: 0.2,
             },
             redraw_coefficients: true,
-            reshapes: ((members as f64 * crate::tune("RESH", 0.6)) as usize)
+            reshapes: (members * 3 / 5)
                 .min(votes / (members + 150))
                 .clamp(30, 400),
         }

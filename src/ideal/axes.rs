@@ -107,8 +107,7 @@ impl Window {
     /// towards the inverse of the mean precision, which alone is too narrow for a party-line vote.
     pub fn set_axes(&self, velocities: &mut [f64], rng: &mut Rng) {
         let (size, cells) = (self.size, self.size * self.size);
-        let trust =
-            self.draws / (self.draws + crate::tune("TRUST", 30.0)) * crate::tune("TRMAX", 1.0);
+        let trust = self.draws / (self.draws + 30.0);
         for (item, axes) in velocities.chunks_exact_mut(cells).enumerate() {
             let matrix = |all: &[f64], count| {
                 DMatrix::from_column_slice(size, size, &all[item * cells..][..cells]) / count

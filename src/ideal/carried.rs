@@ -169,7 +169,7 @@ impl Uncentred {
                 .count();
             self.need += 0.05 * (vague as f64 / members.len() as f64 - self.need);
         }
-        if self.need < crate::tune("NEED", 0.1) {
+        if self.need < 0.1 {
             return Ok(());
         }
         let mut shift = vec![0.0; carried.size()];

@@ -22,7 +22,7 @@ use crate::math::newton::Relaxation;
 use crate::trace::{Chain, Draw, Layout, Phase};
 
 /// The sd of the noise added to each chain's start, where x has sd 1.
-const DISPERSION: f64 = 0.3;
+const DISPERSION: f64 = 0.5;
 
 pub enum PointPrior {
     Gaussian(Arc<Paths>),
@@ -77,7 +77,7 @@ impl Context<'_> {
 #[derive(Debug, Clone)]
 enum Level {
     Gaussian(Gaussian),
-    Clustered(Clustered),
+    Clustered(Box<Clustered>),
 }
 
 struct IdealChain {
@@ -122,7 +122,7 @@ pub fn start_chains(
             let own = Vec::from_iter(
                 centre
                     .iter()
-                    .map(|x| x + crate::tune("DISP", DISPERSION) * draw::normal(&mut rng)),
+                    .map(|x| x + DISPERSION * draw::normal(&mut rng)),
             );
             let x = member
                 .iter()
@@ -161,7 +161,7 @@ impl IdealChain {
             each_expansion(&context, &mut params, |_, theta, newton| {
                 theta
                     .iter_mut()
-                    .zip(newton.step().0)
+                    .zip(newton.step())
                     .for_each(|(value, step)| *value += step);
             })?;
         }
@@ -180,7 +180,7 @@ impl IdealChain {
                     count,
                     &mut rng,
                 );
-                Level::Clustered(Clustered::new(blocs))
+                Level::Clustered(Box::new(Clustered::new(blocs)))
             }
         };
         Ok(Self {
@@ -244,7 +244,7 @@ impl Chain for IdealChain {
     fn sweep(&mut self, phase: Phase, watch: &Watch) -> Result<()> {
         let model = self.model.clone();
         let usual_information = self.usual_information.clone();
-        let parallel = !self.company.is_multiple_of(rayon::current_num_threads());
+        let parallel = rayon::current_num_threads() > self.company;
         let context = &Context {
             votes: &model.votes,
             model: &model.items,
@@ -261,7 +261,7 @@ impl Chain for IdealChain {
                 "the likelihood overflowed; are the priors' scales extreme?".into(),
             ));
         }
-        if phase.is_warmup() && !phase.is_settling() && params.dims == 1 {
+        if phase.is_warmup() && !phase.is_settling() {
             likelihood.track_information(&mut self.usual_information);
         }
         match &mut self.level {

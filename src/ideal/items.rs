@@ -5,6 +5,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
+use super::chain::Context;
 use super::kernels::{Voters, size, specialise};
 use super::params::{ItemModel, Params};
 use super::votes::{Slab, Votes};
@@ -14,6 +15,9 @@ use crate::math::draw;
 use crate::math::lanes::{Chunk, LANES, level};
 use crate::math::link::Link;
 use crate::zigzag::{LinearRate, check_bound};
+
+/// How long each flow lasts, at one posterior sd per unit time.
+const DURATION: f64 = 0.8;
 
 /// One item during a flow.
 #[derive(Clone, Copy)]
@@ -74,9 +78,9 @@ impl<const K: usize> Flight<K> {
         let horizon = self.horizon.min(self.time_left);
         let slopes = voters.rate_slopes::<L, K>(&self.theta, &self.velocities, horizon);
         let velocity = self.velocity(size);
-        for k in 0..size {
+        for (k, slope) in slopes[..size].iter().enumerate() {
             let prior = (0..size).map(|l| self.velocities[k][l] * model.precision(l) * velocity[l]);
-            self.rates[k].slope = (slopes[k] + prior.sum::<f64>()).max(0.0);
+            self.rates[k].slope = (slope + prior.sum::<f64>()).max(0.0);
         }
     }
 
@@ -92,10 +96,7 @@ impl<const K: usize> Flight<K> {
         let sign = if flips { -1.0 } else { 1.0 };
         self.rates[k].intercept *= sign;
         (0..size).for_each(|l| self.velocities[k][l] *= sign);
-        // The looser the bound proved, the more the horizon shrinks.
-        let shrink = (self.rates[k].intercept.abs() * crate::tune("HS", 4.0) / bound)
-            .clamp(crate::tune("HMIN", 0.4), 0.8);
-        self.horizon *= if flips { 1.0 } else { shrink };
+        self.horizon *= if flips { 1.0 } else { 0.8 };
         Ok(())
     }
 
@@ -117,7 +118,7 @@ impl<const K: usize> Flight<K> {
 
     /// Moves to the next proposed flip, or to the end of the horizon.
     #[inline(always)]
-    fn travel(&mut self, size: usize, duration: f64, rng: &mut Rng) {
+    fn travel(&mut self, size: usize, rng: &mut Rng) {
         let horizon = self.horizon.min(self.time_left);
         let (mut time, mut first) = (f64::INFINITY, 0);
         for k in 0..size {
@@ -129,12 +130,8 @@ impl<const K: usize> Flight<K> {
             };
         }
         self.proposed = (time < horizon).then_some((first, self.rates[first].at(time)));
-        let growth = if time >= self.horizon {
-            crate::tune("HG", 1.6)
-        } else {
-            1.0
-        };
-        self.horizon = (self.horizon * growth).min(duration).max(1e-4);
+        let growth = if time >= self.horizon { 1.25 } else { 1.0 };
+        self.horizon = (self.horizon * growth).clamp(1e-4, DURATION);
         time = time.min(horizon);
         let velocity = self.velocity(size);
         (0..size).for_each(|l| self.theta[l] += time * velocity[l]);
@@ -171,7 +168,7 @@ impl Items {
         }
     }
 
-    pub fn flow(&mut self, context: &super::chain::Context<'_>, params: &mut Params) -> Result<()> {
+    pub fn flow(&mut self, context: &Context<'_>, params: &mut Params) -> Result<()> {
         let (votes, model, size) = (context.votes, context.model, params.dims + 1);
         let (mut theta, x) = (&mut params.items[..], &params.x);
         let (mut velocities, mut horizons) = (&mut self.velocities[..], &mut self.horizons[..]);
@@ -205,7 +202,6 @@ fn flow_share<S: Simd, L: Link, const K: usize>(
     model: &ItemModel,
     watch: &Watch,
 ) -> Result<()> {
-    let duration = crate::tune("T", 0.7);
     let size = size::<K>(model.dims);
     let (dims, rng) = (size - 1, share.rng);
     let mut stored = (share.theta.chunks_exact_mut(size))
@@ -217,7 +213,7 @@ fn flow_share<S: Simd, L: Link, const K: usize>(
         slab.gather(x, dims, &mut lanes);
         homes.extend(stored.by_ref().take(slab.items.len()));
         for ((theta, velocities), horizon) in &homes {
-            flights.push(Flight::<K>::new(theta, velocities, **horizon, duration));
+            flights.push(Flight::<K>::new(theta, velocities, **horizon, DURATION));
         }
         active.extend(0..flights.len());
         let voters = |index| Voters {
@@ -228,9 +224,6 @@ fn flow_share<S: Simd, L: Link, const K: usize>(
         };
         while !active.is_empty() {
             watch.check()?;
-            if crate::tune("COUNT", 0.0) > 0.0 {
-                COUNT.fetch_add(active.len() as u64, std::sync::atomic::Ordering::Relaxed);
-            }
             for &index in &active {
                 flights[index].measure_rates::<S, L>(voters(index), model);
             }
@@ -243,7 +236,7 @@ fn flow_share<S: Simd, L: Link, const K: usize>(
             let mut kept = 0;
             for place in 0..active.len() {
                 let index = active[place];
-                flights[index].travel(size, duration, rng);
+                flights[index].travel(size, rng);
                 active[kept] = index;
                 kept += usize::from(flights[index].time_left > 0.0);
             }
@@ -260,4 +253,3 @@ fn flow_share<S: Simd, L: Link, const K: usize>(
     }
     Ok(())
 }
-pub static COUNT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);

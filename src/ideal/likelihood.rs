@@ -39,6 +39,11 @@ fn stride(dims: usize) -> usize {
     1 + dims + dims * (dims + 1) / 2
 }
 
+#[inline(always)]
+fn trace(triangle: &[f64], dims: usize) -> f64 {
+    (0..dims).map(|k| triangle[k * (k + 3) / 2]).sum()
+}
+
 impl Expansions {
     /// One pass over the votes, which also takes the items' gradients if `with_items`.
     ///
@@ -83,22 +88,19 @@ impl Expansions {
                 .zip(&other.rows)
                 .for_each(|(sum, value)| *sum += value);
         }
-        for (sums, usual) in total
-            .rows
-            .chunks_exact_mut(stride(1))
-            .zip(context.usual_information)
-        {
-            sums[2] = (sums[2] * usual).sqrt();
+        let rows = total.rows.chunks_exact_mut(stride(model.dims));
+        for (sums, usual) in rows.zip(context.usual_information) {
+            let information = &mut sums[1 + model.dims..];
+            let factor = (usual / (trace(information, model.dims) + 1e-30)).sqrt();
+            information.iter_mut().for_each(|value| *value *= factor);
         }
         Ok(())
     }
 
-    /// Updates a running mean of each row's information, in one dimension.
+    /// Updates a running mean of the trace of each row's information.
     pub fn track_information(&self, usual: &mut Vec<f64>) {
-        let latest = self.parts[0]
-            .rows
-            .chunks_exact(stride(1))
-            .map(|sums| sums[2]);
+        let rows = self.parts[0].rows.chunks_exact(stride(self.dims));
+        let latest = rows.map(|sums| trace(&sums[1 + self.dims..], self.dims));
         if usual.is_empty() {
             usual.extend(latest);
         } else {
@@ -186,8 +188,8 @@ fn add_slab<S: Simd, L: Link, const K: usize>(
             }
         }
         product.push(factors);
-        for k in 0..dims {
-            information[k][k] = information[k][k].max(0.0);
+        for (k, row) in information[..dims].iter_mut().enumerate() {
+            row[k] = row[k].max(0.0);
         }
         let (logs, offset) = (product.total(), offset.to_array());
         for (lane, &row) in rows.iter().enumerate() {

@@ -21,7 +21,6 @@ mod warp_field;
 
 pub use chain::{Model, PointPrior, start_chains};
 pub use gaussian::Paths;
-pub use items::COUNT;
 pub use params::{ItemModel, LinkKind, MAX_DIMS};
 pub use pointwise::{PointwiseDraws, pointwise};
 pub use start::singular_vectors;

@@ -80,12 +80,6 @@ impl Warp {
             if context.phase.is_warmup() {
                 self.relaxation.adapt(a, log_ratio);
             }
-            if let Phase::Warmup { sweep, of } = context.phase
-                && sweep + 1 == of
-                && crate::tune("DBG", 0.0) > 0.0
-            {
-                eprint!("[{knots} {:.2?}]", self.relaxation);
-            }
             if draw::accept(rng, log_ratio) {
                 *params = moved;
                 std::mem::swap(current, &mut self.proposed);
@@ -100,7 +94,7 @@ impl Warp {
         let Phase::Warmup { sweep, of } = context.phase else {
             return Ok(());
         };
-        if params.dims > 1 || of < 3 * STATES * SPACING || crate::tune("WARP", 1.0) == 0.0 {
+        if params.dims > 1 || of < 3 * STATES * SPACING {
             return Ok(());
         }
         let mut waits = [of / 3, 2 * of / 3]

@@ -15,6 +15,9 @@ use crate::math::lanes::{Chunk, LANES, level, splat, sum_pair};
 use crate::math::link::{Logit, Probit};
 use crate::math::newton::Newton;
 
+/// Finer fields gain nothing: their proposals are accepted less often.
+const SEGMENTS: f64 = 8.0;
+
 #[derive(Debug, Clone)]
 pub struct Field {
     /// At most `LANES` of them.
@@ -252,13 +255,12 @@ fn choose_knots(means: &[f64]) -> Vec<f64> {
     let mut sorted = means.to_vec();
     sorted.sort_by(f64::total_cmp);
     let (low, range) = (sorted[0], sorted[sorted.len() - 1] - sorted[0]);
-    let wanted = crate::tune("KNOTS", 8.0);
     let mut knots = vec![low];
     let mut last = 0.0;
     for (rank, &x) in sorted.iter().enumerate() {
         let place = (rank as f64 / (sorted.len() - 1) as f64 + (x - low) / range) / 2.0;
         let is_end = rank + 1 == sorted.len();
-        if (is_end || place - last >= 1.0 / wanted) && x - knots[knots.len() - 1] > 0.02 * range {
+        if (is_end || place - last >= 1.0 / SEGMENTS) && x - knots[knots.len() - 1] > 0.02 * range {
             knots.push(x);
             last = place;
         }

@@ -44,12 +44,11 @@ impl Newton {
         self.precision.solve(&mut self.gradient);
     }
 
-    /// The plain Newton step Q⁻¹g, and its length in standard deviations.
-    pub fn step(&mut self) -> (&[f64], f64) {
+    /// The plain Newton step Q⁻¹g.
+    pub fn step(&mut self) -> &[f64] {
         self.standardise();
-        let length = self.gradient.iter().map(|g| g * g).sum::<f64>().sqrt();
         self.precision.solve_transposed(&mut self.gradient);
-        (&self.gradient, length)
+        &self.gradient
     }
 
     /// Draws a `step`, and returns its log density up to a term in `a` alone.
@@ -101,13 +100,8 @@ impl Relaxation {
             } else {
                 log_ratio.min(0.0).exp()
             };
-            let target = if a < 0.0 {
-                crate::tune("ACCN", 0.9)
-            } else {
-                crate::tune("ACCP", 0.72)
-            };
-            self.tuned = (a + 0.15 * (1.0 - a * a) * (target - chance))
-                .clamp(crate::tune("AMIN", -0.9), 0.99);
+            let target = if a < 0.0 { 0.9 } else { 0.72 };
+            self.tuned = (a + 0.15 * (1.0 - a * a) * (target - chance)).clamp(-0.9, 0.99);
         }
     }
 }

@@ -80,11 +80,6 @@ impl Sampler {
         Ok(Self { chains, threads })
     }
 
-    #[staticmethod]
-    fn count() -> u64 {
-        ideal::COUNT.swap(0, std::sync::atomic::Ordering::Relaxed)
-    }
-
     fn warm_up(
         &mut self,
         py: Python<'_>,
