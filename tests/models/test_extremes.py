@@ -32,6 +32,13 @@ def test_degenerate_chambers(name, model):
     assert_finite(fit(CHAMBERS[name], draws=100, **model))
 
 
+def test_a_partition_of_many_small_blocs():
+    prior = bi.Blocs(max_blocs=64, concentration=np.inf)
+    result = fit(CHAMBERS["40 × 1"], prior=prior, warmup=0, draws=100)
+    assert result.draws["n_blocs"].max() > 20
+    assert result.blocs["certainty"].between(0, 1).all()
+
+
 def test_dimensions_need_members_and_items():
     assert_finite(fit(np.eye(3), dims=2))
     assert_finite(fit(CHAMBERS["identical voters"], dims=3))

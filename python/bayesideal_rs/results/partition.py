@@ -6,7 +6,6 @@ With f(n) = n log n, bloc sizes n_k, and n_kl members shared by bloc k and a dra
 """
 
 from collections.abc import Iterator
-from itertools import combinations
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -84,7 +83,7 @@ def best_partition(labels: Labels, n_labels: int) -> NDArray[np.intp]:
 def _proposals(
     partition: Labels, shared: NDArray[np.intp], seats: "csr_array[np.float64]"
 ) -> Iterator[NDArray[np.intp]]:
-    """Moves of all who would gain by moving alone, then of ever fewer of them, then merges."""
+    """Moves of all who would gain by moving alone, then of ever fewer of them, then a merge."""
     draws, _, n_blocs = shared.shape
     # A last, empty bloc lets a member leave to stand alone.
     counts = np.pad(shared.reshape(-1, n_blocs), ((0, 0), (0, 1)))
@@ -101,8 +100,23 @@ def _proposals(
         moved[movers] = target[movers]
         yield _renumbered(moved)
         movers = movers[: len(movers) // 2]
-    for kept, merged in combinations(range(n_blocs), 2):
+    change = _merge_changes(counts[:, :-1], sizes[:-1], draws)
+    kept, merged = np.unravel_index(change.argmin(), change.shape)
+    if change[kept, merged] < 0:
         yield _renumbered(np.where(partition == merged, kept, partition))
+
+
+def _merge_changes(counts: Labels, sizes: Labels, draws: int) -> NDArray[np.float64]:
+    """Above the diagonal, what merging each pair of blocs would add to the loss."""
+
+    def joined(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float64]:
+        return _n_log_n(a + b) - _n_log_n(a) - _n_log_n(b)
+
+    change = joined(sizes[:, None], sizes)
+    for bloc in range(len(sizes)):
+        met = counts[counts[:, bloc] > 0]
+        change[bloc] -= 2 / draws * joined(met[:, [bloc]], met).sum(axis=0)
+    return np.triu(change, 1).round(_DECIMALS)
 
 
 def certainty(labels: Labels, partition: Labels, shared: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -141,7 +155,9 @@ def _renumbered(labels: Labels) -> NDArray[np.intp]:
 
 
 def _n_log_n(n: NDArray[Any]) -> NDArray[np.float64]:
-    value: NDArray[np.float64] = n * np.log(np.maximum(n, 1))
+    # Counts are many and small, so a table beats a logarithm for each. Index −1 finds the last 0.
+    counts = np.append(np.arange(n.max(initial=0) + 1), 0)
+    value: NDArray[np.float64] = (counts * np.log(np.maximum(counts, 1)))[n]
     return value
 
 
