@@ -52,7 +52,7 @@ def test_wide_letters_line_up_and_control_characters_go():
         "山田   0.000",
         "a [2J  0.000",
     ]
-    assert "-1.0e-05" in Section("T", table=table, any_scale=True).text()
+    assert "-1.00e-05" in Section("T", table=table, any_scale=True).text()
 
 
 def test_the_report_is_self_contained_and_names_stay_text(tmp_path):

@@ -10,6 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 _WIDTH = 100
+_ESTIMATES = ("mean", "sd", "median", "lower", "upper")
 _WHOLE_NUMBERS = ("ess", "waic", "se", "p_waic")
 
 
@@ -17,7 +18,8 @@ _WHOLE_NUMBERS = ("ess", "waic", "se", "p_waic")
 class Section:
     """One part of a summary or a report. A table of more than `rows` rows loses its middle.
 
-    Numbers have three decimals; with `any_scale`, small ones keep two significant digits.
+    Numbers have three decimals. With `any_scale`, small estimates keep three significant digits,
+    and other small numbers two.
     """
 
     title: str
@@ -94,6 +96,8 @@ def _cell(column: str, value: Any, any_scale: bool) -> str:
         return _printable(str(value))
     if column.rstrip("_0123456789") in _WHOLE_NUMBERS:
         return f"{value:,.0f}"
+    if any_scale and column in _ESTIMATES and 0 < abs(value) < 0.1:
+        return f"{value:#.3g}"
     return f"{value:#.2g}" if any_scale and 0 < abs(value) < 0.01 else f"{value:z.3f}"
 
 
