@@ -23,6 +23,7 @@ EXPECTED = {"y": [1, 0, 1], "dose": [0.5, -1200.25, 3], "site": ["FR", "NA", "FR
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("-1200.25", '"(1,200.25)"'),
         CLEAN.replace("3,FR", "3,fr"),
+        CLEAN.replace("3,FR", "3,FR."),
         CLEAN.replace("site\n", "site\n-,(mg),\n"),
         "sep=;\ny;dose;site\n1;0,5;FR\n0;−1.200,25;NA\n1;3;FR",
         "Trial results\nExported,3 May\n\n" + CLEAN + "Total,2,\n\nSource: the registry\n",
@@ -49,6 +50,7 @@ def test_every_container(save, tmp_path):
     [
         ("", "is empty"),
         ("a,b\n", "no rows"),
+        ("a,b\n1,x\0\n", "line 2 has a NUL"),
         ("a,a\n1,2\n", "two columns called 'a'"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Row 3 .* 3 cells"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "Row 3 .* 2 cells"),

@@ -111,7 +111,7 @@ def _na_is_a_code(others: Iterable[str]) -> bool:
 
 
 def _labels(words: list[str], codes: NDArray[np.integer], keep_na: bool) -> Any:
-    """Labels, with spellings that differ in case, width or spacing merged into the commonest."""
+    """Labels. Spellings that differ in case, width, spacing or a last dot become the commonest."""
     missing = {"", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "<NA>"} | (
         set() if keep_na else {"NA"}
     )
@@ -121,6 +121,7 @@ def _labels(words: list[str], codes: NDArray[np.integer], keep_na: bool) -> Any:
     for at in np.argsort(-counts, kind="stable").tolist():
         if words[at] not in missing:
             folded = " ".join(number_form(words[at]).casefold().split())
+            folded = folded.removesuffix(".") or folded
             level_of[at] = levels.setdefault(folded, (len(levels), words[at]))[0]
     spellings = pd.Index([spelling for _, spelling in levels.values()])
     return pd.Categorical.from_codes(level_of[codes], spellings)

@@ -41,7 +41,11 @@ class Source:
                 f"{self.name} is not {self.encoding} text ({error}). {advice}"
             ) from error
         if "\0" in text:
-            raise ValueError(f"{self.name} is not {self.encoding} text. {advice}")
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise ValueError(
+                f"{self.name} is not {self.encoding} text: line {line:,} has a NUL character. "
+                f"{advice} If the encoding is right, remove the NULs."
+            )
         return text.replace("\ufeff", "")
 
     def choose(self, names: list[str], what: str) -> str:

@@ -80,6 +80,8 @@ def _from_formula(text: str, data: Any, event: object) -> Design:
     formula = Formula(text, list(frame.columns))
     missing = np.any([is_missing(frame[name]) for name in formula.variables], axis=0)
     complete = frame.loc[~np.broadcast_to(missing, len(frame)), formula.variables]
+    if len(frame) and (empty := [n for n in formula.variables if is_missing(frame[n]).all()]):
+        raise ValueError(f"There is nothing to fit: every value of {listing(empty)} is missing.")
     check_size(len(complete), len(formula.right))
     rows, complete = complete.index, complete.reset_index(drop=True)
     response = read_response(*formula.response(complete), event)
