@@ -96,7 +96,9 @@ impl<const K: usize> Flight<K> {
         let sign = if flips { -1.0 } else { 1.0 };
         self.rates[k].intercept *= sign;
         (0..size).for_each(|l| self.velocities[k][l] *= sign);
-        self.horizon *= if flips { 1.0 } else { 0.8 };
+        // The looser the bound proved, the more the horizon shrinks.
+        let shrink = (4.0 * rate.abs() / bound).clamp(0.4, 0.8);
+        self.horizon *= if flips { 1.0 } else { shrink };
         Ok(())
     }
 
@@ -130,8 +132,8 @@ impl<const K: usize> Flight<K> {
             };
         }
         self.proposed = (time < horizon).then_some((first, self.rates[first].at(time)));
-        let growth = if time >= self.horizon { 1.25 } else { 1.0 };
-        self.horizon = (self.horizon * growth).clamp(1e-4, DURATION);
+        let growth = if time >= self.horizon { 1.6 } else { 1.0 };
+        self.horizon = (self.horizon * growth).clamp(1e-12, DURATION);
         time = time.min(horizon);
         let velocity = self.velocity(size);
         (0..size).for_each(|l| self.theta[l] += time * velocity[l]);

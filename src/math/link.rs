@@ -81,7 +81,7 @@ impl Link for Probit {
     }
 
     /// The curvature falls from 1 to 0, and stays under (1 − u²)₊⁸ + 1e-5, with
-    /// u = (t + 1.66)₊/7.82. A test proves it.
+    /// u = (t + 1.66)₊/7.82, and under 1e-16 from u = 1.4 on. A test proves it.
     #[inline(always)]
     fn curvature_bound<S: Simd>(from: Lanes<S>, to: Lanes<S>) -> Lanes<S> {
         let u = from.min(to).mul_add(1.0 / 7.82, 1.66 / 7.82).max(0.0);
@@ -89,7 +89,11 @@ impl Link for Probit {
         let base = (-u).mul_add(u, 1.0).max(0.01);
         let square = base * base;
         let fourth = square * square;
-        fourth.mul_add(fourth, 1e-5)
+        // Far votes must cost nothing, however fast they move.
+        let floor = u
+            .simd_lt(1.4)
+            .select(splat(u.simd, 1e-5), splat(u.simd, 0.0));
+        fourth.mul_add(fourth, floor)
     }
 }
 
@@ -172,14 +176,14 @@ mod tests {
     #[test]
     fn the_probit_envelope_holds_everywhere() {
         assert!(least_bound::<Probit>(-2.0, -2.0) >= 1.0);
-        for cell in -2_000..8_000 {
+        for cell in -2_000..10_000 {
             let (left, right) = (f64::from(cell) / 1e3, (cell + 1) as f32 / 1e3);
             assert!(
                 probit(left)[2] < least_bound::<Probit>(right, right),
                 "{left}"
             );
         }
-        assert!(probit(8.0)[2] < least_bound::<Probit>(f32::MAX, f32::MAX));
+        assert!(probit(10.0)[2] < least_bound::<Probit>(f32::MAX, f32::MAX));
     }
 
     proptest! {

@@ -27,7 +27,7 @@ class Probit:
     def envelope(self, start: Floats, end: Floats) -> Any:
         """A bound on w from `start` to `end`. Both w and this curve fall as t rises."""
         u = np.maximum(np.minimum(start, end) + 1.66, 0) / 7.82
-        return np.maximum(1 - u**2, 0) ** 8 + 1e-5
+        return np.maximum(1 - u**2, 0.01) ** 8 + 1e-5 * (u < 1.4)
 
 
 class Logit:
