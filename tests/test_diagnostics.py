@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
-
 from bayesideal_rs.results.diagnostics import describe, diagnose
 
 

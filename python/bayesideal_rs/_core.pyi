@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from bayesideal_rs.models.settings import Progress
 from bayesideal_rs.models.spec import BlocSpec, Draws, ItemSpec, PathSpec, VotesSpec
 from bayesideal_rs.priors import Blocs
+from bayesideal_rs.results.prediction import Parameters
 
 SIMD: str
 VERSION: str
@@ -51,14 +52,10 @@ class Sampler:
 
 def singular_vectors(votes: VotesSpec, dims: int) -> NDArray[np.float64]: ...
 def pointwise(
-    member_row: NDArray[np.int32],
-    item: NDArray[np.int32],
-    yea: NDArray[np.bool_],
-    x: NDArray[np.float64],
-    alpha: NDArray[np.float32],
-    beta: NDArray[np.float32],
-    link: str,
-    threads: int,
+    votes: VotesSpec, parameters: Parameters, threads: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+def tallies(
+    votes: VotesSpec, parameters: Parameters, group: NDArray[np.uintp], groups: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
 
 @final

@@ -22,6 +22,6 @@ mod warp_field;
 pub use chain::{Model, PointPrior, start_chains};
 pub use gaussian::Paths;
 pub use params::{ItemModel, LinkKind, MAX_DIMS};
-pub use pointwise::{PointwiseDraws, pointwise};
+pub use pointwise::{PointwiseDraws, Predictor};
 pub use start::singular_vectors;
 pub use votes::{Cast, Votes};

@@ -10,6 +10,9 @@ use crate::math::lanes::{Chunk, LANES};
 /// A slab's sums over items are taken in `f32`, so it holds few of them.
 pub const MAX_SLAB_ITEMS: usize = 64;
 
+/// Gathering and scattering a roster costs about as much as this many items.
+const ROSTER_COST: usize = 4;
+
 /// How many unfilled slabs a new item is tried against, the latest first.
 const OPEN_SLABS: usize = 8;
 
@@ -104,7 +107,7 @@ struct Draft {
 }
 
 impl Draft {
-    /// Takes an item unless the cells that this adds would be mostly empty.
+    /// Takes an item if that costs less than a slab of its own would.
     fn offer(&mut self, item: u32, voters: &[i32]) -> bool {
         let mut known = self.roster.iter().peekable();
         let newcomers = Vec::from_iter(voters.iter().map(|&row| row as u32).filter(|row| {
@@ -113,9 +116,9 @@ impl Draft {
         }));
         let (count, width) = (self.items.len(), self.roster.len().div_ceil(LANES));
         let wider = (self.roster.len() + newcomers.len()).div_ceil(LANES);
-        let added = (count + 1) * wider - count * width;
+        let cost = |items: usize, width: usize| (items + ROSTER_COST) * width;
         let fits =
-            added <= 2 * voters.len().div_ceil(LANES) && 4 * newcomers.len() <= voters.len() + 16;
+            cost(count + 1, wider) - cost(count, width) <= cost(1, voters.len().div_ceil(LANES));
         if fits {
             self.items.push(item);
             self.roster.extend(newcomers);
@@ -235,7 +238,7 @@ mod tests {
             found.sort();
             prop_assert_eq!(found, Vec::from_iter((0..yea.len()).map(|v| (item[v], row[v], yea[v]))));
             let cells: usize = votes.slabs.iter().map(|slab| slab.signs.len() * LANES).sum();
-            prop_assert!(cells <= 2 * (yea.len() + LANES * items));
+            prop_assert!(cells <= (1 + ROSTER_COST) * (yea.len() + LANES * items));
         }
     }
 }

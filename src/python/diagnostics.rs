@@ -1,12 +1,11 @@
 //! R-hat and ESS.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray3};
+use numpy::{IntoPyArray, PyReadonlyArray3};
 use pyo3::prelude::*;
 
+use super::Vector;
 use super::run::run;
 use crate::diagnostics;
-
-type Vector<'py> = Bound<'py, PyArray1<f64>>;
 
 /// R-hat and bulk ESS for each column of a C-ordered (chain, draw, column) array.
 #[pyfunction]

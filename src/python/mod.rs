@@ -3,6 +3,7 @@
 mod diagnostics;
 mod model;
 mod pieces;
+mod prediction;
 mod probit;
 mod run;
 mod sampler;
@@ -12,6 +13,8 @@ use pyo3::prelude::*;
 
 use crate::error::Error;
 use crate::math::lanes;
+
+type Vector<'py> = Bound<'py, numpy::PyArray1<f64>>;
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
@@ -32,7 +35,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(probit::probit, module)?)?;
     module.add_class::<sampler::Sampler>()?;
     module.add_class::<pieces::Pieces>()?;
-    module.add_function(wrap_pyfunction!(sampler::pointwise, module)?)?;
+    module.add_function(wrap_pyfunction!(prediction::pointwise, module)?)?;
+    module.add_function(wrap_pyfunction!(prediction::tallies, module)?)?;
     module.add_function(wrap_pyfunction!(sampler::singular_vectors, module)?)?;
     Ok(())
 }

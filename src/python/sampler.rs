@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use numpy::{
-    Element, IntoPyArray, PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
-    PyReadonlyArray3, PyUntypedArrayMethods,
-};
+use numpy::{Element, IntoPyArray, PyArray3, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::model::{BlocSpec, ItemSpec, PointSpec, VotesSpec, link_kind};
+use super::Vector;
+use super::model::{BlocSpec, ItemSpec, PointSpec, VotesSpec};
 use super::run::run;
 use crate::blocs::{Blocs, Regression};
 use crate::chains::streams;
-use crate::ideal::{self, Cast, Model, PointwiseDraws, Votes};
+use crate::ideal::{self, Model, Votes};
 use crate::trace::{self, Chain, Draw};
 
 #[pyclass(module = "bayesideal_rs._core")]
@@ -134,42 +132,6 @@ fn allocate<'py, T: Element>(
         named.set_item(name, &array)?;
     }
     Ok(array)
-}
-
-type Vector<'py> = Bound<'py, PyArray1<f64>>;
-
-/// For each vote, the mean probability of the vote cast and the variance of its logarithm.
-#[pyfunction]
-#[allow(clippy::too_many_arguments, reason = "each is one array of the fit")]
-pub fn pointwise<'py>(
-    py: Python<'py>,
-    member_row: PyReadonlyArray1<'py, i32>,
-    item: PyReadonlyArray1<'py, i32>,
-    yea: PyReadonlyArray1<'py, bool>,
-    x: PyReadonlyArray3<'py, f64>,
-    alpha: PyReadonlyArray2<'py, f32>,
-    beta: PyReadonlyArray3<'py, f32>,
-    link: &str,
-    threads: usize,
-) -> PyResult<(Vector<'py>, Vector<'py>)> {
-    let cast = Cast {
-        row: member_row.as_slice()?,
-        item: item.as_slice()?,
-        yea: yea.as_slice()?,
-    };
-    let draws = PointwiseDraws {
-        x: x.as_slice()?,
-        alpha: alpha.as_slice()?,
-        beta: beta.as_slice()?,
-        draws: x.shape()[0],
-        dims: x.shape()[2],
-    };
-    let link = link_kind(link)?;
-    let moments = run(py, threads, None, |watch| {
-        ideal::pointwise(cast, &draws, link, watch)
-    })?;
-    let (means, variances): (Vec<_>, Vec<_>) = moments.into_iter().unzip();
-    Ok((means.into_pyarray(py), variances.into_pyarray(py)))
 }
 
 /// The members' leading singular vectors, flattened from (member, dimension). No seed enters.

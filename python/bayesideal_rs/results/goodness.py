@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.checks import one_of
 from bayesideal_rs.results.frames import beside, intervals, pooled, roll_call, spaced, who
-from bayesideal_rs.results.prediction import Floats, Parameters, pointwise
+from bayesideal_rs.results.prediction import Floats, Parameters, tallies
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit
 
 STATISTICS = ("classification", "apre", "gmp")
 # Each draw behind the intervals takes a pass over the votes.
-_INTERVAL_DRAWS = 100
+_INTERVAL_DRAWS = 400
 # Above this variance of a vote's log probability, WAIC is a poor stand-in for leaving it out.
 _UNSTABLE = 0.4
 
@@ -25,7 +25,7 @@ class _Tally:
 
     def __init__(self, fit: "IdealFit", by: str | None) -> None:
         votes, rows = roll_call(fit.posterior)
-        self.group: NDArray[np.intp] | None = None
+        self.group = np.zeros(len(votes.yea), dtype=np.intp)
         self.labels = pd.DataFrame(index=[0])
         if by == "member":
             self.group, self.labels = rows.of_votes(votes).astype(np.intp), who(fit.posterior)
@@ -37,16 +37,16 @@ class _Tally:
         self.minority = self._sum(np.where(lead == 0, 0.5, (lead > 0) != votes.yea))
 
     def _sum(self, values: NDArray[Any]) -> Floats:
-        if self.group is None:
-            return np.array([values.sum()], dtype=float)
         return np.bincount(self.group, values, len(self.labels)).astype(float)
 
     def __call__(self, probability: Floats) -> Floats:
-        """Statistic × group. A group that was never in a minority has no APRE."""
-        errors = self._sum(probability < 0.5)
+        """Statistic × group."""
+        return self.of_sums(self._sum(probability < 0.5), self._sum(np.log(probability)))
+
+    def of_sums(self, errors: Floats, log_likelihood: Floats) -> Floats:
+        """A group that was never in a minority has no APRE."""
         votes, minority = (np.where(n > 0, n, np.nan) for n in (self.votes, self.minority))
-        gmp = np.exp(self._sum(np.log(probability)) / votes)
-        return np.array([1 - errors / votes, 1 - errors / minority, gmp])
+        return np.array([1 - errors / votes, 1 - errors / minority, np.exp(log_likelihood / votes)])
 
 
 def fit_statistics(fit: "IdealFit", by: str | None = None, *, level: float = 0.95) -> pd.DataFrame:
@@ -60,11 +60,11 @@ def fit_statistics(fit: "IdealFit", by: str | None = None, *, level: float = 0.9
     votes, rows = roll_call(fit.posterior)
     cast = (rows.of_votes(votes), votes.item_index, votes.yea)
     chosen = spaced(len(pooled(fit.draws["alpha"])), _INTERVAL_DRAWS)
-    singles = (Parameters.of(fit.posterior, [draw]) for draw in chosen)
-    draws = np.array([tally(pointwise(single, *cast)[0]) for single in singles])
+    sums = tallies(Parameters.of(fit.posterior, chosen), cast, tally.group, len(tally.labels))
+    draws = tally.of_sums(*sums)
     tables = [pd.DataFrame({"votes": tally.votes.astype(int)})]
     for k, overall in enumerate(tally(fit._pointwise[0])):
-        spread = intervals(draws[:, k], level).drop(columns="sd").add_prefix(f"{STATISTICS[k]}_")
+        spread = intervals(draws[k], level).drop(columns="sd").add_prefix(f"{STATISTICS[k]}_")
         tables += [pd.DataFrame({STATISTICS[k]: overall}), spread]
     return beside(tally.labels, *tables)
 

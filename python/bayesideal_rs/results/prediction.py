@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bayesideal_rs import _core
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.machine import cores, require_memory
+from bayesideal_rs.models.spec import VotesSpec
 from bayesideal_rs.results.chamber import find_items, rows_of
 from bayesideal_rs.results.frames import pooled, roll_call, who, with_dims
 from bayesideal_rs.results.posterior import Posterior
@@ -39,18 +40,26 @@ def pointwise(
     draws: Parameters, row: NDArray[Any], item: NDArray[Any], yea: NDArray[np.bool_]
 ) -> tuple[Floats, Floats]:
     """Over draws, the mean probability of each vote and the variance of its logarithm."""
-    mean, variance = _core.pointwise(
-        np.ascontiguousarray(row, dtype=np.int32),
-        np.ascontiguousarray(item, dtype=np.int32),
-        np.ascontiguousarray(yea),
-        np.ascontiguousarray(draws.x, dtype=np.float64),
-        np.ascontiguousarray(draws.alpha, dtype=np.float32),
-        np.ascontiguousarray(draws.beta, dtype=np.float32),
-        draws.link,
-        cores(),
-    )
+    mean, variance = _core.pointwise(*_for_core(draws, row, item, yea), cores())
     # A probability that underflows must still have a logarithm.
     return np.maximum(mean, np.finfo(float).tiny), variance
+
+
+def tallies(
+    draws: Parameters, cast: tuple[NDArray[Any], ...], group: NDArray[np.intp], groups: int
+) -> list[Floats]:
+    """Draw × group: the votes with a probability under a half, and the log likelihood."""
+    sums = _core.tallies(*_for_core(draws, *cast), group.astype(np.uintp), groups)
+    return [values.reshape(groups, -1)[:, : len(draws.x)].T for values in sums]
+
+
+def _for_core(
+    draws: Parameters, row: NDArray[Any], item: NDArray[Any], yea: NDArray[np.bool_]
+) -> tuple[VotesSpec, Parameters]:
+    row, item = (np.ascontiguousarray(index, dtype=np.int32) for index in (row, item))
+    alpha, beta = (np.ascontiguousarray(part, dtype=np.float32) for part in draws[1:3])
+    votes = VotesSpec(row, item, np.ascontiguousarray(yea), draws.x.shape[1], alpha.shape[1])
+    return votes, Parameters(np.ascontiguousarray(draws.x, np.float64), alpha, beta, draws.link)
 
 
 def of_votes_cast(fit: "IdealFit") -> tuple[Floats, Floats]:

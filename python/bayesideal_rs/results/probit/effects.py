@@ -101,14 +101,18 @@ def _variable_changes(design: Design, encoder: Encoder) -> Iterator[_Change]:
         return X
 
     for name in map(str, encoder.frame):
-        values = encoder.frame[name]
+        values, columns = encoder.frame[name], encoder.columns_of(name)
         if values.dtype.kind != "f" or name in categorised or values.isin([0, 1]).all():
             first, *others = values.drop_duplicates().sort_values()
             start = with_value(name, first)
             for other in others:
                 label = f"{plain(other)} vs {plain(first)}"
                 yield _contrast(name, label, design.X, start, with_value(name, other))
-        elif values.nunique() > 1:
+        elif values.nunique() == 1:
+            continue
+        elif [design.names[k] for k in columns] == [name]:
+            yield _Change(name, "slope", columns, None, np.ones((len(values), 1)))
+        else:
             # Stepping towards the middle stays within the range of a spline or a logarithm.
             middle = (values.min() + values.max()) / 2
             step = np.where(values < middle, 1e-6, -1e-6) * values.std()
@@ -116,7 +120,6 @@ def _variable_changes(design: Design, encoder: Encoder) -> Iterator[_Change]:
                 (with_value(name, moved) - design.X) / (moved - values).to_numpy()[:, None]
                 for moved in (values + step, values + 2 * step)
             )
-            columns = encoder.columns_of(name)
             sizes = np.abs(near[:, columns]).mean(axis=0)
             if (np.abs(near - far)[:, columns].mean(axis=0) < 1e-2 * sizes).all():
                 yield _Change(name, "slope", columns, None, (2 * near - far)[:, columns])
