@@ -100,6 +100,8 @@ def _variable_changes(design: Design, encoder: Encoder) -> Iterator[_Change]:
         check_values(X, design.names, design.rows)
         return X
 
+    # A loaded fit learns which columns each term makes when it first encodes.
+    encoder.encode(encoder.frame, design.X)
     for name in map(str, encoder.frame):
         values, columns = encoder.frame[name], encoder.columns_of(name)
         if values.dtype.kind != "f" or name in categorised or values.isin([0, 1]).all():
