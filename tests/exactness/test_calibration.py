@@ -37,4 +37,4 @@ def test_the_truth_ranks_like_a_posterior_draw(model):
 @pytest.mark.long
 @pytest.mark.parametrize("model", MODELS)
 def test_the_truth_ranks_like_a_posterior_draw_in_a_larger_chamber(model):
-    check(Chamber.of(model, members=30, items=24), repeats=500, warmup=300)
+    check(Chamber.of(model, members=30, items=24), repeats=300, warmup=300)

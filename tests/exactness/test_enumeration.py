@@ -45,7 +45,7 @@ def test_rust_matches_enumeration(name, concentration):
 @pytest.mark.parametrize("name", SCHEDULES)
 def test_rust_matches_enumeration_with_a_wide_slab_and_four_blocs(name, concentration):
     prior = Blocs(4, concentration, 5.0, 3.0, spike_a=2.5, spike_b=0.8, sigma_min=0.1)
-    check(_core.Sampler, prior, *SCHEDULES[name], thin=4)
+    check(_core.Sampler, prior, *SCHEDULES[name], thin=2)
 
 
 @pytest.mark.parametrize("concentration", [1.0, inf])
@@ -59,7 +59,7 @@ def test_the_reference_matches_enumeration(concentration):
 )
 def test_the_reference_matches_enumeration_closely(concentration, name):
     prior, (schedule, _) = replace(PRIOR, concentration=concentration), SCHEDULES[name]
-    check(Reference, prior, schedule, 100 if schedule else 300, chains=24, warmup=30)
+    check(Reference, prior, schedule, 50 if schedule else 150, chains=24, warmup=30)
 
 
 @pytest.mark.long

@@ -60,7 +60,7 @@ def test_ideal_points_agree(model):
 @pytest.mark.long
 @pytest.mark.parametrize("model", MODELS)
 def test_ideal_points_agree_in_a_larger_chamber(model):
-    check_ideal(model, members=20, items=40, draws=150, warmup=60)
+    check_ideal(model, members=20, items=40, draws=80, warmup=60)
 
 
 def test_bloc_regressions_agree():

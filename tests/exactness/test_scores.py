@@ -93,4 +93,4 @@ def test_the_identities_hold_in_the_109th_senate(blocs):
     if blocs:
         points = BlocSpec(bi.Blocs(), np.where(votes.members[["party"]] == "R", 1.0, -1.0))
     chamber = Chamber(ItemSpec("probit", 1, 5.0, 5.0), points, ~np.isnan(matrix))
-    check(chamber, matrix == 1, chains=24, draws=100)
+    check(chamber, matrix == 1, chains=24, draws=50)

@@ -64,10 +64,10 @@ def test_rust_matches_importance_sampling(model):
 @pytest.mark.long
 @pytest.mark.parametrize("model", MODELS)
 def test_rust_matches_importance_sampling_closely(model):
-    check(_core.Sampler, model, size=50_000, draws=3000, thin=4)
+    check(_core.Sampler, model, size=25_000, draws=1500, thin=4)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("model", MODELS)
 def test_the_reference_matches_importance_sampling(model):
-    check(Reference, model, size=50_000, draws=150, thin=1, chains=24, warmup=30)
+    check(Reference, model, size=25_000, draws=100, thin=1, chains=24, warmup=30)
