@@ -16,6 +16,8 @@ Floats = NDArray[np.float64]
 # Members with fewer votes are estimated, but take no part in fixing the mean and sd.
 MIN_VOTES = 20
 
+_MAX_ROUNDS = 50
+
 
 def well_measured(votes_cast: NDArray[np.intp], dims: int) -> NDArray[np.bool_]:
     """The rows that fix the scale: all of them, if most have few votes."""
@@ -88,9 +90,12 @@ def standard_frames(
     if orient is None:
         return Frames(centre, whiten)
     reference = core[0, -1] @ whiten[0, -1]
-    for _ in range(3):
+    # Clear data settle in two rounds; on weak data the first reference can be far off.
+    for _ in range(_MAX_ROUNDS):
         matrix = whiten @ nearest_rotation(whiten @ (core.swapaxes(2, 3) @ reference))
-        reference = _mean_image(core, matrix)
+        previous, reference = reference, _mean_image(core, matrix)
+        if np.abs(reference - previous).max() < 1e-4:
+            break
     offset = _mean_image(centre[:, :, None], matrix)
     return Frames(centre, matrix @ orient(_mean_image(x, matrix) - offset, Frames(centre, matrix)))
 
