@@ -266,8 +266,11 @@ impl Chain for IdealChain {
         }
         match &mut self.level {
             Level::Gaussian(level) => {
-                self.warp
-                    .update(context, params, likelihood, &*level.paths, rng)?;
+                // Over several periods the warp gains no more than it costs.
+                if level.paths.periods == 1 {
+                    self.warp
+                        .update(context, params, likelihood, &*level.paths, rng)?;
+                }
                 level.update_points(context, params, likelihood, rng)?;
                 gauge::update(context, &level.paths, params, rng);
             }

@@ -6,12 +6,15 @@ use std::sync::Arc;
 use super::chain::Context;
 use super::likelihood::Expansions;
 use super::params::Params;
+use super::votes::Votes;
 use super::warp::Companion;
 use super::warp_field::Field;
 use crate::chains::Rng;
 use crate::error::{Result, require};
 use crate::math::draw;
+use crate::math::lanes::LANES;
 use crate::math::newton::{Newton, Relaxation};
+use crate::trace::Phase;
 
 /// Each member's path is a run of rows. Its first row is normal about `mean`, and each later one
 /// about the row before. The standard normal prior is the case of one period.
@@ -110,30 +113,31 @@ impl Paths {
     }
 }
 
+/// For one period, where each path is one row.
 impl Companion for &Paths {
     fn expand(&self, field: &Field, x: &[f64], _: &[f64], newton: &mut Newton) -> f64 {
-        let mut value = 0.0;
-        for (rows, mean) in self.rows.iter().zip(&self.mean) {
-            for row in rows.clone() {
-                let root = self.precision[row].sqrt();
-                let [a, b] = field.hats(row, x[row], root);
-                value += if row == rows.start {
-                    newton.add_residual(root * (x[row] - mean), &[a, b])
-                } else {
-                    let [c, d] = field.hats(row - 1, x[row - 1], -root);
-                    newton.add_residual(root * (x[row] - x[row - 1]), &[a, b, c, d])
-                };
-            }
-        }
-        value
+        let term = |(row, &x): (usize, &f64)| {
+            let root = self.precision[row].sqrt();
+            newton.add_residual(root * (x - self.mean[row]), &field.hats(row, x, root))
+        };
+        x.iter().enumerate().map(term).sum()
     }
 }
+
+/// Members whom the votes place vaguely have skewed conditionals, and set the worst ESS. As many
+/// as fill one vector take this many more steps in a sweep, over their own votes alone.
+const EXTRA_STEPS: usize = 4;
+
+/// The share of the median member's information under which a member counts as vague.
+const VAGUE: f64 = 0.15;
 
 #[derive(Debug, Clone)]
 pub struct Gaussian {
     pub paths: Arc<Paths>,
     relaxations: Vec<Relaxation>,
     proposed: Expansions,
+    /// The lagging paths, and their votes.
+    laggards: Option<Arc<(Vec<usize>, Votes)>>,
 }
 
 impl Gaussian {
@@ -141,11 +145,12 @@ impl Gaussian {
         Self {
             relaxations: vec![Relaxation::default(); paths.rows.len()],
             proposed: Expansions::default(),
+            laggards: None,
             paths,
         }
     }
 
-    /// One Metropolis step for each member's whole path. `current` is kept true to `params`.
+    /// Moves each member's whole path. `current` is kept true to `params`, row by row.
     pub fn update_points(
         &mut self,
         context: &Context<'_>,
@@ -153,24 +158,68 @@ impl Gaussian {
         current: &mut Expansions,
         rng: &mut Rng,
     ) -> Result<()> {
+        self.step(context, 0..self.paths.rows.len(), params, current, rng)?;
+        if let Some((chosen, votes)) = self.laggards.clone().as_deref() {
+            let context = &Context { votes, ..*context };
+            for _ in 0..EXTRA_STEPS {
+                self.step(context, chosen.iter().copied(), params, current, rng)?;
+            }
+        }
+        if matches!(context.phase, Phase::Warmup { sweep, of } if sweep + 1 == of) {
+            self.choose_laggards(context);
+        }
+        Ok(())
+    }
+
+    fn choose_laggards(&mut self, context: &Context<'_>) {
+        let (rows, votes, usual) = (&self.paths.rows, context.votes, context.usual_information);
+        let mut sorted = usual.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        let Some(median) = sorted.get(sorted.len() / 2) else {
+            return;
+        };
+        let information = |path: usize| usual[rows[path].start];
+        let lags = |&path: &usize| rows[path].len() == 1 && information(path) < VAGUE * median;
+        let mut chosen = Vec::from_iter((0..rows.len()).filter(lags));
+        chosen.sort_by(|&a, &b| information(a).total_cmp(&information(b)));
+        chosen.truncate(LANES);
+        let own = Vec::from_iter(chosen.iter().map(|&path| rows[path].start as u32));
+        self.laggards = (!chosen.is_empty()).then(|| Arc::new((chosen, votes.restricted_to(&own))));
+    }
+
+    /// One Metropolis step for each `chosen` path, all of whose votes `context` must hold.
+    fn step(
+        &mut self,
+        context: &Context<'_>,
+        chosen: impl Iterator<Item = usize>,
+        params: &mut Params,
+        current: &mut Expansions,
+        rng: &mut Rng,
+    ) -> Result<()> {
         let (paths, dims) = (&*self.paths, params.dims);
-        let cells = |rows: &Range<usize>| rows.start * dims..rows.end * dims;
+        let cells = |path: usize| paths.rows[path].start * dims..paths.rows[path].end * dims;
         let (mut newton, mut steps) = (Newton::default(), vec![0.0; params.x.len()]);
-        let forward = Vec::from_iter(paths.rows.iter().enumerate().map(|(path, rows)| {
+        let forward = Vec::from_iter(chosen.map(|path| {
             let value = paths.expand(path, dims, &params.x, current, &mut newton);
             let a = self.relaxations[path].draw(rng);
-            (a, value, newton.propose(a, &mut steps[cells(rows)], rng))
+            (
+                path,
+                a,
+                value,
+                newton.propose(a, &mut steps[cells(path)], rng),
+            )
         }));
         let x = Vec::from_iter(params.x.iter().zip(&steps).map(|(x, step)| x + step));
         self.proposed.evaluate(context, &x, &params.items, false)?;
-        for (path, (rows, (a, value, there))) in paths.rows.iter().zip(forward).enumerate() {
+        for (path, a, value, there) in forward {
             let gain = paths.expand(path, dims, &x, &self.proposed, &mut newton) - value;
-            let log_ratio = gain + newton.log_density_back(a, &steps[cells(rows)]) - there;
+            let log_ratio = gain + newton.log_density_back(a, &steps[cells(path)]) - there;
             if context.settle(&mut self.relaxations[path], a, gain, log_ratio)
                 || draw::accept(rng, log_ratio)
             {
-                params.x[cells(rows)].copy_from_slice(&x[cells(rows)]);
-                rows.clone()
+                params.x[cells(path)].copy_from_slice(&x[cells(path)]);
+                paths.rows[path]
+                    .clone()
                     .for_each(|row| current.copy_row(row, &self.proposed));
             }
         }

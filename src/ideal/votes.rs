@@ -176,6 +176,45 @@ impl Votes {
         })
     }
 
+    /// The votes of some rows alone. Each keeps its slabs, empty cells and all, so its log
+    /// likelihood has the same constant here as in the whole.
+    pub fn restricted_to(&self, rows: &[u32]) -> Self {
+        let restrict = |slab: &Slab| {
+            let places = Vec::from_iter(
+                rows.iter()
+                    .filter_map(|row| slab.roster.binary_search(row).ok()),
+            );
+            let mut signs = Vec::new();
+            for index in 0..slab.items.len() {
+                let mut own = Chunk::zeros(places.len());
+                Chunk::fill(
+                    &mut own,
+                    places
+                        .iter()
+                        .map(|&place| Chunk::at(slab.signs_of(index), place).into()),
+                );
+                signs.extend(own);
+            }
+            Slab {
+                roster: places.iter().map(|&place| slab.roster[place]).collect(),
+                items: slab.items.clone(),
+                signs,
+            }
+        };
+        let slabs = Vec::from_iter(
+            self.slabs
+                .iter()
+                .map(restrict)
+                .filter(|slab| !slab.roster.is_empty()),
+        );
+        Self {
+            rows: self.rows,
+            order: self.order.clone(),
+            parts: std::iter::once(0..slabs.len()).collect(),
+            slabs,
+        }
+    }
+
     pub fn items(&self) -> usize {
         self.order.len()
     }
@@ -236,6 +275,10 @@ mod tests {
                 }
             }
             found.sort();
+            let few = votes.restricted_to(&[rows as u32 - 1]);
+            let signs = few.slabs.iter().flat_map(|slab| &slab.signs).map(|chunk| chunk.0[0]);
+            let own = (0..yea.len()).filter(|&v| row[v] == rows as i32 - 1);
+            prop_assert_eq!(signs.sum::<f32>(), own.map(|v| if yea[v] { 1.0 } else { -1.0 }).sum::<f32>());
             prop_assert_eq!(found, Vec::from_iter((0..yea.len()).map(|v| (item[v], row[v], yea[v]))));
             let cells: usize = votes.slabs.iter().map(|slab| slab.signs.len() * LANES).sum();
             prop_assert!(cells <= (1 + ROSTER_COST) * (yea.len() + LANES * items));
