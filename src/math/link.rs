@@ -38,23 +38,16 @@ pub struct Logit;
 /// 1/√(2π).
 const PEAK: f32 = 0.398_942_3;
 
-/// `scaled_tail` as a numerator and a denominator. The hazard φ(a)/Φ(−a) is
+/// Φ(−a) · e^(a²/2) for a ≥ 0. The hazard φ(a)/Φ(−a) is
 /// a + P(a)/Q(a), a minimax fit good to 7e-8.
 #[inline(always)]
-fn tail_fraction<S: Simd>(a: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+pub fn scaled_tail<S: Simd>(a: Lanes<S>) -> Lanes<S> {
     const Q: [f32; 5] = [1.0, 8.682_177, 35.721_447, 78.947_14, 81.573_166];
     const P: [f32; 4] = [0.999_523_46, 8.703_565, 33.348_88, 65.085_97];
     // Past 1e4, P/Q is below the rounding of a, and Q is kept from overflowing.
     let capped = a.min(1e4);
     let q = horner(capped, Q);
-    (q * PEAK, a.mul_add(q, horner(capped, P)))
-}
-
-/// Φ(−a) · e^(a²/2) for a ≥ 0.
-#[inline(always)]
-pub fn scaled_tail<S: Simd>(a: Lanes<S>) -> Lanes<S> {
-    let (numerator, denominator) = tail_fraction(a);
-    numerator / denominator
+    q * PEAK / a.mul_add(q, horner(capped, P))
 }
 
 impl Link for Probit {
@@ -62,16 +55,13 @@ impl Link for Probit {
     fn terms<S: Simd>(t: Lanes<S>) -> Terms<S> {
         // On the wrong side, Φ = tail · e^(−t²/2) and the exponential cancels from φ/Φ.
         let (wrong, right) = (t.min(0.0), t.max(0.0));
-        let (tail, denominator) = tail_fraction(t.abs());
+        let tail = scaled_tail(t.abs());
         let bell = exp2(right * (-0.5 * LOG2_E) * right);
-        let numerator = t
-            .simd_lt(0.0)
-            .select(tail, (-tail).mul_add(bell, denominator));
-        let slope = bell * (denominator * PEAK) / numerator;
+        let factor = t.simd_lt(0.0).select(tail, (-tail).mul_add(bell, 1.0));
         Terms {
             offset: wrong * -0.5 * wrong,
-            factor: numerator / denominator,
-            slope,
+            factor,
+            slope: bell * PEAK / factor,
         }
     }
 
