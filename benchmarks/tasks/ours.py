@@ -14,6 +14,9 @@ from tasks.meters import efficiency, megabytes, reset_peak_memory, standardised,
 PROBIT_PRIOR_SD = 5.0
 STEP_VARIANCE = 0.1
 
+# Long enough for every move of a default sweep to be switched on.
+_FULL_WARMUP = 120
+
 MODELS: dict[str, dict[str, Any]] = {
     "normal": {"prior": bi.Normal()},
     "plane": {"prior": bi.Normal(), "dims": 2},
@@ -67,7 +70,7 @@ def sweep_cost(
     `shape` holds the arguments of a simulated chamber, in place of the one that `case` names.
     """
     votes = cases.simulated_chamber(*shape) if shape else cases.chamber(case)
-    draws, options = 20, {"warmup": 100, "chains": 1, "seed": seed}
+    draws, options = 20, {"warmup": _FULL_WARMUP, "chains": 1, "seed": seed}
     _finish_imports()
     reset_peak_memory()
     before = megabytes("VmRSS")
