@@ -267,3 +267,52 @@ fn choose_knots(means: &[f64]) -> Vec<f64> {
     }
     knots
 }
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::{DMatrix, DVector};
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::chains::streams;
+    use crate::math::{draw, lanes::testing::seeded};
+
+    proptest! {
+        #![proptest_config(seeded(50))]
+
+        /// The statistical tests do not see a moderate error here.
+        #[test]
+        fn a_deformation_has_the_stated_inverse_and_jacobian(rows in 3..12usize, items in 1..40usize, seed: u64) {
+            let rng = &mut streams(seed, 1)[0];
+            let mut normals = |count| Vec::from_iter((0..count).map(|_| draw::normal(rng)));
+            let mut responses = vec![[Chunk::default(); 2]; items];
+            for response in &mut responses {
+                response.iter_mut().for_each(|c| Chunk::fill(std::slice::from_mut(c), normals(3)));
+            }
+            let field = Field {
+                knots: vec![-1.0, 0.0, 2.0],
+                steepness: vec![1.0, 0.5],
+                segment: (0..rows).map(|row| row % 2).collect(),
+                responses,
+                stiffness: Newton::default(),
+            };
+            let deform = |step: &DVector<f64>, at: &DVector<f64>| {
+                let (x, items) = at.as_slice().split_at(rows);
+                let mut params = Params { dims: 1, x: x.to_vec(), items: items.to_vec() };
+                let log_jacobian = field.deform(step.as_slice(), &mut params);
+                (DVector::from_vec([params.x, params.items].concat()), log_jacobian)
+            };
+            let size = rows + 2 * items;
+            let (step, start) = (DVector::from_vec(normals(3)) * 0.1, DVector::from_vec(normals(size)));
+            let (moved, log_jacobian) = deform(&step, &start);
+            prop_assert!((deform(&-&step, &moved).0 - &start).amax() < 1e-12);
+            // The map is affine, so unit differences are its exact derivatives.
+            let columns = Vec::from_iter((0..size).map(|k| {
+                let mut nudged = start.clone();
+                nudged[k] += 1.0;
+                deform(&step, &nudged).0 - &moved
+            }));
+            prop_assert!((DMatrix::from_columns(&columns).determinant().ln() - log_jacobian).abs() < 1e-10);
+        }
+    }
+}
