@@ -4,10 +4,8 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesideal_rs.models.settings import Progress
-from bayesideal_rs.models.spec import BlocSpec, Draws, ItemSpec, PathSpec, VotesSpec
 from bayesideal_rs.priors import Blocs
-from bayesideal_rs.results.prediction import Parameters
+from bayesideal_rs.spec import BlocSpec, Draws, ItemSpec, Parameters, PathSpec, Progress, VotesSpec
 
 SIMD: str
 VERSION: str

@@ -5,7 +5,8 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from bayesideal_rs.arrays import Floats
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
@@ -23,7 +24,7 @@ def number(name: str, value: object, low: float, high: float) -> float:
     return float(value)
 
 
-def real_array(values: Any, complaint: str) -> NDArray[np.float64]:
+def real_array(values: Any, complaint: str) -> Floats:
     """`values` as floats, with NaN where they are masked. Anything else raises `complaint`."""
     try:
         floats = np.ma.asarray(values).astype(np.float64, casting="same_kind")

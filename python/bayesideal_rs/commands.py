@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import bayesideal_rs as bi
 from bayesideal_rs.checks import number
 from bayesideal_rs.data.tables import read_table
+from bayesideal_rs.plots.report import Picture, write_page
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
 from bayesideal_rs.results.display.document import Section
-from bayesideal_rs.results.display.report import Picture, write_page
 from bayesideal_rs.results.frames import beside
 from bayesideal_rs.results.saving.output import replacing, write_csv
 

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import number, one_of, whole_number
 from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.machine import require_memory
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-//! Reads a model out of the Python objects of `models/spec.py`, by their attributes' names.
+//! Reads a model out of the Python objects of `spec.py`, by their attributes' names.
 
 use std::sync::Arc;
 

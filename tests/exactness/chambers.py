@@ -8,7 +8,7 @@ from math import inf
 
 import numpy as np
 from bayesideal_rs import Blocs
-from bayesideal_rs.models.spec import BlocSpec, ItemSpec, PathSpec, VotesSpec
+from bayesideal_rs.spec import BlocSpec, ItemSpec, PathSpec, VotesSpec
 from scipy import special
 
 # The prior on x, the link and the number of dimensions.

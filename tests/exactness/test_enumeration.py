@@ -6,8 +6,8 @@ from math import inf
 import numpy as np
 import pytest
 from bayesideal_rs import Blocs, _core
-from bayesideal_rs.models.spec import BlocSpec, Schedule
 from bayesideal_rs.reference.sampler import Sampler as Reference
+from bayesideal_rs.spec import BlocSpec, Schedule
 from exactness.enumeration import COVARIATES, RESPONSE, exact_posterior, watch
 from exactness.monte_carlo import WARMUP, assert_centred, chain_means, run
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from bayesideal_rs import Blocs
 from bayesideal_rs._core import Pieces
-from bayesideal_rs.models.spec import BlocSpec, ItemSpec, VotesSpec
 from bayesideal_rs.reference import densities
 from bayesideal_rs.reference.items import Items
 from bayesideal_rs.reference.likelihood import Likelihood
 from bayesideal_rs.reference.steps import first_event
 from bayesideal_rs.reference.sweeps import IdealChain
+from bayesideal_rs.spec import BlocSpec, ItemSpec, VotesSpec
 from exactness.chambers import votes_spec
 from numpy.testing import assert_allclose
 from scipy import stats

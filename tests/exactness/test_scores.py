@@ -9,10 +9,10 @@ import bayesideal_rs as bi
 import numpy as np
 import pytest
 from bayesideal_rs import _core
-from bayesideal_rs.models.spec import BlocSpec, ItemSpec
 from bayesideal_rs.reference import densities
 from bayesideal_rs.reference.likelihood import Likelihood, with_ones
 from bayesideal_rs.reference.points import Paths
+from bayesideal_rs.spec import BlocSpec, ItemSpec
 from exactness.chambers import MODELS, Chamber, own_blocs, votes_spec
 from exactness.monte_carlo import assert_centred, run
 

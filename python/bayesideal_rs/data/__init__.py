@@ -1,1 +1,1 @@
-"""Roll-call data: the container, its readers and its checks."""
+"""Input: roll calls with their readers and checks, and the data of a regression."""

@@ -7,13 +7,13 @@ import pandas as pd
 
 from bayesideal_rs.data import aliases, congress
 from bayesideal_rs.data.aliases import find_alias
-from bayesideal_rs.data.arrays import matrix_record
 from bayesideal_rs.data.codes import Codebook, Codes
 from bayesideal_rs.data.files import as_paths
 from bayesideal_rs.data.join import join
 from bayesideal_rs.data.known import recognise
 from bayesideal_rs.data.labels import adopt_columns, as_pandas, side_frame
 from bayesideal_rs.data.long import long_record
+from bayesideal_rs.data.matrices import matrix_record
 from bayesideal_rs.data.record import Record
 from bayesideal_rs.data.sheets import frame_sheet
 from bayesideal_rs.data.tables import read_table

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.data.arrays import matrix_record
 from bayesideal_rs.data.codes import UNKNOWN, Codebook, Codes
 from bayesideal_rs.data.files import Source
 from bayesideal_rs.data.labels import has_labels, whole_numbers, with_id
+from bayesideal_rs.data.matrices import matrix_record
 from bayesideal_rs.data.rdata_files import r_frame
 from bayesideal_rs.data.record import Record, dense_record
 

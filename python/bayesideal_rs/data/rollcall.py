@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data import assemble, filters, lookup
-from bayesideal_rs.data.arrays import index_record
 from bayesideal_rs.data.codes import Codes
 from bayesideal_rs.data.labels import Kind, standardise
 from bayesideal_rs.data.limits import MAX_CELLS, check_size
+from bayesideal_rs.data.matrices import index_record
 from bayesideal_rs.data.record import ABSENT, YEA, Record
 from bayesideal_rs.data.seats import Seats, chronology, find_seats
 from bayesideal_rs.data.text import listing
@@ -129,7 +130,7 @@ class RollCall:
         """The numbers of members and of items."""
         return len(self.members), len(self.items)
 
-    def matrix(self) -> NDArray[np.float64]:
+    def matrix(self) -> Floats:
         """Members × items: 1.0 for yea, 0.0 for nay and nan otherwise."""
         check_size(len(self.members) * len(self.items), MAX_CELLS, "cells in the matrix")
         matrix = np.full(self.shape, np.nan)

@@ -13,9 +13,9 @@ from bayesideal_rs.machine import require_memory
 from bayesideal_rs.models.covariates import build_covariates
 from bayesideal_rs.models.run import Job, Run
 from bayesideal_rs.models.settings import RunSettings
-from bayesideal_rs.models.spec import BlocSpec, Draws, Engine
 from bayesideal_rs.priors import Blocs
 from bayesideal_rs.results.bloc_fit import BlocFit
+from bayesideal_rs.spec import BlocSpec, Draws, Engine
 
 
 def bloc_regression(

@@ -16,11 +16,11 @@ from bayesideal_rs.models.covariates import build_covariates
 from bayesideal_rs.models.orientation import Orientation
 from bayesideal_rs.models.run import Job, Run
 from bayesideal_rs.models.settings import RunSettings
-from bayesideal_rs.models.spec import BlocSpec, Draws, Engine, ItemSpec, PathSpec, VotesSpec
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
 from bayesideal_rs.results.ideal_fit import IdealFit
 from bayesideal_rs.results.identify import well_measured
 from bayesideal_rs.results.posterior import Rows
+from bayesideal_rs.spec import BlocSpec, Draws, Engine, ItemSpec, PathSpec, VotesSpec
 
 MAX_DIMS = 10
 

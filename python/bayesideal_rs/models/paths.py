@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.data.text import listing
-from bayesideal_rs.models.spec import PathSpec
 from bayesideal_rs.priors import RandomWalk
 from bayesideal_rs.results.posterior import Rows
+from bayesideal_rs.spec import PathSpec
 
 MAX_PERIODS = 1000
 
@@ -69,9 +70,7 @@ def standard_paths(rows: Rows) -> PathSpec:
     return PathSpec(rows.member, rows.period, rows.item_period, np.zeros(count), np.ones(count))
 
 
-def walk_settings(
-    prior: RandomWalk, votes: RollCall, kept: NDArray[np.intp]
-) -> dict[str, NDArray[np.float64]]:
+def walk_settings(prior: RandomWalk, votes: RollCall, kept: NDArray[np.intp]) -> dict[str, Floats]:
     """`step_sd`, `first_mean` and `first_sd` for the `kept` members of `votes`."""
     settings = {}
     for name, (low, high) in _LIMITS.items():
@@ -85,7 +84,7 @@ def walk_settings(
     return settings
 
 
-def _per_member(name: str, given: Any, votes: RollCall) -> NDArray[np.float64]:
+def _per_member(name: str, given: Any, votes: RollCall) -> Floats:
     if isinstance(given, str):
         if given not in votes.members:
             raise ValueError(f"{name}={given!r} is not a member column: {listing(votes.members)}.")
@@ -109,7 +108,7 @@ def _per_member(name: str, given: Any, votes: RollCall) -> NDArray[np.float64]:
     return values
 
 
-def walk_paths(rows: Rows, settings: dict[str, NDArray[np.float64]]) -> PathSpec:
+def walk_paths(rows: Rows, settings: dict[str, Floats]) -> PathSpec:
     """A step over several periods in which a member cast no vote has the sum of their variances."""
     first = np.diff(rows.member, prepend=-1) > 0
     steps = np.diff(rows.period, prepend=0) * settings["step_sd"][rows.member] ** 2

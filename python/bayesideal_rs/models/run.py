@@ -12,10 +12,10 @@ from bayesideal_rs import _core
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.models.settings import MAX_DRAWS, RunSettings, progress_bar
-from bayesideal_rs.models.spec import Chains, Draws
 from bayesideal_rs.results.convergence import judge, shortfall
 from bayesideal_rs.results.diagnostics import ConvergenceWarning
 from bayesideal_rs.results.posterior import Convergence, Posterior
+from bayesideal_rs.spec import Chains, Draws
 
 DEFAULT_WARMUP = 300
 

@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import number
 from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.data.text import key, listing
 from bayesideal_rs.models.ideal import ideal
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
-from bayesideal_rs.results.chamber import Positions, dropped_items, item_positions
+from bayesideal_rs.results.chamber import dropped_items, item_positions
 from bayesideal_rs.results.diagnostics import describe
 from bayesideal_rs.results.frames import beside, roll_call, with_dims
 from bayesideal_rs.results.ideal_fit import IdealFit
 from bayesideal_rs.results.identify import (
-    Floats,
     Frames,
     anchored_frames,
     nearest_rotation,

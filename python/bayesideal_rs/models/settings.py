@@ -2,14 +2,13 @@
 
 import secrets
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.machine import cores
-
-Progress = Callable[[int], object] | None
+from bayesideal_rs.spec import Progress
 
 MAX_DRAWS = 10**9
 MAX_CHAINS = 1024

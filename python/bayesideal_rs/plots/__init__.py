@@ -1,1 +1,1 @@
-"""Plots of fits. Each is a method of its fit, and loads matplotlib only when called."""
+"""Plots and reports. Each is a method of its fit, and loads matplotlib only when called."""

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import spaced
 from bayesideal_rs.plots.style import finish, new_axes, shortened
-from bayesideal_rs.results.frames import spaced, who
+from bayesideal_rs.results.frames import who
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.plots.style import (
     COLOURS,
     add_legend,
@@ -87,7 +88,7 @@ def _name_ends(
     ax: "Axes",
     labels: list[tuple[str, int, str]],
     time: NDArray[Any],
-    mean: NDArray[np.float64],
+    mean: Floats,
     n_periods: int,
 ) -> None:
     """Name each path at its end, nudging a name upwards until it is clear of the others."""

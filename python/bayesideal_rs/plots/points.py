@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.arrays import Positions, spaced
 from bayesideal_rs.plots.style import GREY, add_legend, finish, new_axes, shortened, styled_groups
 from bayesideal_rs.results import chamber, order
-from bayesideal_rs.results.frames import intervals, spaced, who
+from bayesideal_rs.results.frames import intervals, who
 from bayesideal_rs.results.posterior import Posterior
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ def axis_label(fit: "IdealFit", dim: int) -> str:
 
 def _caterpillar(
     posterior: Posterior,
-    rows: chamber.Positions,
+    rows: Positions,
     table: pd.DataFrame,
     by: str | None,
     names: Any,
@@ -160,7 +161,7 @@ def _caterpillar(
     return ax
 
 
-def _named(posterior: Posterior, rows: chamber.Positions, names: Any) -> chamber.Positions:
+def _named(posterior: Posterior, rows: Positions, names: Any) -> Positions:
     """The positions among `rows` that get a label."""
     if names is None or names is False:
         return spaced(len(rows), _SOME_NAMED if names is None else 0)

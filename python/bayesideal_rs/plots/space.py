@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayesideal_rs.arrays import Positions
 from bayesideal_rs.checks import number
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
 from bayesideal_rs.results import chamber
@@ -90,9 +91,7 @@ def plot_map(
     return finish(ax)
 
 
-def _cutting_lines(
-    ax: "Axes", fit: "IdealFit", items: chamber.Positions, dims: tuple[int, int]
-) -> None:
+def _cutting_lines(ax: "Axes", fit: "IdealFit", items: Positions, dims: tuple[int, int]) -> None:
     alpha = fit.draws["alpha"][:, :, items].mean(axis=(0, 1), dtype=float)
     beta = fit.draws["beta"][:, :, items].mean(axis=(0, 1), dtype=float)[:, np.subtract(dims, 1)]
     few = len(items) <= _NAMED_LINES

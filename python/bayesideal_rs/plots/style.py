@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesideal_rs.results.chamber import Positions
+from bayesideal_rs.arrays import Positions
 from bayesideal_rs.results.frames import row_details
 from bayesideal_rs.results.parties import groups
 from bayesideal_rs.results.posterior import Posterior

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayesideal_rs.arrays import spaced
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.plots.style import COLOURS, finish, panels, shortened
-from bayesideal_rs.results.frames import roll_call, row_labels, spaced
+from bayesideal_rs.results.frames import roll_call, row_labels
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -13,13 +13,14 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special
 
-from bayesideal_rs.models.spec import BlocSpec, Draws, Schedule
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.priors import Blocs
 from bayesideal_rs.reference import densities
 from bayesideal_rs.reference.flow import Flow
 from bayesideal_rs.reference.likelihood import Likelihood, with_ones
 from bayesideal_rs.reference.points import newton_step
-from bayesideal_rs.reference.steps import Floats, accept
+from bayesideal_rs.reference.steps import accept
+from bayesideal_rs.spec import BlocSpec, Draws, Schedule
 
 SCHEDULE = Schedule(2.0, refresh_rate=0.5, jump_rate=1.0, redraw_coefficients=False, reshapes=0)
 

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.random import Generator
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.reference import densities
-from bayesideal_rs.reference.steps import Floats, accept, first_event, thin
+from bayesideal_rs.reference.steps import accept, first_event, thin
 
 if TYPE_CHECKING:
     from bayesideal_rs.reference.blocs import Level

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bayesideal_rs.models.spec import ItemSpec
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.reference.likelihood import Likelihood, with_ones
-from bayesideal_rs.reference.steps import Floats, first_event, thin
+from bayesideal_rs.reference.steps import first_event, thin
+from bayesideal_rs.spec import ItemSpec
 
 DURATION = 1.0
 HORIZON = 0.5

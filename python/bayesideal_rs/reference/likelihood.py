@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from bayesideal_rs.models.spec import ItemSpec, VotesSpec
-from bayesideal_rs.reference.steps import Floats
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.spec import ItemSpec, VotesSpec
 
 
 class Probit:

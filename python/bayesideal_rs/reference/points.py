@@ -5,9 +5,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import Generator
 
-from bayesideal_rs.models.spec import Draws, PathSpec
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.reference.likelihood import Likelihood
-from bayesideal_rs.reference.steps import Floats, accept
+from bayesideal_rs.reference.steps import accept
+from bayesideal_rs.spec import Draws, PathSpec
 
 
 def newton_step(

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import linalg, special, stats
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.models.probit.existence import require_posterior
-from bayesideal_rs.models.probit.matrix import Floats
 from bayesideal_rs.models.probit.problem import Problem
 from bayesideal_rs.models.settings import RunSettings, progress_bar
 from bayesideal_rs.results.probit.fit import ProbitFit

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from bayesideal_rs.arrays import Floats
 
 
 def first_event(intercept: Any, slope: Any, exponential: Any) -> Floats:

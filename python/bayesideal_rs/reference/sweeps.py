@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bayesideal_rs.models.spec import BlocSpec, Draws, ItemSpec, PathSpec
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.reference.blocs import Level
 from bayesideal_rs.reference.items import Items
 from bayesideal_rs.reference.likelihood import Likelihood
 from bayesideal_rs.reference.points import Paths
-from bayesideal_rs.reference.steps import Floats, accept, slice_step
+from bayesideal_rs.reference.steps import accept, slice_step
+from bayesideal_rs.spec import BlocSpec, Draws, ItemSpec, PathSpec
 
 
 class RegressionChain:

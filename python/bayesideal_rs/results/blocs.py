@@ -7,16 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats, blocks, spaced
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.results import partition
-from bayesideal_rs.results.frames import (
-    beside,
-    blocks,
-    intervals,
-    pooled,
-    row_labels,
-    spaced,
-)
+from bayesideal_rs.results.frames import beside, intervals, pooled, row_labels
 from bayesideal_rs.results.posterior import Posterior
 
 # `terms` costs members × covariates for each draw, and uses fewer draws beyond this in all.
@@ -48,7 +42,7 @@ class BlocDraws:
             self.x = np.broadcast_to(posterior.response.to_numpy(float), self.labels.shape)
 
     @cached_property
-    def position(self) -> NDArray[np.float64]:
+    def position(self) -> Floats:
         """Each member's mean x."""
         return np.asarray(self.x.mean(axis=0))
 
@@ -68,7 +62,7 @@ class BlocDraws:
         sure = partition.certainty(self.labels, self.best, self.shared)
         return pd.DataFrame({"bloc": self.best + 1, "certainty": sure})
 
-    def coclustering(self) -> NDArray[np.float64]:
+    def coclustering(self) -> Floats:
         members = self.labels.shape[1]
         advice = "fit.blocs gives the partition and each member's certainty without it."
         require_memory(12 * members**2, f"The co-clustering of {members:,} members", advice)
@@ -124,7 +118,7 @@ class BlocDraws:
     def _coefficient_names(self) -> list[str]:
         return ["Intercept", *self.covariates.names]
 
-    def _in_user_units(self, gamma: NDArray[Any]) -> NDArray[np.float64]:
+    def _in_user_units(self, gamma: NDArray[Any]) -> Floats:
         slopes = gamma[..., 1:] / self.covariates.scale
         intercept = gamma[..., 0] - slopes @ self.covariates.centre
         return np.concatenate([intercept[..., None], slopes], axis=-1)

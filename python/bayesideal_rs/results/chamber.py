@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.data.filters import item_days
 from bayesideal_rs.data.lookup import as_date, matches
@@ -14,8 +15,6 @@ from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.data.text import as_list, key, keys, listing, need_column
 from bayesideal_rs.results.frames import roll_call, with_dims
 from bayesideal_rs.results.posterior import Posterior
-
-Positions = NDArray[np.intp]
 
 
 class Lineup(NamedTuple):
@@ -34,7 +33,7 @@ class Lineup(NamedTuple):
         ) * (self.left_out > 0)
 
 
-def axis(posterior: Posterior, dim: int) -> NDArray[np.float64]:
+def axis(posterior: Posterior, dim: int) -> Floats:
     """Draws × rows of the ideal points on one dimension, counted from 1."""
     x = with_dims(posterior.draws["x"])
     return x[:, :, whole_number("dim", dim, 1, x.shape[2]) - 1]

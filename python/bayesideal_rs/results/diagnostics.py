@@ -7,10 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs import _core
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import number
 from bayesideal_rs.machine import cores
-
-Floats = NDArray[np.float64]
 
 MAX_RHAT = 1.01
 MIN_ESS = 400

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.plots import blocs as bloc_plots
-from bayesideal_rs.plots import traces
+from bayesideal_rs.plots import report, traces
 from bayesideal_rs.results.blocs import BlocDraws
-from bayesideal_rs.results.display import report, summary
+from bayesideal_rs.results.display import summary
 from bayesideal_rs.results.display.document import Summary
 from bayesideal_rs.results.frames import beside, who
 from bayesideal_rs.results.posterior import Posterior
@@ -69,7 +69,7 @@ class Fit:
         return beside(who(self.posterior), self._bloc_draws.placement)
 
     @cached_property
-    def coclustering(self) -> NDArray[np.float64]:
+    def coclustering(self) -> Floats:
         """Members × members: the probability of being in the same bloc."""
         return self._bloc_draws.coclustering()
 

@@ -1,6 +1,5 @@
 """The pieces that every table of results is built from."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,6 @@ from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.results.diagnostics import describe
 from bayesideal_rs.results.posterior import Posterior, Rows
 
-# Work on draws goes in blocks of about this many numbers, so that memory stays flat.
-_BLOCK = 2**20
-
 
 def pooled(draws: NDArray[Any]) -> NDArray[Any]:
     """(chain, draw, ...) as (draw, ...)."""
@@ -23,17 +19,6 @@ def pooled(draws: NDArray[Any]) -> NDArray[Any]:
 def with_dims(draws: NDArray[Any]) -> NDArray[Any]:
     """Pooled draws of x or beta, with an axis for the dimensions even if there is only one."""
     return np.atleast_3d(pooled(draws))
-
-
-def spaced(count: int, limit: int) -> NDArray[np.intp]:
-    """At most `limit` positions spread evenly over `count`."""
-    return np.linspace(0, count - 1, min(count, limit)).round().astype(np.intp)
-
-
-def blocks(count: int, width: int) -> Iterator[slice]:
-    """Slices that cover `count` rows of `width` numbers each."""
-    step = max(1, _BLOCK // max(width, 1))
-    return (slice(first, min(first + step, count)) for first in range(0, count, step))
 
 
 def intervals(draws: NDArray[Any], level: float) -> pd.DataFrame:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats, spaced
 from bayesideal_rs.checks import one_of
-from bayesideal_rs.results.frames import beside, intervals, pooled, roll_call, spaced, who
-from bayesideal_rs.results.prediction import Floats, Parameters, tallies
+from bayesideal_rs.results.frames import beside, intervals, pooled, roll_call, who
+from bayesideal_rs.results.prediction import tallies
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit
@@ -57,10 +58,8 @@ def fit_statistics(fit: "IdealFit", by: str | None = None, *, level: float = 0.9
     by draw, which is lower, since no one draw predicts as well as their average.
     """
     tally = _Tally(fit, None if by is None else one_of("by", by, ("member", "item")))
-    votes, rows = roll_call(fit.posterior)
-    cast = (rows.of_votes(votes), votes.item_index, votes.yea)
     chosen = spaced(len(pooled(fit.draws["alpha"])), _INTERVAL_DRAWS)
-    sums = tallies(Parameters.of(fit.posterior, chosen), cast, tally.group, len(tally.labels))
+    sums = tallies(fit.posterior, chosen, tally.group, len(tally.labels))
     draws = tally.of_sums(*sums)
     tables = [pd.DataFrame({"votes": tally.votes.astype(int)})]
     for k, overall in enumerate(tally(fit._pointwise[0])):

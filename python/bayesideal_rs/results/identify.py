@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from bayesideal_rs.arrays import Floats
 
 # Members with fewer votes are estimated, but take no part in fixing the mean and sd.
 MIN_VOTES = 20

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Positions, blocks
 from bayesideal_rs.checks import one_of, whole_number
 from bayesideal_rs.results import chamber
-from bayesideal_rs.results.frames import beside, blocks, count_intervals, intervals, roll_call, who
+from bayesideal_rs.results.frames import beside, count_intervals, intervals, roll_call, who
 from bayesideal_rs.results.posterior import Posterior
 
 if TYPE_CHECKING:
@@ -26,9 +27,7 @@ def ranks(
     return beside(who(fit.posterior).iloc[rows], table).sort_values("mean", ignore_index=True)
 
 
-def rank_intervals(
-    posterior: Posterior, rows: chamber.Positions, dim: int, level: float
-) -> pd.DataFrame:
+def rank_intervals(posterior: Posterior, rows: Positions, dim: int, level: float) -> pd.DataFrame:
     x = chamber.axis(posterior, dim)
     rank = np.empty((len(x), len(rows)), dtype=np.min_scalar_type(len(rows)))
     for block in blocks(*rank.shape):
@@ -81,7 +80,7 @@ def median(fit: "IdealFit", *, on: Any = None, period: Any = None, dim: int = 1)
     return middle_chances(fit.posterior, _seated(fit.posterior, on, period), dim)
 
 
-def middle_chances(posterior: Posterior, rows: chamber.Positions, dim: int) -> pd.DataFrame:
+def middle_chances(posterior: Posterior, rows: Positions, dim: int) -> pd.DataFrame:
     return _chances(posterior, rows, _holders(posterior, rows, _middle(rows), dim))
 
 
@@ -131,7 +130,7 @@ def period_medians(fit: "Fit", *, level: float = 0.95) -> pd.DataFrame:
     return beside(members, pd.DataFrame({"probability": chances}), places)
 
 
-def _seated(posterior: Posterior, on: object, period: object) -> chamber.Positions:
+def _seated(posterior: Posterior, on: object, period: object) -> Positions:
     lineup = chamber.seated(posterior, on, period)
     if lineup.left_out:
         warnings.warn(lineup.caveat, stacklevel=3)
@@ -143,12 +142,12 @@ def _place(k: int, side: str, seats: int) -> int:
     return k - 1 if one_of("side", side, ("left", "right")) == "left" else seats - k
 
 
-def _middle(rows: chamber.Positions) -> list[int]:
+def _middle(rows: Positions) -> list[int]:
     return sorted({(len(rows) - 1) // 2, len(rows) // 2})
 
 
 def _holders(
-    posterior: Posterior, rows: chamber.Positions, places: list[int], dim: int
+    posterior: Posterior, rows: Positions, places: list[int], dim: int
 ) -> NDArray[np.intp]:
     """Draws × places: the row at each place from the left."""
     x = chamber.axis(posterior, dim)
@@ -156,9 +155,7 @@ def _holders(
     return rows[np.concatenate(found)]
 
 
-def _chances(
-    posterior: Posterior, rows: chamber.Positions, holders: NDArray[np.intp]
-) -> pd.DataFrame:
+def _chances(posterior: Posterior, rows: Positions, holders: NDArray[np.intp]) -> pd.DataFrame:
     probability = np.bincount(holders.ravel(), minlength=rows.max() + 1)[rows] / len(holders)
     # Someone with few votes could be anywhere, which may well make theirs the likeliest name.
     votes, all_rows = roll_call(posterior)
@@ -168,7 +165,7 @@ def _chances(
 
 
 def _position(
-    posterior: Posterior, rows: chamber.Positions, holders: NDArray[np.intp], dim: int, level: float
+    posterior: Posterior, rows: Positions, holders: NDArray[np.intp], dim: int, level: float
 ) -> pd.DataFrame:
     x = np.take_along_axis(chamber.axis(posterior, dim), holders, axis=1)
     return intervals(x.mean(axis=1), level).assign(seated=len(rows))

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import blocks
 from bayesideal_rs.results.frames import (
     beside,
-    blocks,
     intervals,
     pooled,
     roll_call,

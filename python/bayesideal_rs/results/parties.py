@@ -6,17 +6,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats, Positions, blocks
 from bayesideal_rs.data.lookup import matches
 from bayesideal_rs.data.text import need_column
 from bayesideal_rs.results import chamber
-from bayesideal_rs.results.frames import beside, blocks, count_intervals, intervals, row_details
+from bayesideal_rs.results.frames import beside, count_intervals, intervals, row_details
 from bayesideal_rs.results.posterior import Posterior
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit
 
 
-def groups(posterior: Posterior, by: str, rows: chamber.Positions) -> dict[Any, chamber.Positions]:
+def groups(posterior: Posterior, by: str, rows: Positions) -> dict[Any, Positions]:
     """The rows in each level of a member column, the largest first; blanks are in none."""
     details = row_details(posterior)
     column = details[need_column(details, by, "the members")].iloc[rows]
@@ -86,10 +87,10 @@ def _pair(names: list[Any], a: Any, b: Any, by: str) -> list[Any]:
     return pair
 
 
-def _medians(x: NDArray[np.float64], rows: chamber.Positions) -> NDArray[np.float64]:
+def _medians(x: Floats, rows: Positions) -> Floats:
     return np.concatenate([np.median(x[b, rows], axis=1) for b in blocks(len(x), len(rows))])
 
 
-def _overlap(left: NDArray[np.float64], right: NDArray[np.float64]) -> NDArray[np.intp]:
+def _overlap(left: Floats, right: Floats) -> NDArray[np.intp]:
     crossed = left > right.min(axis=1, keepdims=True), right < left.max(axis=1, keepdims=True)
     return np.asarray(np.hstack(crossed).sum(axis=1))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesideal_rs.results.frames import blocks, spaced
+from bayesideal_rs.arrays import Floats, blocks, spaced
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -106,10 +106,10 @@ def _proposals(
         yield _renumbered(np.where(partition == merged, kept, partition))
 
 
-def _merge_changes(counts: Labels, sizes: Labels, draws: int) -> NDArray[np.float64]:
+def _merge_changes(counts: Labels, sizes: Labels, draws: int) -> Floats:
     """Above the diagonal, what merging each pair of blocs would add to the loss."""
 
-    def joined(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.float64]:
+    def joined(a: NDArray[Any], b: NDArray[Any]) -> Floats:
         return _n_log_n(a + b) - _n_log_n(a) - _n_log_n(b)
 
     change = joined(sizes[:, None], sizes)
@@ -119,7 +119,7 @@ def _merge_changes(counts: Labels, sizes: Labels, draws: int) -> NDArray[np.floa
     return np.triu(change, 1).round(_DECIMALS)
 
 
-def certainty(labels: Labels, partition: Labels, shared: NDArray[np.intp]) -> NDArray[np.float64]:
+def certainty(labels: Labels, partition: Labels, shared: NDArray[np.intp]) -> Floats:
     """Each member's mean probability of being with each bloc-mate; with none, of being alone."""
     mates = np.bincount(partition)[partition] - 1
     single = mates == 0
@@ -129,11 +129,11 @@ def certainty(labels: Labels, partition: Labels, shared: NDArray[np.intp]) -> ND
         together += (shared[draw, labels[block], partition] - 1).sum(axis=0)
         alone += (shared[draw, labels[block, single]].sum(axis=2) == 1).sum(axis=0)
     together[single] = alone
-    sure: NDArray[np.float64] = together / (len(labels) * np.maximum(mates, 1))
+    sure: Floats = together / (len(labels) * np.maximum(mates, 1))
     return sure
 
 
-def coclustering(labels: Labels, n_labels: int) -> NDArray[np.float64]:
+def coclustering(labels: Labels, n_labels: int) -> Floats:
     """Members × members: the share of draws in which two are in one bloc."""
     members = labels.shape[1]
     together = np.zeros((members, members))
@@ -154,12 +154,12 @@ def _renumbered(labels: Labels) -> NDArray[np.intp]:
     return np.argsort(np.argsort(first))[inverse]
 
 
-def _n_log_n(n: NDArray[Any]) -> NDArray[np.float64]:
+def _n_log_n(n: NDArray[Any]) -> Floats:
     # Counts are many and small, so a table beats a logarithm for each. Index −1 finds the last 0.
     counts = np.append(np.arange(n.max(initial=0) + 1), 0)
-    value: NDArray[np.float64] = (counts * np.log(np.maximum(counts, 1)))[n]
+    value: Floats = (counts * np.log(np.maximum(counts, 1)))[n]
     return value
 
 
-def _growth(n: NDArray[Any]) -> NDArray[np.float64]:
+def _growth(n: NDArray[Any]) -> Floats:
     return _n_log_n(n + 1) - _n_log_n(n)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data.rollcall import RollCall
 
 
@@ -22,9 +23,9 @@ class Covariates:
         references: the reference level of each categorical term.
     """
 
-    standardised: NDArray[np.float64]
-    centre: NDArray[np.float64]
-    scale: NDArray[np.float64]
+    standardised: Floats
+    centre: Floats
+    scale: Floats
     names: list[str]
     terms: dict[str, list[int]]
     references: dict[str, str]

@@ -1,73 +1,64 @@
 """The probability of a vote, cast or not."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs import _core
+from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.machine import cores, require_memory
-from bayesideal_rs.models.spec import VotesSpec
 from bayesideal_rs.results.chamber import find_items, rows_of
 from bayesideal_rs.results.frames import pooled, roll_call, who, with_dims
 from bayesideal_rs.results.posterior import Posterior
+from bayesideal_rs.spec import Parameters, VotesSpec
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit
 
-Floats = NDArray[np.float64]
-
-
-class Parameters(NamedTuple):
-    """Pooled draws, with an axis for the dimensions on `x` and `beta`."""
-
-    x: NDArray[Any]
-    alpha: NDArray[Any]
-    beta: NDArray[Any]
-    link: str
-
-    @classmethod
-    def of(cls, posterior: Posterior, chosen: Any = slice(None)) -> Self:
-        """All of a fit's draws, or those at the `chosen` positions."""
-        draws = posterior.draws
-        x, alpha, beta = with_dims(draws["x"]), pooled(draws["alpha"]), with_dims(draws["beta"])
-        return cls(x[chosen], alpha[chosen], beta[chosen], posterior.settings["link"])
-
 
 def pointwise(
-    draws: Parameters, row: NDArray[Any], item: NDArray[Any], yea: NDArray[np.bool_]
+    posterior: Posterior, row: NDArray[Any], item: NDArray[Any], yea: NDArray[np.bool_]
 ) -> tuple[Floats, Floats]:
     """Over draws, the mean probability of each vote and the variance of its logarithm."""
-    mean, variance = _core.pointwise(*_for_core(draws, row, item, yea), cores())
+    votes = _votes(posterior, row, item, yea)
+    mean, variance = _core.pointwise(votes, _parameters(posterior, slice(None)), cores())
     # A probability that underflows must still have a logarithm.
     return np.maximum(mean, np.finfo(float).tiny), variance
 
 
-def tallies(
-    draws: Parameters, cast: tuple[NDArray[Any], ...], group: NDArray[np.intp], groups: int
-) -> list[Floats]:
-    """Draw × group: the votes with a probability under a half, and the log likelihood."""
-    sums = _core.tallies(*_for_core(draws, *cast), group.astype(np.uintp), groups)
-    return [values.reshape(groups, -1)[:, : len(draws.x)].T for values in sums]
+def tallies(posterior: Posterior, draws: Positions, group: Positions, groups: int) -> list[Floats]:
+    """Draw × group: the fitted votes with a probability under a half, and the log likelihood."""
+    votes, rows = roll_call(posterior)
+    cast = _votes(posterior, rows.of_votes(votes), votes.item_index, votes.yea)
+    sums = _core.tallies(cast, _parameters(posterior, draws), group.astype(np.uintp), groups)
+    return [values.reshape(groups, -1)[:, : len(draws)].T for values in sums]
 
 
-def _for_core(
-    draws: Parameters, row: NDArray[Any], item: NDArray[Any], yea: NDArray[np.bool_]
-) -> tuple[VotesSpec, Parameters]:
+def _votes(
+    posterior: Posterior, row: NDArray[Any], item: NDArray[Any], yea: NDArray[np.bool_]
+) -> VotesSpec:
     row, item = (np.ascontiguousarray(index, dtype=np.int32) for index in (row, item))
-    alpha, beta = (np.ascontiguousarray(part, dtype=np.float32) for part in draws[1:3])
-    votes = VotesSpec(row, item, np.ascontiguousarray(yea), draws.x.shape[1], alpha.shape[1])
-    return votes, Parameters(np.ascontiguousarray(draws.x, np.float64), alpha, beta, draws.link)
+    n_rows, n_items = (posterior.draws[name].shape[2] for name in ("x", "alpha"))
+    return VotesSpec(row, item, np.ascontiguousarray(yea), n_rows, n_items)
+
+
+def _parameters(posterior: Posterior, chosen: Positions | slice) -> Parameters:
+    draws = posterior.draws
+    return Parameters(
+        np.ascontiguousarray(with_dims(draws["x"])[chosen], np.float64),
+        np.ascontiguousarray(pooled(draws["alpha"])[chosen], np.float32),
+        np.ascontiguousarray(with_dims(draws["beta"])[chosen], np.float32),
+        posterior.settings["link"],
+    )
 
 
 def of_votes_cast(fit: "IdealFit") -> tuple[Floats, Floats]:
     """`pointwise` for the votes that were fitted."""
     votes, rows = roll_call(fit.posterior)
-    return pointwise(
-        Parameters.of(fit.posterior), rows.of_votes(votes), votes.item_index, votes.yea
-    )
+    return pointwise(fit.posterior, rows.of_votes(votes), votes.item_index, votes.yea)
 
 
 def predict(fit: "IdealFit", members: Any = None, items: Any = None) -> pd.DataFrame:
@@ -84,9 +75,7 @@ def predict(fit: "IdealFit", members: Any = None, items: Any = None) -> pd.DataF
     require_memory(150 * count, f"{count:,.0f} predictions", "pass members= or items=.")
     pairs = by_item.merge(by_row)
     row, item = pairs["row"].to_numpy(), pairs["item"].to_numpy()
-    probability, _ = pointwise(
-        Parameters.of(fit.posterior), row, item, np.ones(len(row), dtype=bool)
-    )
+    probability, _ = pointwise(fit.posterior, row, item, np.ones(len(row), dtype=bool))
     # Votes are sorted by item and then by member, so their cells' numbers are sorted too.
     cast = votes.item_index.astype(np.int64) * len(votes.members) + votes.member_index
     wanted = item * len(votes.members) + rows.member[row]

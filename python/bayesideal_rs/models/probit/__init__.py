@@ -1,1 +1,1 @@
-"""Probit regression: checks of the data and the prior, and the call to the core."""
+"""Probit regression: checks of the prior and that a posterior exists, and the call to the core."""

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.data.regression.design import Design
 from bayesideal_rs.data.text import listing
-from bayesideal_rs.models.probit.design import Design
-from bayesideal_rs.models.probit.matrix import Floats
-from bayesideal_rs.models.probit.prior import Prior
 from bayesideal_rs.models.probit.waiting import interruptibly
+from bayesideal_rs.results.probit.prior import Prior
 
 _ADVICE = "Give a proper prior, such as prior_precision=0.04 (sd 5) for columns of unit scale"
 _BLOCK = 2**19

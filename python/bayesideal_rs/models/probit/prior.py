@@ -1,58 +1,18 @@
-"""The normal prior on the coefficients, which may be flat in some or all directions."""
+"""From `prior_mean` and `prior_precision`, in any of their forms, to a checked prior."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.data.regression.matrix import MAX_RANK, as_floats
 from bayesideal_rs.data.text import listing
-from bayesideal_rs.models.probit.matrix import MAX_RANK, Floats, as_floats
 from bayesideal_rs.models.probit.waiting import interruptibly
+from bayesideal_rs.results.probit.prior import Prior
 
 _LARGEST = 1e120
-
-
-@dataclass(frozen=True)
-class Prior:
-    """β ~ N(`mean`, P⁻¹), with P = S E diag(`roots`²) E' S.
-
-    Attributes:
-        precision: P as it was given: its diagonal, or the whole matrix.
-        scale: the diagonal of S, which frees the eigenvalues from the units of the columns.
-        axes: the orthogonal matrix E, or None if P is diagonal.
-        roots: zero along each axis on which the prior is flat.
-    """
-
-    mean: Floats
-    precision: Floats
-    scale: Floats
-    axes: Floats | None
-    roots: Floats
-
-    @property
-    def is_proper(self) -> bool:
-        return bool(self.roots.all())
-
-    def root(self) -> Floats:
-        """C, with independent rows and C'C = P."""
-        axes = np.eye(len(self.mean)) if self.axes is None else self.axes
-        return (self.roots[:, None] * axes.T * self.scale)[self.roots > 0]
-
-    def log_root_determinant(self) -> float:
-        """ln |det C|, where the prior is proper."""
-        return float(np.log(self.scale * self.roots).sum()) if self.is_proper else 0.0
-
-    def describe(self) -> str:
-        flat = int((self.roots == 0).sum())
-        if flat == len(self.roots):
-            return "flat"
-        if flat:
-            return f"normal, but flat in {flat} of {len(self.roots)} directions"
-        if self.axes is None and np.ptp(self.mean) == np.ptp(self.precision) == 0:
-            return f"normal with mean {self.mean[0]:g} and sd {self.precision[0] ** -0.5:g}"
-        return "normal"
 
 
 def read_prior(mean: Any, precision: Any, names: list[str]) -> Prior:

@@ -4,14 +4,15 @@ import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import one_of
+from bayesideal_rs.data.regression.design import Design, read_design
 from bayesideal_rs.machine import require_memory
-from bayesideal_rs.models.probit.design import Design, read_design
-from bayesideal_rs.models.probit.matrix import Floats
-from bayesideal_rs.models.probit.prior import Prior, read_prior
+from bayesideal_rs.models.probit.prior import read_prior
 from bayesideal_rs.models.settings import RunSettings
 from bayesideal_rs.results.diagnostics import ConvergenceWarning, diagnose
 from bayesideal_rs.results.probit.fit import Marginal, ProbitFit
+from bayesideal_rs.results.probit.prior import Prior
 
 DRAWS = 2500
 WARMUP = {"accelerated": 200, "gibbs": 500}

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from bayesideal_rs import _core
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.models.probit.existence import require_posterior
-from bayesideal_rs.models.probit.matrix import Floats
 from bayesideal_rs.models.probit.problem import Problem
 from bayesideal_rs.models.probit.waiting import interruptibly
 from bayesideal_rs.models.probit.wide import Reduction

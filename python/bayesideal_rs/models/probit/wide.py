@@ -7,8 +7,8 @@ and the rest of u is independent of it and keeps its prior.
 
 import numpy as np
 
-from bayesideal_rs.models.probit.matrix import Floats
-from bayesideal_rs.models.probit.prior import Prior
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.results.probit.prior import Prior
 
 
 class Reduction:

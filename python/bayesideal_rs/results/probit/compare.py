@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.models.probit.design import Design
-from bayesideal_rs.models.probit.matrix import as_floats
+from bayesideal_rs.data.regression.design import Design
+from bayesideal_rs.data.regression.matrix import as_floats
 from bayesideal_rs.results.probit.fit import ProbitFit
 
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.arrays import Floats, blocks
+from bayesideal_rs.data.regression.design import Design
+from bayesideal_rs.data.regression.formula import Encoder
+from bayesideal_rs.data.regression.matrix import check_values
 from bayesideal_rs.data.text import plain
-from bayesideal_rs.models.probit.design import Design
-from bayesideal_rs.models.probit.formula import Encoder
-from bayesideal_rs.models.probit.matrix import check_values
-from bayesideal_rs.results.diagnostics import Floats, describe
+from bayesideal_rs.results.diagnostics import describe
 
 # Past this many rows × draws, the draws are thinned, though never below `_MIN_DRAWS`.
 _MAX_CELLS = 10**7
@@ -74,8 +75,7 @@ def _thinned(beta: Floats, rows: int) -> Floats:
 
 
 def _blocks(X: Floats, draws: Floats) -> Iterator[slice]:
-    step = max(1, _BLOCK_CELLS // len(draws))
-    return (slice(first, first + step) for first in range(0, len(X), step))
+    return blocks(len(X), len(draws), _BLOCK_CELLS)
 
 
 def _column_changes(design: Design) -> Iterator[_Change]:

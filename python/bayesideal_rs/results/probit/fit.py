@@ -7,13 +7,14 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.data.regression.design import Design
 from bayesideal_rs.data.text import listing
-from bayesideal_rs.models.probit.design import Design
-from bayesideal_rs.models.probit.prior import Prior
-from bayesideal_rs.results.diagnostics import MAX_RHAT, MIN_ESS, Floats, describe
+from bayesideal_rs.results.diagnostics import MAX_RHAT, MIN_ESS, describe
 from bayesideal_rs.results.display.document import Section, Summary
 from bayesideal_rs.results.probit import effects
 from bayesideal_rs.results.probit.parts import from_parts, to_parts
+from bayesideal_rs.results.probit.prior import Prior
 from bayesideal_rs.results.saving.output import FilePath
 
 

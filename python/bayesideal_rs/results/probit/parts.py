@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from bayesideal_rs.models.probit.design import Design
-from bayesideal_rs.models.probit.formula import Encoder
-from bayesideal_rs.models.probit.prior import Prior
-from bayesideal_rs.models.probit.response import Response
+from bayesideal_rs.data.regression.design import Design
+from bayesideal_rs.data.regression.formula import Encoder
+from bayesideal_rs.data.regression.response import Response
+from bayesideal_rs.results.probit.prior import Prior
 
 
 def to_parts(design: Design, prior: Prior) -> dict[str, Any]:

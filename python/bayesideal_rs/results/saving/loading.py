@@ -1,10 +1,10 @@
 """Opening a saved fit."""
 
-from importlib import import_module
 from typing import Any
 
 from bayesideal_rs.results.bloc_fit import BlocFit
 from bayesideal_rs.results.ideal_fit import IdealFit
+from bayesideal_rs.results.probit.fit import ProbitFit
 from bayesideal_rs.results.saving import archive
 from bayesideal_rs.results.saving.output import FilePath
 from bayesideal_rs.results.saving.parts import from_parts
@@ -15,7 +15,7 @@ def load(path: FilePath) -> Any:
     kind, parts = archive.read(path)
     try:
         if kind == "probit":
-            return import_module("bayesideal_rs").ProbitFit.from_parts(parts)
+            return ProbitFit.from_parts(parts)
         return {fit.kind: fit for fit in (IdealFit, BlocFit)}[kind](from_parts(parts))
     except (KeyError, TypeError) as error:
         raise ValueError(f"{path} is damaged: it is not a whole fit ({error}).") from error

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data.labels import as_pandas
+from bayesideal_rs.data.regression import expressions
+from bayesideal_rs.data.regression.matrix import check_size
+from bayesideal_rs.data.regression.response import is_missing
 from bayesideal_rs.data.text import listing, plain, suggestion
 from bayesideal_rs.machine import require_memory
-from bayesideal_rs.models.probit import expressions
-from bayesideal_rs.models.probit.matrix import Floats, check_size
-from bayesideal_rs.models.probit.response import is_missing
 
 
 @contextmanager

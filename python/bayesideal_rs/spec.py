@@ -1,15 +1,17 @@
 """A model as plain arrays: what the Rust sampler and the reference sampler are both given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesideal_rs.models.settings import Progress
 from bayesideal_rs.priors import Blocs
 
 Draws = dict[str, NDArray[Any]]
+# Called with each number of sweeps done.
+Progress = Callable[[int], object] | None
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,15 @@ class BlocSpec:
     prior: Blocs
     covariates: NDArray[np.float64]
     schedule: Schedule | None = None
+
+
+class Parameters(NamedTuple):
+    """Pooled draws to predict votes from, with an axis for the dimensions on `x` and `beta`."""
+
+    x: NDArray[np.float64]
+    alpha: NDArray[np.float32]
+    beta: NDArray[np.float32]
+    link: str
 
 
 class Chains(Protocol):

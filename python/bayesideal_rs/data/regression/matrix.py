@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data.labels import as_pandas
 from bayesideal_rs.data.text import listing, plain
-
-Floats = NDArray[np.float64]
 
 MAX_COLUMNS = 20_000
 # The sampler factors a square matrix with this side: the lesser of the rows and the columns.

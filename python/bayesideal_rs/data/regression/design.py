@@ -6,16 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.data.regression.formula import Encoder, Formula, read_frame, tidy
+from bayesideal_rs.data.regression.matrix import check_scales, check_size, check_values, read_matrix
+from bayesideal_rs.data.regression.response import Response, is_missing, read_response
 from bayesideal_rs.data.text import listing
-from bayesideal_rs.models.probit.formula import Encoder, Formula, read_frame, tidy
-from bayesideal_rs.models.probit.matrix import (
-    Floats,
-    check_scales,
-    check_size,
-    check_values,
-    read_matrix,
-)
-from bayesideal_rs.models.probit.response import Response, is_missing, read_response
 
 
 @dataclass(frozen=True)

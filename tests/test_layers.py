@@ -1,0 +1,33 @@
+"""Data flows one way, so no part of the package imports a later one."""
+
+import ast
+from pathlib import Path
+
+import bayesideal_rs
+
+PACKAGE = Path(bayesideal_rs.__file__).parent
+LAYERS = ["data", "results", "plots", "models", "reference"]
+# A fit offers its plots, and `score`, as methods.
+METHODS = {
+    ("results/fit.py", "plots"),
+    ("results/ideal_fit.py", "plots"),
+    ("results/ideal_fit.py", "models"),
+    ("results/probit/fit.py", "plots"),
+}
+
+
+def parts_imported(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("bayesideal_rs."):
+            yield node.module.split(".")[1]
+
+
+def test_only_the_fits_methods_point_back():
+    backwards = {
+        (path.relative_to(PACKAGE).as_posix(), part)
+        for at, layer in enumerate(LAYERS)
+        for path in (PACKAGE / layer).rglob("*.py")
+        for part in parts_imported(path)
+        if part in LAYERS[at + 1 :]
+    }
+    assert backwards == METHODS
