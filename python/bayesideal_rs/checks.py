@@ -1,12 +1,11 @@
 """Checks of single settings, with errors that name the setting."""
 
 import math
+import os
 from numbers import Integral, Real
-from typing import Any
+from pathlib import Path
 
-import numpy as np
-
-from bayesideal_rs.arrays import Floats
+FilePath = str | os.PathLike[str]
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
@@ -24,13 +23,9 @@ def number(name: str, value: object, low: float, high: float) -> float:
     return float(value)
 
 
-def real_array(values: Any, complaint: str) -> Floats:
-    """`values` as floats, with NaN where they are masked. Anything else raises `complaint`."""
-    try:
-        floats = np.ma.asarray(values).astype(np.float64, casting="same_kind")
-    except (TypeError, ValueError):
-        raise ValueError(complaint) from None
-    return np.ma.filled(floats, np.nan)
+def interval_level(level: object) -> float:
+    """The probability that an interval is to hold."""
+    return number("level", level, 0.01, 0.9999)
 
 
 def one_of(name: str, value: object, choices: tuple[str, ...]) -> str:
@@ -38,3 +33,9 @@ def one_of(name: str, value: object, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
     return value
+
+
+def as_path(path: FilePath) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"path must be a file name, not {path!r}")
+    return Path(path).expanduser()

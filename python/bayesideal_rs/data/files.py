@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from bayesideal_rs.checks import FilePath, as_path
 from bayesideal_rs.data.limits import MAX_FILE_BYTES, check_size
 from bayesideal_rs.data.text import listing
 
-PathLike = str | os.PathLike[str]
 _OPENERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -63,13 +63,11 @@ class Source:
         )
 
 
-def open_source(path: PathLike, **options: Any) -> Source:
+def open_source(path: FilePath, **options: Any) -> Source:
     """Read a file, undoing gzip, bzip2, xz or zip compression as its name says."""
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(f"Expected the path of a file, but got a {type(path).__name__}.")
     if options.get("decimal") not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {options['decimal']!r}.")
-    file = Path(path).expanduser()
+    file = as_path(path)
     if not file.is_file():
         hint = " Download it first." if "://" in str(path) else ""
         raise ValueError(f"There is no file {str(path)!r}.{hint}")
@@ -87,7 +85,7 @@ def open_source(path: PathLike, **options: Any) -> Source:
     return Source(file.name, Path(inner).suffix.lower(), content, **options)
 
 
-def as_paths(paths: Any) -> list[PathLike] | None:
+def as_paths(paths: Any) -> list[FilePath] | None:
     """One path or several as a list, and None for anything else."""
     if isinstance(paths, str | os.PathLike):
         return [paths]

@@ -1,18 +1,70 @@
-"""Turning the conditions of `RollCall.filter` into masks, each with its reason."""
+"""The steps of `RollCall.filter`: each condition becomes a mask, with its reason."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.data.dates import as_date, item_days
 from bayesideal_rs.data.labels import Kind
-from bayesideal_rs.data.lookup import as_date, matches
+from bayesideal_rs.data.lookup import matches
 from bayesideal_rs.data.text import find_column, listing, need_column, suggestion
+
+if TYPE_CHECKING:
+    from bayesideal_rs.data.rollcall import RollCall
+
+Votes = TypeVar("Votes", bound="RollCall")
 
 # On a member these describe only the latest seat, so a filter on them means the items.
 OF_THE_SITTING = ("chamber", "congress", "session")
+
+
+def by_conditions(
+    given: Votes, members: Any, items: Any, columns: Mapping[str, Any], start: Any, end: Any
+) -> Votes:
+    """What meets the conditions on columns and dates, and still has a vote if it had any."""
+    named = _assign_columns(given.members, given.items, columns)
+    steps = {
+        "items": [
+            *_conditions(given.items, items, "item"),
+            *_conditions(given.items, named["item"], "item"),
+            *_date_conditions(given.items, start, end),
+        ],
+        "members": [
+            *_conditions(given.members, members, "member"),
+            *_conditions(given.members, named["member"], "member"),
+        ],
+    }
+    votes = given
+    left = {"items": np.arange(len(given.items)), "members": np.arange(len(given.members))}
+    for axis, masks in steps.items():
+        for mask, reason in masks:
+            votes = votes.subset(**{axis: mask[left[axis]]}, reason=reason)
+            left[axis] = left[axis][mask[left[axis]]]
+    return votes.subset(
+        members=(votes.votes_cast() > 0) | (given.votes_cast() == 0)[left["members"]],
+        items=(np.add(*votes.tallies()) > 0) | (np.add(*given.tallies()) == 0)[left["items"]],
+        reason="no votes left after filtering",
+    )
+
+
+def by_counts(votes: Votes, lopsided: float | None, min_votes: int | None) -> Votes:
+    """Without lopsided items, and then without members who have too few votes on the rest."""
+    if lopsided is not None:
+        if not (isinstance(lopsided, Real) and 0 <= lopsided <= 0.5):
+            raise ValueError(f"lopsided is a share from 0 to 0.5, such as 0.025, not {lopsided!r}.")
+        yeas, nays = votes.tallies()
+        contested = np.minimum(yeas, nays) / np.maximum(yeas + nays, 1) >= lopsided
+        votes = votes.subset(items=contested, reason=f"minority under {100 * lopsided:g}%")
+    if min_votes is not None:
+        if not (isinstance(min_votes, Integral) and min_votes >= 0):
+            raise ValueError(f"min_votes must be a whole number, 0 or more, not {min_votes!r}.")
+        active = votes.votes_cast() >= min_votes
+        votes = votes.subset(members=active, reason=f"fewer than {min_votes} votes")
+    return votes
 
 
 def as_mask(mask: Any, count: int, kind: Kind) -> NDArray[np.bool_]:
@@ -28,7 +80,7 @@ def as_mask(mask: Any, count: int, kind: Kind) -> NDArray[np.bool_]:
     return array
 
 
-def assign_columns(
+def _assign_columns(
     members: pd.DataFrame, items: pd.DataFrame, columns: Mapping[str, Any]
 ) -> dict[Kind, dict[str, Any]]:
     """Sort keyword conditions by the frame that has each column."""
@@ -51,7 +103,7 @@ def assign_columns(
     return assigned
 
 
-def conditions(
+def _conditions(
     frame: pd.DataFrame, wanted: Any, kind: Kind
 ) -> Iterator[tuple[NDArray[np.bool_], str]]:
     """The masks for a dict of column conditions, or for a ready mask."""
@@ -65,7 +117,7 @@ def conditions(
         yield as_mask(wanted, len(frame), kind), "left out by a filter"
 
 
-def date_conditions(
+def _date_conditions(
     items: pd.DataFrame, start: Any, end: Any
 ) -> Iterator[tuple[NDArray[np.bool_], str]]:
     if start is None and end is None:
@@ -79,19 +131,3 @@ def date_conditions(
         last = as_date(end)
         last = pd.Period(str(end)).end_time.normalize() if len(str(end)) < 8 else last
         yield (days <= last).to_numpy(), f"after {last:%Y-%m-%d}"
-
-
-def item_days(items: pd.DataFrame) -> pd.Series:
-    """The day of each item."""
-    if "date" not in items or items["date"].isna().all():
-        raise ValueError(
-            "The items have no dates. Pass items= a table with a date column, "
-            "such as Voteview's rollcalls file."
-        )
-    if items["date"].dtype.kind != "M":
-        raise ValueError(
-            f"The items' dates, such as {listing(items['date'].dropna()[:1])}, have no single "
-            "reading. Say how to read them: "
-            "votes.items['date'] = pandas.to_datetime(votes.items['date'], format=...)."
-        )
-    return pd.Series(items["date"].dt.normalize())

@@ -1,13 +1,13 @@
 """The member and item frames: their required columns and their types."""
 
 import re
-import unicodedata
 from collections.abc import Hashable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.data.dates import parse_dates
 from bayesideal_rs.data.text import find_column, listing, plain
 
 Kind = Literal["member", "item"]
@@ -15,11 +15,6 @@ ROLES = ("member", "president", "delegate")
 
 # Columns that name a class, even when it is written as a number.
 _CATEGORY = re.compile(r"party|state|(party|state|district|role)_?(code|id|icpsr)|icpsr_?state")
-_DATE_FORMS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y")
-_DATE_LIKE = re.compile(r"\w+\W+\w+\W+\d")
-_TIME = re.compile(r"[ T]\d\d?:\d\d.*")
-_JAPANESE_DATE = re.compile(r"(令和|平成|昭和|)(\d+|元)年(\d+)月(\d+)日")
-_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "": 0}
 
 
 def as_pandas(frame: Any) -> pd.DataFrame | None:
@@ -133,34 +128,6 @@ def _standardise_members(frame: pd.DataFrame) -> pd.DataFrame:
 def _standardise_items(frame: pd.DataFrame) -> pd.DataFrame:
     dates = parse_dates(frame["date"]) if "date" in frame else None
     return frame if dates is None else frame.assign(date=dates)
-
-
-def parse_dates(values: pd.Series) -> pd.Series | None:
-    """The values as dates, or None unless all are dates with one reading.
-
-    01/02/2024 has two. Such a column stays text, and is refused if a date is asked of it.
-    """
-    if values.dtype.kind == "M":
-        return pd.Series(values.dt.tz_localize(None))
-    positions, distinct = pd.factorize(values)
-    texts = [_gregorian(unicodedata.normalize("NFKC", str(plain(value)))) for value in distinct]
-    if not texts or not _DATE_LIKE.match(texts[0]):
-        return None
-    days = pd.Series([_TIME.sub("", text) for text in texts]).str.replace(r"\W+", "-", regex=True)
-    readings = [pd.to_datetime(days, format=form, errors="coerce") for form in _DATE_FORMS]
-    whole = [reading for reading in readings if reading.notna().all()]
-    if not whole or not all(reading.equals(whole[0]) for reading in whole):
-        return None
-    return whole[0].reindex(positions).set_axis(values.index)
-
-
-def _gregorian(text: str) -> str:
-    """令和07年6月20日 as 2025-6-20; any other text as it is."""
-    match = _JAPANESE_DATE.fullmatch(text)
-    if match is None:
-        return text
-    era, year, month, day = match.groups()
-    return f"{_ERAS[era] + int(year.replace('元', '1'))}-{month}-{day}"
 
 
 def _one_type(values: pd.Series) -> pd.Series:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.data.dates import as_date
 from bayesideal_rs.data.text import as_list, key, keys, listing, need_column, plain, suggestion
 
 # Words that belong to the surname after them.
@@ -20,18 +21,25 @@ _ASIDE = re.compile(r"\s*\(.*?\)")
 
 def find_members(members: pd.DataFrame, query: object) -> NDArray[np.intp]:
     if isinstance(query, Mapping):
-        mask = np.full(len(members), bool(query))
-        for column, wanted in query.items():
-            mask &= matches(members[need_column(members, column, "the members")], wanted)
-        if not mask.any():
-            raise ValueError(f"No member has {dict(query)!r}.")
-        return np.flatnonzero(mask)
+        return rows_matching(members, query, "the members", "member")
     if pd.api.types.is_list_like(query):
         found = [find_members(members, one) for one in as_list(query)]
         if not found:
             raise ValueError("The list of members to find is empty.")
         return np.unique(np.concatenate(found))
     return _find_one(members, query)
+
+
+def rows_matching(
+    frame: pd.DataFrame, query: Mapping[Any, Any], owner: str, noun: str
+) -> NDArray[np.intp]:
+    """The rows that have all of a dict's column values. There must be some."""
+    mask = np.full(len(frame), bool(query))
+    for column, wanted in query.items():
+        mask &= matches(frame[need_column(frame, column, owner)], wanted)
+    if not mask.any():
+        raise ValueError(f"No {noun} has {dict(query)!r}.")
+    return np.flatnonzero(mask)
 
 
 def matches(column: pd.Series, wanted: Any) -> NDArray[np.bool_]:
@@ -54,18 +62,7 @@ def matches(column: pd.Series, wanted: Any) -> NDArray[np.bool_]:
     return present.isin([key(value) for value in values]).to_numpy()
 
 
-def as_date(value: Any) -> pd.Timestamp:
-    """A date from a date object or ISO text; 01/02/2024 is refused because it has two readings."""
-    try:
-        date = pd.to_datetime(str(value), format="ISO8601")
-    except ValueError:
-        date = None
-    if not isinstance(date, pd.Timestamp):
-        raise ValueError(f"{value!r} is not a date; write it as YYYY-MM-DD.")
-    return date.tz_localize(None).normalize()
-
-
-def describe(members: pd.DataFrame) -> list[str]:
+def _describe(members: pd.DataFrame) -> list[str]:
     """Each member's name with what tells namesakes apart."""
     details = members[[c for c in ("party", "state") if c in members]].to_numpy(dtype=object)
     return [
@@ -94,7 +91,7 @@ def _find_one(members: pd.DataFrame, query: object) -> NDArray[np.intp]:
             if len(found):
                 raise ValueError(
                     f"{query!r} matches {len(found)} members: "
-                    f"{listing(describe(members.iloc[found]), 12, quote=False)}. "
+                    f"{listing(_describe(members.iloc[found]), 12, quote=False)}. "
                     "Pass the id of the one you mean."
                 )
     words = {_unaccented(word) for word in re.findall(r"\w{3,}", str(query))}

@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from bayesideal_rs.checks import FilePath
 from bayesideal_rs.data import assemble, poole
 from bayesideal_rs.data.aliases import fold
 from bayesideal_rs.data.bulk import read_clean_voteview
 from bayesideal_rs.data.codes import Codebook, Codes
-from bayesideal_rs.data.files import PathLike, Source, open_source
+from bayesideal_rs.data.files import Source, open_source
 from bayesideal_rs.data.known import recognise
 from bayesideal_rs.data.labels import as_pandas
 from bayesideal_rs.data.long import usual_columns
@@ -33,7 +34,7 @@ _COMPANIONS = {
 
 
 def read_votes(
-    path: PathLike | list[PathLike] | Any,
+    path: FilePath | list[FilePath] | Any,
     members: Any = None,
     items: Any = None,
     *,

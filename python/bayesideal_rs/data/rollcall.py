@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -11,17 +11,17 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.data import assemble, filters, lookup
+from bayesideal_rs.data import assemble, dropped, filters, lookup
 from bayesideal_rs.data.codes import Codes
-from bayesideal_rs.data.labels import Kind, standardise
+from bayesideal_rs.data.dates import latest_item
+from bayesideal_rs.data.labels import standardise
 from bayesideal_rs.data.limits import MAX_CELLS, check_size
 from bayesideal_rs.data.matrices import index_record
 from bayesideal_rs.data.record import ABSENT, YEA, Record
-from bayesideal_rs.data.seats import Seats, chronology, find_seats
-from bayesideal_rs.data.text import listing
+from bayesideal_rs.data.seats import Seats, find_seats
+from bayesideal_rs.data.text import count_of, listing
 
 _VOTE_ARRAYS = ("member_index", "item_index", "yea")
-_KINDS: tuple[Kind, Kind] = ("member", "item")
 
 
 class RollCall:
@@ -121,7 +121,7 @@ class RollCall:
         self.member_index = record.member_index[cast].astype(np.int32, copy=False)
         self.item_index = record.item_index[cast].astype(np.int32, copy=False)
         self.yea = record.status[cast] == YEA
-        self.dropped = _dropped_frame([])
+        self.dropped = dropped.table([])
         self._seats = find_seats(record)
         self._other_seats = np.zeros(len(self.items), dtype=np.intp)
 
@@ -189,15 +189,7 @@ class RollCall:
             raise ValueError("There are no roll calls, so there is no line-up.")
         if date is None:
             return self._seats.commonest(self._full_members(), len(self.items))
-        days, day = filters.item_days(self.items), lookup.as_date(date)
-        if not days.min() <= day <= days.max():
-            raise ValueError(
-                f"{day:%Y-%m-%d} is outside the roll calls, which run from "
-                f"{days.min():%Y-%m-%d} to {days.max():%Y-%m-%d}."
-            )
-        order = chronology(self.items)
-        latest = (days == days[days <= day].max()).to_numpy()
-        return int(order[latest[order]][-1])
+        return latest_item(self.items, date)
 
     def _full_members(self) -> NDArray[np.bool_]:
         return ~self.has_role("president", "delegate")
@@ -215,10 +207,10 @@ class RollCall:
         votes._seats = self._seats.subset(members, items)
         leaving = self._seats.filled(~members & self._full_members(), len(items))
         votes._other_seats = (self._other_seats + leaving)[items]
-        votes.dropped = _dropped_frame(
+        votes.dropped = dropped.table(
             self.dropped.to_numpy().tolist()
-            + _departures(self.members, members, "member", reason)
-            + _departures(self.items, items, "item", reason)
+            + dropped.departures(self.members, members, "member", reason)
+            + dropped.departures(self.items, items, "item", reason)
         )
         return votes
 
@@ -245,40 +237,8 @@ class RollCall:
 
         Members and items whose every vote is filtered away go too.
         """
-        if lopsided is not None and not (isinstance(lopsided, Real) and 0 <= lopsided <= 0.5):
-            raise ValueError(f"lopsided is a share from 0 to 0.5, such as 0.025, not {lopsided!r}.")
-        if min_votes is not None and not (isinstance(min_votes, Integral) and min_votes >= 0):
-            raise ValueError(f"min_votes must be a whole number, 0 or more, not {min_votes!r}.")
-        named = filters.assign_columns(self.members, self.items, columns)
-        steps = {
-            "items": [
-                *filters.conditions(self.items, items, "item"),
-                *filters.conditions(self.items, named["item"], "item"),
-                *filters.date_conditions(self.items, start, end),
-            ],
-            "members": [
-                *filters.conditions(self.members, members, "member"),
-                *filters.conditions(self.members, named["member"], "member"),
-            ],
-        }
-        votes = self
-        left = {"items": np.arange(len(self.items)), "members": np.arange(len(self.members))}
-        for axis, masks in steps.items():
-            for mask, reason in masks:
-                votes = votes.subset(**{axis: mask[left[axis]]}, reason=reason)
-                left[axis] = left[axis][mask[left[axis]]]
-        votes = votes.subset(
-            members=(votes.votes_cast() > 0) | (self.votes_cast() == 0)[left["members"]],
-            items=(np.add(*votes.tallies()) > 0) | (np.add(*self.tallies()) == 0)[left["items"]],
-            reason="no votes left after filtering",
-        )
-        if lopsided is not None:
-            yeas, nays = votes.tallies()
-            contested = np.minimum(yeas, nays) / np.maximum(yeas + nays, 1) >= lopsided
-            votes = votes.subset(items=contested, reason=f"minority under {100 * lopsided:g}%")
-        if min_votes is not None:
-            active = votes.votes_cast() >= min_votes
-            votes = votes.subset(members=active, reason=f"fewer than {min_votes} votes")
+        selected = filters.by_conditions(self, members, items, columns, start, end)
+        votes = filters.by_counts(selected, lopsided, min_votes)
         if 0 in votes.shape:
             reasons = votes.dropped["reason"][len(self.dropped) :].unique()
             raise ValueError(f"The filter leaves no votes. It dropped: {listing(reasons)}.")
@@ -291,11 +251,7 @@ class RollCall:
         }
         parts |= {f"seat_{name}": array for name, array in self._seats._asdict().items()}
         parts["other_seats"] = self._other_seats
-        # Members' ids and items' ids may differ in type, so each kind gets its own frame.
-        for kind in _KINDS:
-            rows = self.dropped[self.dropped["kind"] == kind]
-            parts[f"dropped_{kind}s"] = rows.infer_objects().reset_index(names="order")
-        return parts
+        return parts | dropped.to_parts(self.dropped)
 
     @classmethod
     def from_parts(cls, parts: Mapping[str, Any]) -> Self:
@@ -305,8 +261,7 @@ class RollCall:
             setattr(votes, name, parts[name])
         votes._seats = Seats(*(parts[f"seat_{name}"] for name in Seats._fields))
         votes._other_seats = parts.get("other_seats", np.zeros(len(votes.items), dtype=np.intp))
-        rows = [row for kind in _KINDS for row in parts[f"dropped_{kind}s"].to_numpy().tolist()]
-        votes.dropped = _dropped_frame([row[1:] for row in sorted(rows)])
+        votes.dropped = dropped.from_parts(parts)
         return votes
 
     def __repr__(self) -> str:
@@ -322,10 +277,8 @@ class RollCall:
                 lines.append(f"  {column}: {listing(counts, quote=False)}")
         if note := self.committee_note():
             lines.append(f"  {note}")
-        for (kind, reason), n in Counter(
-            self.dropped[["kind", "reason"]].itertuples(False)
-        ).items():
-            lines.append(f"  dropped {n:,} {kind}{'s' * (n > 1)}: {reason}")
+        reasons = Counter(self.dropped[["kind", "reason"]].itertuples(False))
+        lines += [f"  dropped {count_of(n, kind)}: {why}" for (kind, why), n in reasons.items()]
         return "\n".join(lines)
 
     def committee_note(self) -> str:
@@ -347,15 +300,3 @@ def _rows(frame: pd.DataFrame, keep: NDArray[np.bool_]) -> pd.DataFrame:
         if isinstance(dtype, pd.CategoricalDtype) and column != "role":
             frame[column] = frame[column].cat.remove_unused_categories()
     return frame
-
-
-def _departures(frame: pd.DataFrame, keep: NDArray[np.bool_], kind: Kind, reason: str) -> list[Any]:
-    if keep.all():
-        return []
-    ids = frame["id"][~keep].tolist()
-    names = frame["name"][~keep].tolist() if "name" in frame else ids
-    return [[kind, id_, str(name), reason] for id_, name in zip(ids, names, strict=True)]
-
-
-def _dropped_frame(rows: list[Any]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=["kind", "id", "name", "reason"], dtype=object)

@@ -4,9 +4,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.data.dates import chronology
 from bayesideal_rs.data.record import Record
 
 
@@ -67,17 +67,6 @@ def find_seats(record: Record) -> Seats:
     item = order[first[member] + offset]
     by_item = np.argsort(item, kind="stable")
     return _runs(member[by_item], item[by_item], len(record.items))
-
-
-def chronology(items: pd.DataFrame) -> NDArray[np.intp]:
-    """Item positions from earliest to latest; the given order unless every item has a date."""
-    positions = np.arange(len(items))
-    if "date" not in items or items["date"].dtype.kind != "M" or items["date"].isna().any():
-        return positions
-    dates = items["date"]
-    if dates.is_monotonic_decreasing and not dates.is_monotonic_increasing:
-        return positions[::-1]
-    return np.argsort(dates.to_numpy(), kind="stable")
 
 
 def _runs(member: NDArray[np.integer], item: NDArray[np.integer], n_items: int) -> Seats:

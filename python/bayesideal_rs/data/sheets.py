@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.data.codes import UNKNOWN, Codebook
-from bayesideal_rs.data.labels import has_labels, parse_dates
+from bayesideal_rs.data.dates import parse_dates
+from bayesideal_rs.data.labels import has_labels
 from bayesideal_rs.data.layout import Sheet, is_small_number
 from bayesideal_rs.data.limits import MAX_CELLS, check_size
 from bayesideal_rs.data.record import BLANK

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bayesideal_rs.checks import FilePath
 from bayesideal_rs.data.cells import decimal_marks, number_form, type_column
-from bayesideal_rs.data.files import PathLike, Source, open_source, reading
+from bayesideal_rs.data.files import Source, open_source, reading
 from bayesideal_rs.data.grid import SAMPLE_ROWS, Grid, read_grid
 from bayesideal_rs.data.rdata_files import R_SUFFIXES, r_frame, read_r_object
 from bayesideal_rs.data.text import key, listing
@@ -22,7 +23,7 @@ _TOTALS = frozenset(["total", "totals", "total:", "grandtotal", "sum", "summe", 
 
 
 def read_table(
-    path: PathLike,
+    path: FilePath,
     *,
     used: Iterable[str] | None = None,
     sheet: str | int | None = None,

@@ -70,6 +70,10 @@ def listing(values: Iterable[object], limit: int = 8, quote: bool = True) -> str
     return mark.join(shown[:limit]) + rest
 
 
+def count_of(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
 def suggestion(word: object, choices: Iterable[object]) -> str:
     """A sentence offering the choices nearest to a mistyped word, or nothing."""
     by_key = {key(choice): choice for choice in choices}

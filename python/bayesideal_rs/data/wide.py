@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from bayesideal_rs.data import aliases
 from bayesideal_rs.data.aliases import find_alias, fold
 from bayesideal_rs.data.codes import Codebook
-from bayesideal_rs.data.labels import Kind, parse_dates, with_id
+from bayesideal_rs.data.dates import parse_dates
+from bayesideal_rs.data.labels import Kind, with_id
 from bayesideal_rs.data.layout import LONG_ADVICE, Sheet, check_block, vote_columns
 from bayesideal_rs.data.long import group_rows
 from bayesideal_rs.data.matrices import check_side

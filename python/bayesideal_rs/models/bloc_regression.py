@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs import _core
-from bayesideal_rs.checks import real_array
+from bayesideal_rs.data.reals import is_constant, is_unusable, real_array
 from bayesideal_rs.data.text import listing
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.models.covariates import build_covariates
@@ -110,12 +110,12 @@ def floor_notes(raw_sigma: Any, prior: Blocs) -> list[str]:
 
 
 def _checked_response(x: Any) -> pd.Series:
-    values = real_array(x, "x must hold only numbers, with none missing.")
+    values = real_array(x, "x")
     if values.ndim != 1 or len(values) < 2:
         raise ValueError(f"x must be a vector of two or more numbers, not of shape {values.shape}.")
     response = pd.Series(values, index=x.index if isinstance(x, pd.Series) else None)
-    if (bad := ~(np.abs(values) < 1e150)).any():
+    if (bad := is_unusable(values)).any():
         raise ValueError(f"x is missing or not finite at {listing(response.index[bad])}.")
-    if np.ptp(values) <= 1e-13 * np.abs(values).max() + 1e-150:
+    if is_constant(values):
         raise ValueError("x is constant, so there is nothing to explain.")
     return response

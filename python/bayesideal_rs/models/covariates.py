@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.checks import real_array
+from bayesideal_rs.data.reals import is_constant, is_unusable, real_array
 from bayesideal_rs.data.text import listing, plain
 from bayesideal_rs.results.posterior import Covariates
 
@@ -39,7 +39,7 @@ def _as_frame(given: Any, members: pd.DataFrame) -> pd.DataFrame:
         frame = pd.DataFrame(given.to_pandas())
     else:
         kinds = "a formula, a list of columns, a frame or an array of numbers"
-        values = real_array(given, f"covariates must be {kinds}.")
+        values = real_array(given, "covariates", kinds)
         if values.ndim not in (1, 2):
             raise ValueError(f"covariates must be members × covariates, not {values.shape}.")
         frame = pd.DataFrame(values).rename(columns="z{}".format)
@@ -178,9 +178,9 @@ def _standardise(
     _check_count(frame.shape[1])
     values = frame.to_numpy(dtype=np.float64)
     for name, column in zip(frame.columns, values.T, strict=True):
-        if (bad := ~(np.abs(column) < 1e150)).any():
+        if (bad := is_unusable(column)).any():
             raise ValueError(f"The covariate {name!r} is not finite for {_who(bad, labels)}.")
-        if np.ptp(column) <= 1e-13 * np.abs(column).max() + 1e-150:
+        if is_constant(column):
             raise ValueError(
                 f"The covariate {name!r} is constant among the members fitted; "
                 "each bloc already has an intercept."

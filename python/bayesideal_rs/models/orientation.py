@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data.rollcall import RollCall
-from bayesideal_rs.data.text import as_list, listing
+from bayesideal_rs.data.text import as_list, count_of, listing
 from bayesideal_rs.results.identify import Frames, anchored_frames, standard_frames
 from bayesideal_rs.results.posterior import Rows
 from bayesideal_rs.spec import Draws, VotesSpec
@@ -71,7 +71,7 @@ class Orientation:
         if not isinstance(query, Mapping) or any(map(callable, query.values())):
             return self._names(members)
         wanted = [f"{name} = {' or '.join(map(str, as_list(v)))}" for name, v in query.items()]
-        return f"{', '.join(wanted)} ({len(members):,} member{'s' * (len(members) > 1)})"
+        return f"{', '.join(wanted)} ({count_of(len(members), 'member')})"
 
     def _find(self, query: Any) -> NDArray[np.intp]:
         try:

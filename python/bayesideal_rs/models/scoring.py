@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.arrays import Floats, Positions
-from bayesideal_rs.checks import number
+from bayesideal_rs.checks import interval_level
+from bayesideal_rs.data.item_lookup import dropped_items, item_positions
 from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.data.text import key, listing
 from bayesideal_rs.models.ideal import ideal
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
-from bayesideal_rs.results.chamber import dropped_items, item_positions
 from bayesideal_rs.results.diagnostics import describe
 from bayesideal_rs.results.frames import beside, roll_call, with_dims
 from bayesideal_rs.results.ideal_fit import IdealFit
@@ -35,7 +35,7 @@ _RUN_OPTIONS = ("draws", "warmup", "thin", "chains", "seed", "threads", "progres
 
 def score(fit: IdealFit, votes: Any, level: float, run: dict[str, Any]) -> pd.DataFrame:
     """The table of `IdealFit.score`."""
-    number("level", level, 0.01, 0.9999)
+    interval_level(level)
     if unknown := [name for name in run if name not in _RUN_OPTIONS]:
         raise ValueError(f"score takes {listing(_RUN_OPTIONS)}, but not {listing(unknown)}.")
     newcomers = _as_roll_call(votes, fit.votes)
@@ -50,7 +50,7 @@ def score(fit: IdealFit, votes: Any, level: float, run: dict[str, Any]) -> pd.Da
     people = newcomers.members[["id", "name"]].iloc[rows.member[first:] - len(fit.votes.members)]
     if (periods := roll_call(fit.posterior)[1].periods) is not None:
         people = people.assign(period=periods.array.take(rows.period[first:]))
-    people = people.assign(votes=np.bincount(rows.of_votes(joint_votes))[first:])
+    people = people.assign(votes=rows.votes_cast(joint_votes)[first:])
     ends = enumerate(suffixes(x.shape[3]))
     return beside(people, *(describe(placed[..., k], level).add_suffix(end) for k, end in ends))
 
@@ -93,7 +93,7 @@ def _frames(fit: IdealFit, x: Floats) -> Frames:
     if anchors := fit.settings.get("anchors"):
         return anchored_frames(x, np.array(anchors["rows"]), np.array(anchors["points"]))
     votes, rows = roll_call(fit.posterior)
-    used = well_measured(np.bincount(rows.of_votes(votes)), x.shape[3])
+    used = well_measured(rows.votes_cast(votes), x.shape[3])
     target = with_dims(fit.draws["x"]).mean(axis=0)[used]
 
     def orient(mean: Floats, _: Frames) -> Floats:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayesideal_rs.data.item_lookup import find_item
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
-from bayesideal_rs.results.chamber import find_item
 from bayesideal_rs.results.frames import intervals, pooled, roll_call
 from bayesideal_rs.results.parameters import cut_points
 

@@ -17,7 +17,7 @@ _MAX_PANELS = 60
 
 
 def plot_trace(fit: "ProbitFit", names: Sequence[str] | str | None = None) -> Any:
-    """Each chain's draws in order: an array of axes, one for each coefficient."""
+    """Each chain's draws, for `names` or the first 12 coefficients: an array of axes."""
     traces = [
         (f"{shortened(fit.names[k])}: R-hat {fit.rhat[k]:.3f}", fit.beta[:, :, k])
         for k in _columns(fit, names)
@@ -26,7 +26,7 @@ def plot_trace(fit: "ProbitFit", names: Sequence[str] | str | None = None) -> An
 
 
 def plot_posterior(fit: "ProbitFit", names: Sequence[str] | str | None = None) -> Any:
-    """Histograms marking the mean and the median: an array of axes, one for each coefficient."""
+    """Histograms marking the mean and median, chosen as in `plot_trace`: an array of axes."""
     columns = _columns(fit, names)
     axes = panels(len(columns), 3, 3.4, 2.2)
     for column, ax in zip(columns, axes, strict=True):

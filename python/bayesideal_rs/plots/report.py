@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from bayesideal_rs.checks import FilePath, as_path
 from bayesideal_rs.plots.blocs import MAX_PAIRED
 from bayesideal_rs.results import chamber, goodness, order
 from bayesideal_rs.results.display import summary
 from bayesideal_rs.results.display.document import Section
 from bayesideal_rs.results.frames import is_dynamic, who
-from bayesideal_rs.results.saving.output import FilePath, as_path, replacing
+from bayesideal_rs.results.saving.output import replacing
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.fit import Fit
@@ -83,8 +84,7 @@ def write_report(fit: "Fit", path: FilePath, *, title: str | None = None) -> Non
     """Write the verdict, the main tables and the plots as one HTML file that needs no other."""
     if as_path(path).suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"A report's name must end in .html, not {path}.")
-    verdict, model, *tables = summary.sections(fit, 0.95, _ROWS)
-    parts: list[Section | Picture] = [verdict, model, *tables]
+    parts: list[Section | Picture] = [*summary.sections(fit, 0.95, _ROWS)]
     if (covariates := fit.posterior.covariates) is not None:
         if covariates.names:
             parts.append(Picture("Inclusion probabilities", fit.plot_inclusion))

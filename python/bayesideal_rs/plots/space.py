@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesideal_rs.arrays import Positions
-from bayesideal_rs.checks import number
+from bayesideal_rs.checks import interval_level
+from bayesideal_rs.data.item_lookup import find_items
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
 from bayesideal_rs.results import chamber
 from bayesideal_rs.results.frames import roll_call, who
@@ -49,14 +50,14 @@ def plot_map(
     covariance = np.array([[u.var(axis=0), cross], [cross, v.var(axis=0)]]).transpose(2, 0, 1)
     variance, direction = np.linalg.eigh(covariance)
     # The squared radius of a standard normal in the plane is exponential with mean 2.
-    diameter = 2 * np.sqrt(-2 * np.log1p(-number("level", level, 0.01, 0.9999)) * variance.clip(0))
+    diameter = 2 * np.sqrt(-2 * np.log1p(-interval_level(level)) * variance.clip(0))
     angle = np.degrees(np.arctan2(direction[:, 1, 0], direction[:, 0, 0]))
     found = styled_groups(fit.posterior, by, rows)
     if names is None or isinstance(names, bool):
         named = rows if names or (names is None and len(rows) <= _NAMED) else rows[:0]
     else:
         named = chamber.among(fit.posterior, rows, names)
-    lines = rows[:0] if items is None else chamber.find_items(roll_call(fit.posterior)[0], items)
+    lines = rows[:0] if items is None else find_items(roll_call(fit.posterior)[0], items)
 
     ax = new_axes(ax, 7.5, 6.5)
     handles = []

@@ -1,7 +1,6 @@
-"""Choosing whom a question is about: a line-up, a period, a roll call, a dimension."""
+"""Choosing whom a question is about: some members, a line-up, a period, a dimension."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,11 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import whole_number
-from bayesideal_rs.data.filters import item_days
-from bayesideal_rs.data.lookup import as_date, matches
+from bayesideal_rs.data.dates import as_date, item_days
+from bayesideal_rs.data.item_lookup import find_item, item_positions, no_such_item
+from bayesideal_rs.data.lookup import matches
 from bayesideal_rs.data.rollcall import RollCall
-from bayesideal_rs.data.text import as_list, key, keys, listing, need_column
+from bayesideal_rs.data.text import listing
 from bayesideal_rs.results.frames import roll_call, with_dims
 from bayesideal_rs.results.posterior import Posterior
 
@@ -37,49 +37,6 @@ def axis(posterior: Posterior, dim: int) -> Floats:
     """Draws × rows of the ideal points on one dimension, counted from 1."""
     x = with_dims(posterior.draws["x"])
     return x[:, :, whole_number("dim", dim, 1, x.shape[2]) - 1]
-
-
-def find_items(votes: RollCall, query: object) -> Positions:
-    """The positions of the items with an id, one of a list of ids, or a dict's column values."""
-    if isinstance(query, Mapping):
-        mask = np.full(len(votes.items), bool(query))
-        for column, wanted in query.items():
-            mask &= matches(votes.items[need_column(votes.items, column, "the items")], wanted)
-        if not mask.any():
-            raise ValueError(f"No roll call in the fit has {dict(query)!r}.")
-        return np.flatnonzero(mask)
-    ids = as_list(query)
-    found = item_positions(votes, ids)
-    if not ids or (found < 0).any():
-        raise ValueError(_no_such_item(votes, ids[int(np.argmin(found))] if ids else query))
-    return found
-
-
-def item_positions(votes: RollCall, ids: list[Any]) -> Positions:
-    """The position of each id among the items, or −1."""
-    exact = {id_: position for position, id_ in enumerate(votes.items["id"])}
-    loose = {id_: position for position, id_ in enumerate(keys(votes.items["id"]))}
-    return np.array([exact.get(id_, loose.get(key(id_), -1)) for id_ in ids], dtype=np.intp)
-
-
-def find_item(votes: RollCall, query: object) -> int:
-    found = find_items(votes, query)
-    if len(found) > 1:
-        ids = listing(votes.items["id"].iloc[found])
-        raise ValueError(f"{query!r} matches {len(found)} roll calls: {ids}. Pass one id.")
-    return int(found[0])
-
-
-def dropped_items(votes: RollCall) -> dict[str, str]:
-    """Why each dropped item went, by the key of its id."""
-    gone = votes.dropped[votes.dropped["kind"] == "item"]
-    return dict(zip(keys(gone["id"]), gone["reason"], strict=True))
-
-
-def _no_such_item(votes: RollCall, query: object) -> str:
-    if reason := dropped_items(votes).get(key(query)):
-        return f"Roll call {query!r} was dropped before fitting ({reason})."
-    return f"No roll call has the id {query!r}; the ids are {listing(votes.items['id'], 3)}."
 
 
 def find_period(posterior: Posterior, period: object) -> int:
@@ -166,7 +123,7 @@ def _day(votes: RollCall, on: object) -> pd.Timestamp | None:
     try:
         return as_date(on)
     except ValueError:
-        raise ValueError(f"{_no_such_item(votes, on)} A date is written YYYY-MM-DD.") from None
+        raise ValueError(f"{no_such_item(votes, on)} A date is written YYYY-MM-DD.") from None
 
 
 def _rows_in(posterior: Posterior, members: NDArray[np.bool_], period: int) -> Positions:

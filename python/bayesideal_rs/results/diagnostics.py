@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.checks import number
+from bayesideal_rs.checks import interval_level
 from bayesideal_rs.machine import cores
 
 MAX_RHAT = 1.01
@@ -28,7 +28,7 @@ def diagnose(draws: NDArray[Any], threads: int | None = None) -> tuple[Floats, F
 
 def describe(draws: NDArray[Any], level: float = 0.95) -> pd.DataFrame:
     """Mean, sd and central interval (`lower`, `upper`) for each column of (chain, draw, column)."""
-    tail = (1 - number("level", level, 0.01, 0.9999)) / 2
+    tail = (1 - interval_level(level)) / 2
     flat = draws.reshape(draws.shape[0] * draws.shape[1], -1)
     count = len(flat)
     place = np.array([tail, 1 - tail]) * (count - 1)

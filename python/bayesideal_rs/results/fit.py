@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.checks import FilePath
 from bayesideal_rs.plots import blocs as bloc_plots
 from bayesideal_rs.plots import report, traces
 from bayesideal_rs.results.blocs import BlocDraws
@@ -16,7 +17,6 @@ from bayesideal_rs.results.display.document import Summary
 from bayesideal_rs.results.frames import beside, who
 from bayesideal_rs.results.posterior import Posterior
 from bayesideal_rs.results.saving import export
-from bayesideal_rs.results.saving.output import FilePath
 from bayesideal_rs.results.saving.parts import to_parts
 
 Extender = Callable[[int | None], Posterior]

@@ -159,7 +159,7 @@ def _chances(posterior: Posterior, rows: Positions, holders: NDArray[np.intp]) -
     probability = np.bincount(holders.ravel(), minlength=rows.max() + 1)[rows] / len(holders)
     # Someone with few votes could be anywhere, which may well make theirs the likeliest name.
     votes, all_rows = roll_call(posterior)
-    cast = np.bincount(all_rows.of_votes(votes), minlength=len(all_rows.member))[rows]
+    cast = all_rows.votes_cast(votes)[rows]
     table = who(posterior).iloc[rows].assign(votes=cast, probability=probability)
     return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
 

@@ -33,7 +33,7 @@ def estimates(posterior: Posterior, level: float) -> pd.DataFrame:
     _, count, dims = x.shape
     checks = posterior.convergence.table[["rhat", "ess"]].iloc[: count * dims]
     table = beside(intervals(x, level), checks)
-    cast = pd.DataFrame({"votes": np.bincount(rows.of_votes(votes), minlength=count)})
+    cast = pd.DataFrame({"votes": rows.votes_cast(votes)})
     return beside(cast, *(table.iloc[k::dims].add_suffix(s) for k, s in enumerate(suffixes(dims))))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.arrays import Floats
+from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.data.rollcall import RollCall
 
 
@@ -55,6 +55,10 @@ class Rows:
         table = np.zeros((len(votes.members), len(self.periods)), dtype=np.int32)
         table[self.member, self.period] = np.arange(len(self.member))
         return table[votes.member_index, self.item_period[votes.item_index]]
+
+    def votes_cast(self, votes: RollCall) -> Positions:
+        """Each row's number of yeas and nays."""
+        return np.bincount(self.of_votes(votes), minlength=len(self.member))
 
 
 @dataclass(frozen=True)

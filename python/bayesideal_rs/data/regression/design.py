@@ -8,7 +8,12 @@ import pandas as pd
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data.regression.formula import Encoder, Formula, read_frame, tidy
-from bayesideal_rs.data.regression.matrix import check_scales, check_size, check_values, read_matrix
+from bayesideal_rs.data.regression.matrix import (
+    check_scales,
+    check_shape,
+    check_values,
+    read_matrix,
+)
 from bayesideal_rs.data.regression.response import Response, is_missing, read_response
 from bayesideal_rs.data.text import listing
 
@@ -64,7 +69,7 @@ class Design:
 def read_design(y: Any, X: Any, event: object) -> Design:
     """From a response and a matrix, or from a formula and a frame."""
     design = _from_formula(y, X, event) if isinstance(y, str) else _from_arrays(y, X, event)
-    check_size(*design.X.shape)
+    check_shape(*design.X.shape)
     check_values(design.X, design.names, design.rows)
     check_scales(design.X, design.names)
     return design
@@ -77,7 +82,7 @@ def _from_formula(text: str, data: Any, event: object) -> Design:
     complete = frame.loc[~np.broadcast_to(missing, len(frame)), formula.variables]
     if len(frame) and (empty := [n for n in formula.variables if is_missing(frame[n]).all()]):
         raise ValueError(f"There is nothing to fit: every value of {listing(empty)} is missing.")
-    check_size(len(complete), len(formula.right))
+    check_shape(len(complete), len(formula.right))
     rows, complete = complete.index, complete.reset_index(drop=True)
     response = read_response(*formula.response(complete), event)
     columns = {n: tidy(complete[n], n in formula.categorised) for n in formula.predictors}
@@ -97,13 +102,13 @@ def _from_arrays(y: Any, X: Any, event: object) -> Design:
     if labelled and isinstance(X, pd.Series | pd.DataFrame) and not X.index.equals(values.index):
         raise ValueError("y and X have different row labels; align them, or pass arrays.")
     rows = values.index if labelled or labels is None else labels
-    check_size(*matrix.shape)
+    check_shape(*matrix.shape)
     missing = is_missing(values)
     if np.isnan(matrix.min()):
         missing = missing | np.isnan(matrix).any(axis=1)
     if missing.any():
         values, matrix, rows = values[~missing], matrix[~missing], rows[~missing]
-        check_size(*matrix.shape)
+        check_shape(*matrix.shape)
     response = read_response(values, "y" if values.name is None else str(values.name), event)
     names = names or _default_names(matrix.shape[1])
     return Design(response, _contiguous(matrix), names, rows, int(missing.sum()))

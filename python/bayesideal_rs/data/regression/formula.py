@@ -11,7 +11,7 @@ import pandas as pd
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data.labels import as_pandas
 from bayesideal_rs.data.regression import expressions
-from bayesideal_rs.data.regression.matrix import check_size
+from bayesideal_rs.data.regression.matrix import check_shape
 from bayesideal_rs.data.regression.response import is_missing
 from bayesideal_rs.data.text import listing, plain, suggestion
 from bayesideal_rs.machine import require_memory
@@ -171,7 +171,7 @@ class Encoder:
             ]
             width += int(np.prod([max(1.0, dummies.get(name, 1)) for name in names]))
         try:
-            check_size(len(self.frame), width)
+            check_shape(len(self.frame), width)
         except ValueError as error:
             levels = listing((f"{name} ({n + 1:,})" for name, n in dummies.items()), quote=False)
             raise ValueError(f"{error} Levels of categories: {levels or 'none'}.") from None

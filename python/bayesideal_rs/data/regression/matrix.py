@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data.labels import as_pandas
+from bayesideal_rs.data.reals import real_array
 from bayesideal_rs.data.text import listing, plain
 
 MAX_COLUMNS = 20_000
@@ -18,28 +19,11 @@ MAX_RANK = 2_000
 _LARGEST = 1e60
 
 
-def as_floats(values: Any, name: str) -> Floats:
-    """`values` as floats, with NaN for missing ones. A float64 array is not copied."""
-    if hasattr(values, "toarray"):
-        raise ValueError(f"{name} is a sparse matrix; pass {name}.toarray().")
-    try:
-        if isinstance(values, np.ma.MaskedArray):
-            values = np.ma.filled(values.astype(np.float64), np.nan)
-        array = np.asarray(values)
-        if array.dtype.kind not in "biufO":
-            raise TypeError(f"it holds values of type {array.dtype}")
-        if array.dtype.kind == "O":
-            array = np.where(pd.isna(array), np.nan, array)
-        return np.asarray(array, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must be an array of real numbers, but {error}.") from None
-
-
 def read_matrix(X: Any) -> tuple[Floats, list[str] | None, pd.Index | None]:
     """A matrix from an array or a frame, with the labels of its columns and rows if it has any."""
     frame = as_pandas(X.to_frame() if hasattr(X, "to_frame") else X)
     if frame is None:
-        matrix = as_floats(X, "X")
+        matrix = real_array(X, "X")
         if matrix.ndim not in (1, 2):
             raise ValueError(f"X must be a matrix of rows × columns, not of shape {matrix.shape}.")
         return matrix[:, None] if matrix.ndim == 1 else matrix, None, None
@@ -54,7 +38,7 @@ def read_matrix(X: Any) -> tuple[Floats, list[str] | None, pd.Index | None]:
     return frame.to_numpy(dtype=np.float64, na_value=np.nan), names, frame.index
 
 
-def check_size(rows: int, columns: int) -> None:
+def check_shape(rows: int, columns: int) -> None:
     if rows == 0 or columns == 0:
         raise ValueError(
             f"There is nothing to fit: {rows:,} rows without missing values, and {columns} columns."

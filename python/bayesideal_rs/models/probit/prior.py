@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.data.regression.matrix import MAX_RANK, as_floats
+from bayesideal_rs.data.reals import real_array
+from bayesideal_rs.data.regression.matrix import MAX_RANK
 from bayesideal_rs.data.text import listing
 from bayesideal_rs.models.probit.waiting import interruptibly
 from bayesideal_rs.results.probit.prior import Prior
@@ -61,7 +62,7 @@ def _numbers(value: Any, what: str, names: list[str]) -> Floats:
                 )
             places = labels.map(str).get_indexer(pd.Index(names))
             value = value.iloc[places] if axis == 0 else value.T.iloc[places].T
-    array = as_floats(value, what)
+    array = real_array(value, what)
     if not (np.abs(array) <= _LARGEST).all():
         raise ValueError(f"{what} must hold finite numbers, at most {_LARGEST:g} in size.")
     return array

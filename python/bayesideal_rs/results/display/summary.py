@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.checks import number, whole_number
-from bayesideal_rs.data.text import listing
+from bayesideal_rs.checks import interval_level, whole_number
+from bayesideal_rs.data.text import count_of, listing
 from bayesideal_rs.results.display.document import Section
 from bayesideal_rs.results.frames import beside, intervals, is_dynamic, pooled, who
 from bayesideal_rs.results.order import period_medians
@@ -25,7 +25,7 @@ def opening(fit: "Fit") -> list[Section]:
 
 def sections(fit: "Fit", level: float, rows: int) -> list[Section]:
     rows = whole_number("rows", rows, 2, 10**9)
-    interval = f"{100 * number('level', level, 0.01, 0.9999):g}% intervals"
+    interval = f"{100 * interval_level(level):g}% intervals"
     found = opening(fit)
     if fit.posterior.votes is not None:
         table, lead = _members(fit, level), f"Posterior means and {interval}."
@@ -51,23 +51,19 @@ def _model(fit: "Fit") -> list[str]:
     else:
         data = (
             f"Ideal points of {len(votes.members):,} members from {len(votes.yea):,} votes on "
-            f"{len(votes.items):,} roll calls; {_count(settings['dims'], 'dimension')}, "
+            f"{len(votes.items):,} roll calls; {count_of(settings['dims'], 'dimension')}, "
             f"{settings['link']} link, {prior} prior."
         )
-    run = f"{_count(chains, 'chain')} of {_count(draws, 'draw')}, seed {settings['seed']}."
+    run = f"{count_of(chains, 'chain')} of {count_of(draws, 'draw')}, seed {settings['seed']}."
     lines = [data, run, *posterior.notes]
     if votes is not None:
         for (kind, reason), gone in votes.dropped.groupby(["kind", "reason"], sort=False):
             names = f": {listing(gone['name'], 4, quote=False)}" if kind == "member" else ""
-            lines.append(f"Dropped {_count(len(gone), str(kind))} ({reason}){names}.")
+            lines.append(f"Dropped {count_of(len(gone), str(kind))} ({reason}){names}.")
     if posterior.covariates is not None and posterior.covariates.references:
         levels = [f"{term} = {level}" for term, level in posterior.covariates.references.items()]
         lines.append(f"Reference levels: {'; '.join(levels)}.")
     return lines
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def _members(fit: "Fit", level: float) -> pd.DataFrame:

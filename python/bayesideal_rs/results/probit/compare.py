@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.data.reals import real_array
 from bayesideal_rs.data.regression.design import Design
-from bayesideal_rs.data.regression.matrix import as_floats
 from bayesideal_rs.results.probit.fit import ProbitFit
 
 
@@ -66,7 +66,7 @@ def _named(fits: Any) -> dict[Any, ProbitFit]:
 def _weights(prior: Any, names: list[Any]) -> Any:
     if isinstance(prior, Mapping | pd.Series):
         prior = [prior.get(name) for name in names]
-    weights = as_floats(prior, "prior")
+    weights = real_array(prior, "prior")
     if weights.shape != (len(names),) or not ((weights > 0) & np.isfinite(weights)).all():
         raise ValueError(f"prior must give a positive weight to each of the {len(names)} models.")
     return weights

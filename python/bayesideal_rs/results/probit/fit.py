@@ -1,6 +1,6 @@
 """The result of a probit regression."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.checks import FilePath
 from bayesideal_rs.data.regression.design import Design
 from bayesideal_rs.data.text import listing
+from bayesideal_rs.plots import probit as plots
 from bayesideal_rs.results.diagnostics import MAX_RHAT, MIN_ESS, describe
 from bayesideal_rs.results.display.document import Section, Summary
 from bayesideal_rs.results.probit import effects
 from bayesideal_rs.results.probit.parts import from_parts, to_parts
 from bayesideal_rs.results.probit.prior import Prior
-from bayesideal_rs.results.saving.output import FilePath
+from bayesideal_rs.results.saving import export
 
 
 class Marginal(NamedTuple):
@@ -155,23 +157,12 @@ class ProbitFit:
         """
         return effects.average_effects(self.design, self.beta, level)
 
-    def plot_trace(self, names: Sequence[str] | str | None = None) -> Any:
-        """Each chain's draws, for `names` or the first 12 coefficients. Returns the axes."""
-        from bayesideal_rs.plots.probit import plot_trace
-
-        return plot_trace(self, names)
-
-    def plot_posterior(self, names: Sequence[str] | str | None = None) -> Any:
-        """Histograms marking the mean and median, chosen as in `plot_trace`. Returns the axes."""
-        from bayesideal_rs.plots.probit import plot_posterior
-
-        return plot_posterior(self, names)
+    plot_trace = plots.plot_trace
+    plot_posterior = plots.plot_posterior
 
     def to_arviz(self) -> Any:
         """The draws for ArviZ, with the coefficients named."""
-        from bayesideal_rs.results.saving.export import to_arviz
-
-        return to_arviz(self.draws, {"beta": ["coefficient"]}, {"coefficient": self.names})
+        return export.to_arviz(self.draws, {"beta": ["coefficient"]}, {"coefficient": self.names})
 
     def save(self, path: FilePath) -> None:
         """Write the draws, data, settings and seed to one file, which `load` opens."""

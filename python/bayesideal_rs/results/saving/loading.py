@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from bayesideal_rs.checks import FilePath
 from bayesideal_rs.results.bloc_fit import BlocFit
 from bayesideal_rs.results.ideal_fit import IdealFit
 from bayesideal_rs.results.probit.fit import ProbitFit
 from bayesideal_rs.results.saving import archive
-from bayesideal_rs.results.saving.output import FilePath
 from bayesideal_rs.results.saving.parts import from_parts
 
 

@@ -4,21 +4,14 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 import pandas as pd
 
-FilePath = str | os.PathLike[str]
+from bayesideal_rs.checks import FilePath, as_path
 
 # A spreadsheet runs a cell that starts with one of these, in either width, as a formula.
 _FORMULA_MARKS = tuple("=+-@＝＋－＠")
-
-
-def as_path(path: FilePath) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(f"path must be a file name, not {path!r}")
-    return Path(path).expanduser()
 
 
 @contextmanager
