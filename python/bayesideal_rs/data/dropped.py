@@ -1,7 +1,8 @@
 """The table of the members and items that have been left out, and why."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,17 +13,36 @@ from bayesideal_rs.data.labels import Kind
 _KINDS: tuple[Kind, Kind] = ("member", "item")
 
 
+class Step(NamedTuple):
+    """A mask of the members or the items to keep, and why the others go."""
+
+    kind: Kind
+    keep: NDArray[np.bool_]
+    reason: str
+
+
 def table(rows: list[Any]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["kind", "id", "name", "reason"], dtype=object)
 
 
-def departures(frame: pd.DataFrame, keep: NDArray[np.bool_], kind: Kind, reason: str) -> list[Any]:
-    """A row of the table for each member or item that is not kept."""
-    if keep.all():
-        return []
-    ids = frame["id"][~keep].tolist()
-    names = frame["name"][~keep].tolist() if "name" in frame else ids
-    return [[kind, id_, str(name), reason] for id_, name in zip(ids, names, strict=True)]
+def kept(steps: Sequence[Step], kind: Kind, frame: pd.DataFrame) -> NDArray[np.bool_]:
+    """The rows of the members' or the items' frame that every step keeps."""
+    masks = [step.keep for step in steps if step.kind == kind]
+    return reduce(np.logical_and, masks, np.ones(len(frame), dtype=bool))
+
+
+def extended(
+    dropped: pd.DataFrame, steps: Sequence[Step], members: pd.DataFrame, items: pd.DataFrame
+) -> pd.DataFrame:
+    """The table with a row added for each member or item that a step is the first to drop."""
+    rows = dropped.to_numpy().tolist()
+    for at, (kind, keep, reason) in enumerate(steps):
+        frame = members if kind == "member" else items
+        if (gone := kept(steps[:at], kind, frame) & ~keep).any():
+            ids = frame["id"][gone].tolist()
+            names = frame["name"][gone].tolist() if "name" in frame else ids
+            rows += [[kind, id_, str(name), reason] for id_, name in zip(ids, names, strict=True)]
+    return table(rows)
 
 
 def to_parts(dropped: pd.DataFrame) -> dict[str, pd.DataFrame]:

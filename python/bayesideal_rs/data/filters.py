@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.data.dates import as_date, item_days
+from bayesideal_rs.data.dropped import Step, kept
 from bayesideal_rs.data.labels import Kind
 from bayesideal_rs.data.lookup import matches
 from bayesideal_rs.data.text import find_column, listing, need_column, suggestion
@@ -27,28 +28,19 @@ def by_conditions(
 ) -> Votes:
     """What meets the conditions on columns and dates, and still has a vote if it had any."""
     named = _assign_columns(given.members, given.items, columns)
-    steps = {
-        "items": [
-            *_conditions(given.items, items, "item"),
-            *_conditions(given.items, named["item"], "item"),
-            *_date_conditions(given.items, start, end),
-        ],
-        "members": [
-            *_conditions(given.members, members, "member"),
-            *_conditions(given.members, named["member"], "member"),
-        ],
-    }
-    votes = given
-    left = {"items": np.arange(len(given.items)), "members": np.arange(len(given.members))}
-    for axis, masks in steps.items():
-        for mask, reason in masks:
-            votes = votes.subset(**{axis: mask[left[axis]]}, reason=reason)
-            left[axis] = left[axis][mask[left[axis]]]
-    return votes.subset(
-        members=(votes.votes_cast() > 0) | (given.votes_cast() == 0)[left["members"]],
-        items=(np.add(*votes.tallies()) > 0) | (np.add(*given.tallies()) == 0)[left["items"]],
-        reason="no votes left after filtering",
-    )
+    steps = [
+        *_conditions(given.items, items, "item"),
+        *_conditions(given.items, named["item"], "item"),
+        *_date_conditions(given.items, start, end),
+        *_conditions(given.members, members, "member"),
+        *_conditions(given.members, named["member"], "member"),
+    ]
+    cast = given.votes_cast(kept(steps, "item", given.items))
+    received = np.add(*given.tallies(kept(steps, "member", given.members)))
+    reason = "no votes left after filtering"
+    steps.append(Step("member", (cast > 0) | (given.votes_cast() == 0), reason))
+    steps.append(Step("item", (received > 0) | (np.add(*given.tallies()) == 0), reason))
+    return given.subset_in_steps(steps)
 
 
 def by_counts(votes: Votes, lopsided: float | None, min_votes: int | None) -> Votes:
@@ -103,31 +95,27 @@ def _assign_columns(
     return assigned
 
 
-def _conditions(
-    frame: pd.DataFrame, wanted: Any, kind: Kind
-) -> Iterator[tuple[NDArray[np.bool_], str]]:
-    """The masks for a dict of column conditions, or for a ready mask."""
+def _conditions(frame: pd.DataFrame, wanted: Any, kind: Kind) -> Iterator[Step]:
+    """The steps for a dict of column conditions, or for a ready mask."""
     if isinstance(wanted, Mapping):
         for name, value in wanted.items():
             column = frame[need_column(frame, name, f"the {kind}s")]
             mask = as_mask(matches(column, value), len(frame), kind)
             failure = "fails the filter" if callable(value) else f"is not {value!r}"
-            yield mask, f"{name} {failure}"
+            yield Step(kind, mask, f"{name} {failure}")
     elif wanted is not None:
-        yield as_mask(wanted, len(frame), kind), "left out by a filter"
+        yield Step(kind, as_mask(wanted, len(frame), kind), "left out by a filter")
 
 
-def _date_conditions(
-    items: pd.DataFrame, start: Any, end: Any
-) -> Iterator[tuple[NDArray[np.bool_], str]]:
+def _date_conditions(items: pd.DataFrame, start: Any, end: Any) -> Iterator[Step]:
     if start is None and end is None:
         return
     days = item_days(items)
-    yield days.notna().to_numpy(), "has no date"
+    yield Step("item", days.notna().to_numpy(), "has no date")
     if start is not None:
-        yield (days >= as_date(start)).to_numpy(), f"before {as_date(start):%Y-%m-%d}"
+        yield Step("item", (days >= as_date(start)).to_numpy(), f"before {as_date(start):%Y-%m-%d}")
     if end is not None:
         # "2021" or "2021-06" as an end means the whole of that year or month.
         last = as_date(end)
         last = pd.Period(str(end)).end_time.normalize() if len(str(end)) < 8 else last
-        yield (days <= last).to_numpy(), f"after {last:%Y-%m-%d}"
+        yield Step("item", (days <= last).to_numpy(), f"after {last:%Y-%m-%d}")

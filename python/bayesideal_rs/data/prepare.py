@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesideal_rs.data.dropped import Step
 from bayesideal_rs.data.filters import OF_THE_SITTING
 from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.data.text import listing, plain
@@ -18,14 +19,19 @@ def prepare(votes: RollCall, presidents: bool = False) -> RollCall:
     Presidents (unless `presidents`), unanimous or empty items, and members with no votes on the
     other items go into `dropped`.
     """
-    if not presidents:
-        votes = _keep(votes, "president", members=~votes.has_role("president"))
-    yeas, nays = votes.tallies()
-    voted = yeas + nays > 0
-    votes = _keep(votes, "no votes", members=votes.votes_cast() > 0, items=voted)
-    votes = _keep(votes, "unanimous", items=(np.minimum(yeas, nays) > 0)[voted])
+    counted = ~votes.has_role("president") | bool(presidents)
+    yeas, nays = votes.tallies(counted)
+    contested = np.minimum(yeas, nays) > 0
     # Dropping a member with no votes changes no tally, so nothing more can become unanimous.
-    votes = _keep(votes, "no votes on contested items", members=votes.votes_cast() > 0)
+    steps = [
+        Step("member", counted, "president"),
+        Step("member", votes.votes_cast() > 0, "no votes"),
+        Step("item", yeas + nays > 0, "no votes"),
+        Step("item", contested, "unanimous"),
+        Step("member", votes.votes_cast(contested) > 0, "no votes on contested items"),
+    ]
+    if not all(step.keep.all() for step in steps):
+        votes = votes.subset_in_steps(steps)
     if not len(votes.yea):
         raise ValueError(
             "No item has both a yea and a nay, so there is nothing to fit. Check that yeas are "
@@ -37,12 +43,6 @@ def prepare(votes: RollCall, presidents: bool = False) -> RollCall:
     if note := votes.committee_note():
         warnings.warn(note, stacklevel=3)
     return votes
-
-
-def _keep(votes: RollCall, reason: str, **masks: NDArray[np.bool_]) -> RollCall:
-    if all(mask.all() for mask in masks.values()):
-        return votes
-    return votes.subset(**masks, reason=reason)
 
 
 def connected_groups(votes: RollCall) -> NDArray[np.intp]:

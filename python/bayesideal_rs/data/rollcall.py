@@ -1,8 +1,9 @@
 """The container for roll-call votes."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from bayesideal_rs.arrays import Floats
 from bayesideal_rs.data import assemble, dropped, filters, lookup
 from bayesideal_rs.data.codes import Codes
 from bayesideal_rs.data.dates import latest_item
+from bayesideal_rs.data.dropped import Step, kept
 from bayesideal_rs.data.labels import standardise
 from bayesideal_rs.data.limits import MAX_CELLS, check_size
 from bayesideal_rs.data.matrices import index_record
@@ -137,14 +139,29 @@ class RollCall:
         matrix[self.member_index, self.item_index] = self.yea
         return matrix
 
-    def votes_cast(self) -> NDArray[np.intp]:
-        """Each member's number of yeas and nays."""
-        return np.bincount(self.member_index, minlength=len(self.members))
+    def votes_cast(self, items: NDArray[np.bool_] | None = None) -> NDArray[np.intp]:
+        """Each member's number of yeas and nays, on all items or on those of a mask."""
+        return np.bincount(self.member_index[self._among(None, items)], minlength=len(self.members))
 
-    def tallies(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Each item's yeas, and its nays."""
-        counts = np.bincount(2 * self.item_index + self.yea, minlength=2 * len(self.items))
+    def tallies(
+        self, members: NDArray[np.bool_] | None = None
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Each item's yeas, and its nays, from all members or from those of a mask."""
+        cells = (2 * self.item_index + self.yea)[self._among(members, None)]
+        counts = np.bincount(cells, minlength=2 * len(self.items))
         return counts[1::2], counts[::2]
+
+    def _among(self, members: Any, items: Any) -> NDArray[np.bool_] | slice:
+        """Which votes are those of these members on these items."""
+        masks = [
+            mask.take(index)
+            for mask, index in (
+                (filters.as_mask(members, len(self.members), "member"), self.member_index),
+                (filters.as_mask(items, len(self.items), "item"), self.item_index),
+            )
+            if not mask.all()
+        ]
+        return reduce(np.logical_and, masks) if masks else slice(None)
 
     def has_role(self, *roles: str) -> NDArray[np.bool_]:
         """Which members have one of these roles, such as "president" or "delegate"."""
@@ -196,22 +213,26 @@ class RollCall:
 
     def subset(self, members: Any = None, items: Any = None, reason: str = "left out") -> Self:
         """The members and items whose masks are true. The rest join `dropped` with `reason`."""
-        members = filters.as_mask(members, len(self.members), "member")
-        items = filters.as_mask(items, len(self.items), "item")
-        keep = members[self.member_index] & items[self.item_index]
+        return self.subset_in_steps(
+            [
+                Step("member", filters.as_mask(members, len(self.members), "member"), reason),
+                Step("item", filters.as_mask(items, len(self.items), "item"), reason),
+            ]
+        )
+
+    def subset_in_steps(self, steps: Sequence[Step]) -> Self:
+        """What every step keeps. The rest is dropped for the reason of the first step it fails."""
+        members, items = (kept(steps, "member", self.members), kept(steps, "item", self.items))
+        keep = self._among(members, items)
         votes = type(self).__new__(type(self))
-        votes.member_index = (np.cumsum(members, dtype=np.int32) - 1)[self.member_index[keep]]
-        votes.item_index = (np.cumsum(items, dtype=np.int32) - 1)[self.item_index[keep]]
-        votes.yea = self.yea[keep]
+        votes.member_index = (np.cumsum(members, dtype=np.int32) - 1).take(self.member_index[keep])
+        votes.item_index = (np.cumsum(items, dtype=np.int32) - 1).take(self.item_index[keep])
+        votes.yea = self.yea[keep].copy()
         votes.members, votes.items = _rows(self.members, members), _rows(self.items, items)
         votes._seats = self._seats.subset(members, items)
         leaving = self._seats.filled(~members & self._full_members(), len(items))
         votes._other_seats = (self._other_seats + leaving)[items]
-        votes.dropped = dropped.table(
-            self.dropped.to_numpy().tolist()
-            + dropped.departures(self.members, members, "member", reason)
-            + dropped.departures(self.items, items, "item", reason)
-        )
+        votes.dropped = dropped.extended(self.dropped, steps, self.members, self.items)
         return votes
 
     def filter(
