@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import bayesideal_rs as bi
 from bayesideal_rs.checks import number
 from bayesideal_rs.data.tables import read_table
-from bayesideal_rs.plots.report import Picture, write_page
+from bayesideal_rs.plots.picture import Picture
+from bayesideal_rs.plots.report import write_page
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
 from bayesideal_rs.results.display.document import Section
 from bayesideal_rs.results.frames import beside
@@ -158,7 +159,7 @@ def _write_ideal(
     write_csv(members, paths["points"])
     write_csv(result.items, paths["items"])
     with replacing(paths["plot"]) as stream:
-        stream.write(Picture(title, result.plot).png(dpi=150))
+        stream.write(Picture(title, result.plot).png())
     result.report(paths["report"], title=title)
     _close(result, written, paths, options)
 

@@ -1,11 +1,15 @@
 """What is printed, shown in a notebook and written for a browser or a spreadsheet."""
 
+import base64
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import pandas as pd
+import pytest
 from bayesideal_rs import IdealFit
+from bayesideal_rs.plots.picture import Picture
 from bayesideal_rs.results.display.document import Section
 from bayesideal_rs.results.saving.output import write_csv
 from results.made_up import bloc_fit, ideal_fit
@@ -25,6 +29,12 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.texts.append(data)
+
+
+def pictures(html):
+    """Every link of a page, each of which must be a whole picture."""
+    data = [link.removeprefix("data:image/svg+xml;base64,") for link in Page(html).links]
+    return [ElementTree.fromstring(base64.b64decode(one, validate=True)) for one in data]
 
 
 def test_the_summary_has_the_verdict_first_and_members_in_order(fit):
@@ -65,8 +75,21 @@ def test_the_report_is_self_contained_and_names_stay_text(tmp_path):
         assert "script" not in page.tags
         assert {HOSTILE, "E & F"} <= set(page.texts)
         assert page.texts.index(fit.verdict) < page.texts.index("Model")
-    assert [link[:22] for link in Page(html).links] == ["data:image/png;base64,"] * 4
+    drawn = pictures(html)
+    assert len(drawn) == 4
+    assert {HOSTILE, "E & F"} <= set(drawn[0].itertext())
+    assert not [node for picture in drawn for node in picture.iter() if "script" in node.tag]
     assert 'class="verdict failed"' in html
+
+
+@pytest.mark.filterwarnings("ignore:Glyph 1 ")
+def test_a_control_character_in_a_name_does_not_break_a_picture(tmp_path):
+    ideal_fit(members=6, names=[*"ABCDE", "F\x01G"], draws=10).report(tmp_path / "report.html")
+    assert "F G" in pictures((tmp_path / "report.html").read_text(encoding="utf-8"))[0].itertext()
+
+
+def test_a_large_chambers_points_are_drawn_as_pixels():
+    assert len(Picture("", ideal_fit("Normal", members=3000, draws=10).plot).svg()) < 200_000
 
 
 def test_every_model_has_a_report(planar, dynamic, tmp_path):

@@ -1,16 +1,14 @@
 """One self-contained HTML page about a fit."""
 
-import base64
-import io
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from bayesideal_rs.checks import FilePath, as_path
 from bayesideal_rs.plots.blocs import MAX_PAIRED
+from bayesideal_rs.plots.picture import Picture
 from bayesideal_rs.results import chamber, goodness, order
 from bayesideal_rs.results.display import summary
 from bayesideal_rs.results.display.document import Section
@@ -36,30 +34,6 @@ img { max-width: 100%; } @media print { .table { max-height: none; } }
 """
 # The page holds no script and fetches nothing; this has the browser hold it to that.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-
-
-@dataclass(frozen=True)
-class Picture:
-    """A titled plot. `draw` returns its axes, or an array of them."""
-
-    title: str
-    draw: Callable[[], Any]
-
-    def png(self, dpi: int = 100) -> bytes:
-        from matplotlib import pyplot
-
-        with pyplot.ioff():
-            figure = np.ravel(self.draw())[0].figure
-        try:
-            image = io.BytesIO()
-            figure.savefig(image, format="png", dpi=dpi, pil_kwargs={"compress_level": 3})
-        finally:
-            pyplot.close(figure)
-        return image.getvalue()
-
-    def html(self) -> str:
-        title, data = escape(self.title), base64.b64encode(self.png()).decode()
-        return f'<h2>{title}</h2>\n<img alt="{title}" src="data:image/png;base64,{data}">'
 
 
 def write_page(
