@@ -1,6 +1,7 @@
 """The `bayesideal` command: its options, and its one-line errors."""
 
 import argparse
+import gc
 import io
 import re
 import sys
@@ -179,5 +180,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def program() -> NoReturn:
+    """`main` as a whole process, in which nearly every object made lives until the end."""
+    gc.set_threshold(200_000)
+    status = main()
+    # Frozen objects are not searched for cycles on the way out.
+    gc.freeze()
+    sys.exit(status)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

@@ -2,6 +2,8 @@
 
 import base64
 import re
+import subprocess
+import sys
 from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
@@ -90,6 +92,16 @@ def test_a_control_character_in_a_name_does_not_break_a_picture(tmp_path):
 
 def test_a_large_chambers_points_are_drawn_as_pixels():
     assert len(Picture("", ideal_fit("Normal", members=3000, draws=10).plot).svg()) < 200_000
+
+
+def test_a_report_never_loads_pyplot(tmp_path):
+    """Loading it with interaction off would stop a notebook from showing any later plot."""
+    ideal_fit(members=6, draws=10).save(tmp_path / "fit")
+    program = (
+        "import sys, bayesideal_rs as bi; bi.load('fit').report('report.html');"
+        "sys.exit('matplotlib.pyplot' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 0
 
 
 def test_every_model_has_a_report(planar, dynamic, tmp_path):

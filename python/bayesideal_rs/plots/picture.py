@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayesideal_rs.plots.style import off_screen
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -63,11 +65,9 @@ class Picture:
 
     @contextmanager
     def _figure(self, settings: dict[Any, Any]) -> Iterator["Figure"]:
-        from matplotlib import pyplot
+        from matplotlib import rc_context
 
-        with pyplot.ioff():
+        with off_screen():
             figure = np.ravel(self.draw())[0].figure
-        # Closing forgets the figure, which can still be printed.
-        pyplot.close(figure)
-        with pyplot.rc_context(settings):
+        with rc_context(settings):
             yield figure

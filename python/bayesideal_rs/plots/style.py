@@ -1,6 +1,8 @@
 """What all plots share: axes, colours that colour-blind readers can tell apart, and fonts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,7 @@ from bayesideal_rs.results.posterior import Posterior
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from numpy.typing import NDArray
 
 # Okabe and Ito's palette, without its yellow, which vanishes on white.
@@ -35,6 +38,8 @@ _CJK_FONTS = (
     "Malgun Gothic",
     "Arial Unicode MS",
 )
+
+_off_screen = ContextVar("off_screen", default=False)
 
 
 @dataclass(frozen=True)
@@ -70,23 +75,37 @@ def styled_groups(posterior: Posterior, by: str | None, rows: Positions) -> list
     return found
 
 
-def new_axes(ax: "Axes | None", width: float, height: float) -> "Axes":
-    """`ax`, or the axes of a new figure of this many inches."""
-    if ax is not None:
-        return ax
+@contextmanager
+def off_screen() -> Iterator[None]:
+    """Make figures without pyplot, so that no window opens and a notebook's state is left alone."""
+    token = _off_screen.set(True)
+    try:
+        yield
+    finally:
+        _off_screen.reset(token)
+
+
+def _new_figure(**options: Any) -> "Figure":
+    if _off_screen.get():
+        from matplotlib.figure import Figure
+
+        return Figure(**options)
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    return pyplot.figure(**options)
+
+
+def new_axes(ax: "Axes | None", width: float, height: float) -> "Axes":
+    """`ax`, or the axes of a new figure of this many inches."""
+    return ax or _new_figure(figsize=(width, height), layout="constrained").add_subplot()
 
 
 def panels(count: int, columns: int, width: float, height: float) -> "NDArray[Any]":
     """`count` axes of this many inches each, in rows of at most `columns`, on a new figure."""
-    from matplotlib import pyplot
-
     columns = min(columns, count)
     lines = -(-count // columns)
     wide, tall = width * columns, 0.6 + height * lines
-    figure = pyplot.figure(figsize=(wide, tall))
+    figure = _new_figure(figsize=(wide, tall))
     # Fixed margins halve the time to draw, and the titles are short enough to need no fitting.
     figure.subplots_adjust(0.6 / wide, 0.55 / tall, 0.98, 1 - 0.5 / tall, 0.2, 0.5)
     return np.array([figure.add_subplot(lines, columns, k + 1) for k in range(count)])
