@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ _NUMBERS = {
     )
     for mark, group in (".,", ",.")
 }
+_POINTED = re.compile(r"[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?")
 _NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")
 _AMOUNT = re.compile(r"-?[$€£¥] ?-?[\d., ]+|-?[\d., ]+[%$€£¥]")
 _TRUTH = {"true": True, "false": False}
@@ -34,9 +35,9 @@ class Column(NamedTuple):
 
 
 def type_column(
-    words: list[str], codes: NDArray[np.integer], decimal: str | None, is_key: bool
+    words: list[str], codes: NDArray[np.integer], decimal: Callable[[], str | None], is_key: bool
 ) -> Column:
-    """The column `words[codes]`. `decimal` is the file's mark, if known.
+    """The column `words[codes]`. `decimal` finds the file's mark, if the words leave it open.
 
     A key is never a decimal, since items 1.1 and 1.10 differ, and "NA" in it is a label.
     """
@@ -57,6 +58,9 @@ def type_column(
     if all(form.casefold() in _TRUTH for form in known.values()):
         return _fill({at: _TRUTH[form.casefold()] for at, form in known.items()}, words, codes)
 
+    # Most columns of decimals were written by a program, and need none of the tests below.
+    if all(map(_POINTED.fullmatch, known.values())) and "." in map(decimal_marks, known.values()):
+        return _fill({at: float(form) for at, form in known.items()}, words, codes)
     marks = {at: decimal_marks(form) for at, form in known.items()}
     strays = [at for at, own in marks.items() if not own]
     if strays:
@@ -68,7 +72,7 @@ def type_column(
             return Column(column, doubt, strays[0])
         return Column(column)
     possible = set(".,").intersection(*marks.values())
-    mark = next(iter(possible)) if len(possible) == 1 else decimal
+    mark = next(iter(possible)) if len(possible) == 1 else decimal()
     if mark not in possible:
         marked = [at for at, form in known.items() if not _WHOLE.fullmatch(form)]
         doubt = (

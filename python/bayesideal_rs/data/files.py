@@ -1,6 +1,7 @@
 """A file's bytes and text, compressed or not."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -35,7 +36,9 @@ class Source:
     def text(self) -> str:
         advice = "Pass its encoding, such as encoding='cp1252', 'cp932' or 'utf-16'."
         try:
-            text = self.content.decode(self.encoding)
+            # Python keeps text at twice the size if it has even one byte-order mark.
+            is_utf8 = codecs.lookup(self.encoding).name == "utf-8"
+            text = self.content.decode("utf-8-sig" if is_utf8 else self.encoding)
         except (UnicodeError, LookupError) as error:
             raise ValueError(
                 f"{self.name} is not {self.encoding} text ({error}). {advice}"

@@ -127,7 +127,8 @@ def _row_keys(frame: pd.DataFrame, columns: Any) -> pd.Series:
     for part in rest:
         first = first + "\0" + part
     # R rewrites O'Connor as O.Connor and spaces as dots, so marks after letters do not count.
-    return first.map(lambda text: _MARKS.sub("", text))
+    # The type is spelled out because pandas's own text is slow to test for membership.
+    return pd.Series([_MARKS.sub("", text) for text in first], first.index, dtype=object)
 
 
 def _no_match(own: pd.DataFrame, kind: Kind) -> str:

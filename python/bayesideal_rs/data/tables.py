@@ -173,9 +173,12 @@ class TextTable:
         present[cells] = True
         words = self.grid.words[present].tolist()
         codes = (np.cumsum(present, dtype=np.int32) - 1)[cells]
-        # Without semicolons, which go with decimal commas, 1.234 is what it seems.
-        pointed = self.grid.separator != ";" and not any("," in word for word in words)
-        decimal = self.decimal or ("." if pointed else None)
+
+        def decimal() -> str | None:
+            # Without semicolons, which go with decimal commas, 1.234 is what it seems.
+            pointed = self.grid.separator != ";" and not any("," in word for word in words)
+            return self.decimal or ("." if pointed else None)
+
         values, doubt, culprit = type_column(words, codes, decimal, is_key)
         if doubt and checked:
             row = self.rows[np.argmax(codes == culprit)] + 1

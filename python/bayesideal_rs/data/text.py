@@ -50,7 +50,9 @@ def factorize(values: NDArray[Any] | pd.Series) -> tuple[NDArray[np.integer], An
 def keys(values: pd.Series) -> pd.Series:
     """`key` of every value, and "" for a missing one."""
     positions, distinct = pd.factorize(values)
-    table = np.array([*map(key, distinct), ""], dtype=object)
+    # An integer is its own key, and ids come by the ten thousand.
+    texts = map(str, distinct.tolist()) if values.dtype.kind in "iu" else map(key, distinct)
+    table = np.array([*texts, ""], dtype=object)
     return pd.Series(table[positions], index=values.index, dtype=object)
 
 
