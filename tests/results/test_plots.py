@@ -83,6 +83,17 @@ def test_the_maps_ellipses_and_cutting_lines(planar):
     assert_allclose(alpha + line @ beta, 0, atol=1e-5)
 
 
+def test_names_on_a_crowded_map_do_not_collide():
+    fit = ideal_fit("Normal", dims=2, members=30, names=[f"Member {k}" for k in range(30)])
+    fit.draws["x"][:, :, 2:] *= 0.2
+    ax = fit.plot()
+    ax.figure.draw_without_rendering()
+    names = [text for text in ax.texts if text.get_text()]
+    assert_allclose([text.xy for text in names], fit.members[["mean_1", "mean_2"]])
+    boxes = [text.get_window_extent() for text in names]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * 30
+
+
 def test_trajectories(dynamic):
     ax = dynamic.plot(members="M4")
     assert_allclose(ax.lines[0].get_ydata(), dynamic.members.query("name == 'M4'")["mean"])

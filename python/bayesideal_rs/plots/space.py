@@ -7,6 +7,7 @@ import numpy as np
 from bayesideal_rs.arrays import Positions
 from bayesideal_rs.checks import interval_level
 from bayesideal_rs.data.item_lookup import find_items
+from bayesideal_rs.plots.naming import name_points
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
 from bayesideal_rs.results import chamber
 from bayesideal_rs.results.frames import roll_call, who
@@ -80,15 +81,18 @@ def plot_map(
     # The limits take in most ellipses, but not the huge ones of members with few votes.
     reach = np.minimum(diameter[:, 1:], np.quantile(diameter[:, 1], 0.9)) / 2
     ax.update_datalim(np.concatenate([centre - reach, centre + reach]))
+    if len(named):
+        # Names need room to the sides, which a tall cloud on equal scales would not leave.
+        box = ax.dataLim
+        middle = (box.x0 + box.x1) / 2
+        ax.update_datalim([(middle - box.height / 2, box.y0), (middle + box.height / 2, box.y0)])
     ax.autoscale_view()
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim(), aspect="equal")
-    labels = who(fit.posterior)["name"]
-    for row in named:
-        name = shortened(labels.iloc[row])
-        ax.annotate(name, tuple(centre[row]), (4, 3), textcoords="offset points", fontsize=8)
     _cutting_lines(ax, fit, lines, dims)
     add_legend(ax, handles, found, None)
     ax.set(xlabel=f"Dimension {dims[0]}", ylabel=f"Dimension {dims[1]}")
+    if len(named):
+        name_points(ax, centre[named], who(fit.posterior)["name"].iloc[named].tolist())
     return finish(ax)
 
 
