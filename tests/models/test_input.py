@@ -107,7 +107,7 @@ def test_impossible_priors(name, value):
         ([1, np.nan, 2], "not finite at 1"),
         (np.ma.masked_equal([1, 2, 9], 9), "not finite at 2"),
         ([2, 2, 2], "constant"),
-        (["a", "b"], "only numbers"),
+        (["a", "b"], "real numbers"),
     ],
 )
 def test_bad_responses(x, message):

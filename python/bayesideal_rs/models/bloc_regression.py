@@ -113,7 +113,7 @@ def _checked_response(x: Any) -> pd.Series:
     values = real_array(x, "x")
     if values.ndim != 1 or len(values) < 2:
         raise ValueError(f"x must be a vector of two or more numbers, not of shape {values.shape}.")
-    response = pd.Series(values, index=x.index if isinstance(x, pd.Series) else None)
+    response = pd.Series(values, x.index if isinstance(x, pd.Series) else None, copy=True)
     if (bad := is_unusable(values)).any():
         raise ValueError(f"x is missing or not finite at {listing(response.index[bad])}.")
     if is_constant(values):
