@@ -1,17 +1,21 @@
 //! The one runner: seeding, threads, progress and cancellation.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rand::SeedableRng;
-use rayon::prelude::*;
+use rayon::Yield;
 
 use crate::error::{Error, Result};
 
 pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// How long a spare thread looks for work before it sleeps. Asleep, it still helps when woken.
+const PATIENCE: Duration = Duration::from_millis(50);
 
 /// One generator per chain, 2^192 draws apart. Chain `c` gets the same one whatever `chains` is.
 pub fn streams(seed: u64, chains: usize) -> Vec<Rng> {
@@ -36,6 +40,7 @@ pub fn substream(rng: &mut Rng) -> Rng {
 pub struct Watch {
     done: AtomicU64,
     cancelled: AtomicBool,
+    spare_threads: AtomicBool,
 }
 
 impl Watch {
@@ -43,6 +48,11 @@ impl Watch {
     pub fn tick(&self, steps: u64) -> Result<()> {
         self.done.fetch_add(steps, Relaxed);
         self.check()
+    }
+
+    /// Whether some thread has no job of `each`, so that it pays to share out the work of one.
+    pub fn has_spare_threads(&self) -> bool {
+        self.spare_threads.load(Relaxed)
     }
 
     /// Fails once the run is cancelled. Long loops call this at least every 0.1 s.
@@ -91,19 +101,39 @@ pub fn supervise<T: Send>(
 
 /// Inside `supervise`, runs `work` on every job in parallel and returns the results in order.
 /// The first failure cancels the other jobs.
+///
+/// A thread that finds no job left helps with the parallel work inside the others. It stays awake
+/// for that, because waking a thread takes as long as a pass over a chamber's votes.
 pub fn each<J: Send, T: Send>(
     jobs: impl IntoIterator<Item = J>,
     watch: &Watch,
     work: impl Fn(J) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let mut outcomes: Vec<Result<T>> = Vec::from_iter(jobs)
-        .into_par_iter()
-        .with_max_len(1)
-        .map(|job| work(job).inspect_err(|_| watch.cancelled.store(true, Relaxed)))
-        .collect();
+    let jobs = Vec::from_iter(jobs);
+    let unfinished = AtomicUsize::new(jobs.len());
+    let queue = Mutex::new(jobs.into_iter().enumerate());
+    let next = || queue.lock().expect("no job runs under the lock").next();
+    let by_thread = rayon::broadcast(|_| {
+        let outcomes = Vec::from_iter(std::iter::from_fn(next).map(|(index, job)| {
+            let outcome = work(job).inspect_err(|_| watch.cancelled.store(true, Relaxed));
+            unfinished.fetch_sub(1, Relaxed);
+            (index, outcome)
+        }));
+        watch.spare_threads.store(true, Relaxed);
+        let mut last_busy = Instant::now();
+        while unfinished.load(Relaxed) > 0 && last_busy.elapsed() < PATIENCE {
+            match rayon::yield_now() {
+                Some(Yield::Executed) => last_busy = Instant::now(),
+                _ => std::thread::yield_now(),
+            }
+        }
+        outcomes
+    });
+    watch.spare_threads.store(false, Relaxed);
+    let mut outcomes = Vec::from_iter(by_thread.into_iter().flatten());
     // Report the cause, not the cancellations that followed it.
-    outcomes.sort_by_key(|outcome| matches!(outcome, Err(Error::Cancelled)));
-    outcomes.into_iter().collect()
+    outcomes.sort_by_key(|(index, outcome)| (matches!(outcome, Err(Error::Cancelled)), *index));
+    outcomes.into_iter().map(|(_, outcome)| outcome).collect()
 }
 
 #[cfg(test)]

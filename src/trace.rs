@@ -62,6 +62,10 @@ impl Draw<'_> {
 
 pub trait Chain: Send + Sync {
     fn layout(&self) -> Layout;
+    /// How many threads one sweep can keep busy.
+    fn width(&self) -> usize {
+        1
+    }
     fn sweep(&mut self, phase: Phase, watch: &Watch) -> Result<()>;
     /// Writes the current state into zeroed room.
     fn record(&self, draw: Draw<'_>);

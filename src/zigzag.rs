@@ -1,6 +1,9 @@
 //! Event times, thinning and sticking for Zig-Zag processes. Knows no model.
 
+use fearless_simd::prelude::*;
+
 use crate::error::{Error, Result};
+use crate::math::lanes::Lanes;
 
 /// The event rate (`intercept` + `slope` · τ)₊, with `slope` ≥ 0.
 #[derive(Debug, Clone, Copy, Default)]
@@ -23,6 +26,21 @@ impl LinearRate {
         let root = 2.0 * exponential / (now + (now * now + 2.0 * self.slope * exponential).sqrt());
         root + deficit / self.slope.max(f64::MIN_POSITIVE)
     }
+}
+
+/// `LinearRate::first_event` in each lane, and the rate at that time.
+#[inline(always)]
+pub fn first_events<S: Simd>(
+    intercept: Lanes<S>,
+    slope: Lanes<S>,
+    exponential: Lanes<S>,
+) -> (Lanes<S>, Lanes<S>) {
+    let (now, twice) = (intercept.max(0.0), exponential + exponential);
+    let then = slope.mul_add(twice, now * now).sqrt();
+    (
+        twice / (now + then) + (now - intercept) / slope.max(f32::MIN_POSITIVE),
+        then,
+    )
 }
 
 /// Fails unless `rate` is within `bound`, give or take what `rounding` says is rounding.
@@ -58,10 +76,11 @@ pub fn thaw_rate(speed: f64, slab_density_at_zero: f64, odds_of_slab: f64) -> f6
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::dispatch;
     use proptest::prelude::*;
 
     use super::*;
-    use crate::math::lanes::testing::seeded;
+    use crate::math::lanes::{levels, splat, testing::seeded};
 
     proptest! {
         #![proptest_config(seeded(2000))]
@@ -75,6 +94,15 @@ mod tests {
             let start = (-intercept / rate.slope).max(0.0);
             let integral = (time - start) * (intercept.max(0.0) + rate.at(time)) / 2.0;
             prop_assert!((integral / exponential - 1.0).abs() < 1e-8);
+            for (name, level) in levels() {
+                let fast = dispatch!(level, simd => {
+                    let lanes = |value: f64| splat(simd, value as f32);
+                    let (time, rate) = first_events(lanes(intercept), lanes(rate.slope), lanes(exponential));
+                    [time[0], rate[0]].map(f64::from)
+                });
+                prop_assert!((fast[0] / time - 1.0).abs() < 1e-6, "{name}");
+                prop_assert!((fast[1] / rate.at(time) - 1.0).abs() < 1e-6, "{name}");
+            }
         }
     }
 

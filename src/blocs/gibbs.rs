@@ -1,6 +1,6 @@
 //! Exact conditional draws: the number of blocs, the empty blocs, the shares and the labels.
 
-use super::Blocs;
+use super::{Blocs, Chances};
 use crate::chains::Rng;
 use crate::math::draw;
 
@@ -11,7 +11,7 @@ pub fn redraw_empty_blocs(blocs: &mut Blocs, rng: &mut Rng) {
     let weight = |count| prior.log_partition(count, occupied, blocs.design.members);
     let mut chances = Vec::from_iter((occupied..=prior.max_blocs).map(weight));
     draw::normalise(&mut chances);
-    for _ in 0..draw::categorical(rng, &chances) {
+    for _ in 0..draw::categorical(rng, chances.into_iter()) {
         let slot = blocs
             .free_slot()
             .expect("no more blocs are drawn than there are slots");
@@ -35,15 +35,9 @@ pub fn redraw_shares(blocs: &mut Blocs, rng: &mut Rng) {
 }
 
 pub fn redraw_labels(blocs: &mut Blocs, x: &[f64], rng: &mut Rng) {
-    let (means, precision) = (blocs.means(), blocs.sigma.powi(-2));
-    let log_shares = Vec::from_iter(blocs.blocs().map(|bloc| bloc.share.ln()));
-    let mut chances = log_shares.clone();
-    for (member, value) in x.iter().enumerate() {
-        for (index, chance) in chances.iter_mut().enumerate() {
-            let residual = value - means[index * x.len() + member];
-            *chance = log_shares[index] - precision * residual * residual / 2.0;
-        }
-        draw::normalise(&mut chances);
-        blocs.assign(member, blocs.alive[draw::categorical(rng, &chances)]);
+    let precision = blocs.sigma.powi(-2);
+    let chances = Chances::new(blocs, x, |_| [0.0, precision]);
+    for member in 0..x.len() {
+        blocs.assign(member, blocs.alive[chances.draw(member, rng)]);
     }
 }

@@ -6,26 +6,29 @@ use std::rc::Rc;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::Design;
-use crate::math::lanes::{Chunk, LANES, LogProduct, exp2, level, splat};
+use super::design::{Block, Design};
+use crate::math::lanes::{LANES, Lanes, LogProduct, exp2, level, splat};
+use crate::math::pack::{Pack, in_packs, pack};
+
+/// Not a `Chunk`, since aligned memory is slow to allocate.
+type Squares = [f32; LANES];
 
 /// One bloc's coefficients, and what they leave unexplained.
 #[derive(Debug)]
 pub struct Fitted {
     pub gamma: Vec<f64>,
     /// Every member's squared residual; zero in the padding.
-    squares: Vec<Chunk>,
+    squares: Vec<Squares>,
 }
 
 impl Fitted {
-    pub fn new(gamma: Vec<f64>, design: &Design, x: &[f64]) -> Rc<Self> {
-        let (mut means, mut squares) = (vec![0.0; x.len()], Chunk::zeros(x.len()));
+    pub fn new(gamma: Vec<f64>, design: &Design, x: &[Block]) -> Rc<Self> {
+        let mut squares = Vec::with_capacity(x.len());
         dispatch!(level(), _simd => {
-            design.means(&gamma, &mut means);
-            for ((chunk, means), x) in squares.iter_mut().zip(means.chunks(LANES)).zip(x.chunks(LANES)) {
-                for ((square, mean), x) in chunk.0.iter_mut().zip(means).zip(x) {
-                    *square = (x - mean).powi(2) as f32;
-                }
+            for (block, x) in x.iter().enumerate() {
+                let (means, mut square) = (design.means(block, &gamma), [0.0; LANES]);
+                (0..LANES).for_each(|lane| square[lane] = (x[lane] - means[lane]).powi(2) as f32);
+                squares.push(square);
             }
         });
         Rc::new(Self { gamma, squares })
@@ -61,23 +64,31 @@ impl Mixture {
 
 /// The shares sum to one, so a lane of padding adds nothing.
 #[inline(always)]
-fn log_sum<S: Simd>(simd: S, terms: &[(f32, &[Chunk])], slope: f32) -> f64 {
-    let (mut product, mut tops) = (LogProduct::new(simd), [0.0; LANES]);
-    for chunk in 0..terms[0].1.len() {
-        let mut top = splat(simd, f32::MIN);
+fn log_sum<S: Simd>(simd: S, terms: &[(f32, &[Squares])], slope: f32) -> f64 {
+    let (mut product, mut tops) = (LogProduct::new(simd), splat(simd, 0.0));
+    in_packs!(S, true, terms[0].1.len(), first, N => {
+        let (mut top, mut sum) = (Pack([splat(simd, f32::MIN); N]), Pack([splat(simd, 0.0); N]));
         for &(log_share, squares) in terms {
-            top = top.max(squares[chunk].load(simd).mul_add(slope, log_share));
+            top = top.max(load::<S, N>(simd, &squares[first..]).mul_add(slope, log_share));
         }
-        let mut sum = splat(simd, 0.0);
+        // Whole numbers add up without rounding.
+        top = pack!(n => top.0[n].round_ties_even());
+        top.add_to(&mut tops);
         for &(log_share, squares) in terms {
-            sum += exp2(squares[chunk].load(simd).mul_add(slope, log_share) - top);
+            let exponent = load::<S, N>(simd, &squares[first..]).mul_add(slope, log_share) - top;
+            sum = sum + pack!(n => exp2(exponent.0[n]));
         }
-        product.push(sum);
-        for (total, top) in tops.iter_mut().zip(top.to_array()) {
-            *total += f64::from(top);
+        for n in 0..N {
+            product.push(sum.0[n]);
         }
-    }
-    product.total().iter().sum::<f64>() + LN_2 * tops.iter().sum::<f64>()
+    });
+    product.total().iter().sum::<f64>() + LN_2 * tops.to_array().map(f64::from).iter().sum::<f64>()
+}
+
+#[inline(always)]
+fn load<S: Simd, const N: usize>(simd: S, squares: &[Squares]) -> Pack<S, N> {
+    let squares = &squares[..N];
+    pack!(n => Lanes::load_array_ref(simd, &squares[n]))
 }
 
 #[cfg(test)]
@@ -85,6 +96,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::blocs::design::padded;
     use crate::math::lanes::testing::seeded;
 
     proptest! {
@@ -98,7 +110,7 @@ mod tests {
             let (design, sigma) = (Design::new(&[], x.len()), 10f64.powf(power));
             let parts = [(share, means[0]), (1.0 - share, means[1])];
             let components = parts.map(|(share, mean)| {
-                Component { slot: None, share, fitted: Fitted::new(vec![mean], &design, &x) }
+                Component { slot: None, share, fitted: Fitted::new(vec![mean], &design, &padded(&x)) }
             });
             let fast = Mixture { components: components.into(), sigma }.log_likelihood(x.len());
             let exact: f64 = x.iter().map(|x| {

@@ -2,7 +2,9 @@
 //!
 //! Each bloc's spike weight ω is integrated out throughout.
 
+mod chances;
 mod coefficients;
+mod design;
 mod flow;
 mod gibbs;
 mod labels;
@@ -13,11 +15,13 @@ mod regression;
 mod reshape;
 mod state;
 
+pub use chances::Chances;
+pub use design::Design;
 pub use flow::{Clocks, sigma_gradient};
 pub use labels::log_jump_ratio;
 pub use prior::Prior;
 pub use regression::Regression;
-pub use state::{Blocs, Design};
+pub use state::Blocs;
 
 use crate::chains::{Rng, Watch};
 use crate::error::Result;

@@ -1,57 +1,11 @@
-//! The covariates, and the state of the second level.
+//! The state of the second level.
 
 use std::sync::Arc;
 
-use super::{Prior, Schedule};
+use super::{Design, Prior, Schedule};
 use crate::chains::Rng;
 use crate::math::draw;
 use crate::trace::{Draw, Layout};
-
-/// A column of ones and then the covariates, held both by member and by column.
-#[derive(Debug)]
-pub struct Design {
-    pub members: usize,
-    pub columns: usize,
-    by_member: Vec<f64>,
-    by_column: Vec<f64>,
-}
-
-impl Design {
-    /// `covariates` is member × covariate, without the intercept.
-    pub fn new(covariates: &[f64], members: usize) -> Self {
-        let columns = covariates.len() / members + 1;
-        let at = |i: usize, k: usize| match k {
-            0 => 1.0,
-            _ => covariates[i * (columns - 1) + k - 1],
-        };
-        let cells = 0..members * columns;
-        Self {
-            members,
-            columns,
-            by_member: cells
-                .clone()
-                .map(|c| at(c / columns, c % columns))
-                .collect(),
-            by_column: cells.map(|c| at(c % members, c / members)).collect(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn row(&self, member: usize) -> &[f64] {
-        &self.by_member[member * self.columns..][..self.columns]
-    }
-
-    /// Every member's mean under `gamma`.
-    #[inline(always)]
-    pub fn means(&self, gamma: &[f64], means: &mut [f64]) {
-        means.fill(gamma[0]);
-        for (column, &value) in self.by_column.chunks(self.members).zip(gamma).skip(1) {
-            if value != 0.0 {
-                add_scaled(means, value, column);
-            }
-        }
-    }
-}
 
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -180,22 +134,15 @@ impl Blocs {
         }
     }
 
+    #[inline(always)]
+    pub fn mean(&self, member: usize, slot: usize) -> f64 {
+        dot(self.design.row(member), &self.slots[slot].gamma)
+    }
+
     /// A member's mean in the bloc that the member is in.
     #[inline(always)]
     pub fn own_mean(&self, member: usize) -> f64 {
-        dot(
-            self.design.row(member),
-            &self.slots[self.label(member)].gamma,
-        )
-    }
-
-    /// Every member's mean in every bloc: a run of members for each entry of `alive`.
-    pub fn means(&self) -> Vec<f64> {
-        let mut means = vec![0.0; self.alive.len() * self.design.members];
-        for (means, bloc) in means.chunks_mut(self.design.members).zip(self.blocs()) {
-            self.design.means(&bloc.gamma, means);
-        }
-        means
+        self.mean(member, self.label(member))
     }
 
     /// For each slot, Z'(Zγ − x) and the sum of squared residuals over its members.

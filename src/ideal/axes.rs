@@ -3,8 +3,9 @@
 use fearless_simd::dispatch;
 use nalgebra::{DMatrix, DVector};
 
-use super::chain::Context;
-use super::kernels::{Voters, specialise};
+use super::context::Context;
+use super::items::Items;
+use super::kernels::{Voters, narrow, specialise};
 use super::params::Params;
 use crate::chains::Rng;
 use crate::error::Result;
@@ -12,37 +13,41 @@ use crate::math::draw;
 use crate::math::lanes::level;
 use crate::math::newton::Newton;
 
-/// Calls `visit` with each item's place, and its log posterior's gradient and precision.
+/// Calls `visit` with each item's share of `values`, and its log posterior's gradient and precision.
 pub fn each_expansion(
     context: &Context<'_>,
-    params: &mut Params,
-    mut visit: impl FnMut(usize, &mut [f64], &mut Newton),
+    params: &Params,
+    values: &mut [f64],
+    visit: impl Fn(&mut [f64], &mut Newton) + Sync,
 ) -> Result<()> {
     let (model, dims, size) = (context.model, params.dims, params.dims + 1);
-    let (mut lanes, mut newton) = (Vec::new(), Newton::default());
-    for slab in &context.votes.slabs {
-        context.watch.check()?;
-        slab.gather(&params.x, dims, &mut lanes);
-        for (index, item) in slab.items.clone().enumerate() {
-            let theta = &mut params.items[item * size..][..size];
-            newton.reset(size, dims);
-            specialise!(model, L, K => {
-                let at: [f64; K] = std::array::from_fn(|k| theta.get(k).copied().unwrap_or(0.0));
-                let (gradient, information) = dispatch!(level(), simd => {
-                    let voters = Voters { simd, dims, signs: slab.signs_of(index), x: &lanes };
-                    (voters.gradient::<L, K>(&at), voters.information::<L, K>(&at))
+    let each = values.len() / context.votes.items();
+    context.each_part(context.votes.share_out(values), |(slabs, values)| {
+        let (mut lanes, mut newton, mut values) = (Vec::new(), Newton::default(), values.chunks_exact_mut(each));
+        for slab in slabs {
+            context.watch.check()?;
+            lanes.clear();
+            slab.gather(&params.x, dims, &mut lanes);
+            for ((index, item), values) in slab.items.clone().enumerate().zip(&mut values) {
+                let theta = &params.items[item * size..][..size];
+                newton.reset(size, dims);
+                specialise!(model, L, K => {
+                    let (gradient, information) = dispatch!(level(), simd => {
+                        let (voters, at) = (Voters { simd, dims, signs: slab.signs_of(index), x: &lanes }, narrow(theta));
+                        (voters.gradient::<L, K>(&at), voters.information::<L, K>(&at))
+                    });
+                    for k in 0..size {
+                        newton.gradient[k] = f64::from(gradient[k]) - model.precision(k) * theta[k];
+                        (0..k).for_each(|l| *newton.precision.at_mut(k, l) = information[k][l].into());
+                        // The excess keeps the matrix positive definite despite `f32`.
+                        *newton.precision.at_mut(k, k) = f64::from(information[k][k]) * (1.0 + 1e-5) + model.precision(k);
+                    }
                 });
-                for k in 0..size {
-                    newton.gradient[k] = gradient[k] - model.precision(k) * at[k];
-                    (0..k).for_each(|l| *newton.precision.at_mut(k, l) = information[k][l]);
-                    // The excess keeps the matrix positive definite despite `f32`.
-                    *newton.precision.at_mut(k, k) = information[k][k] * (1.0 + 1e-5) + model.precision(k);
-                }
-            });
-            visit(item, theta, &mut newton);
+                visit(values, &mut newton);
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// Sums over a window of warm-up sweeps, for each item.
@@ -70,15 +75,12 @@ impl Window {
         }
     }
 
-    pub fn observe(&mut self, context: &Context<'_>, params: &mut Params) -> Result<()> {
+    pub fn observe(&mut self, context: &Context<'_>, params: &Params) -> Result<()> {
         let size = self.size;
         if self.draws % 4.0 == 0.0 {
             self.expansions += 1.0;
-            each_expansion(context, params, |item, _, newton| {
-                for (cell, sum) in self.precisions[item * size * size..][..size * size]
-                    .iter_mut()
-                    .enumerate()
-                {
+            each_expansion(context, params, &mut self.precisions, |sums, newton| {
+                for (cell, sum) in sums.iter_mut().enumerate() {
                     let (k, l) = (cell / size, cell % size);
                     *sum += newton.precision.at(k.max(l), k.min(l));
                 }
@@ -105,10 +107,10 @@ impl Window {
 
     /// Writes each item's axes, with random signs. The covariance is the window's own, shrunk
     /// towards the inverse of the mean precision, which alone is too narrow for a party-line vote.
-    pub fn set_axes(&self, velocities: &mut [f64], rng: &mut Rng) {
+    pub fn set_axes(&self, items: &mut Items, rng: &mut Rng) {
         let (size, cells) = (self.size, self.size * self.size);
         let trust = self.draws / (self.draws + 30.0);
-        for (item, axes) in velocities.chunks_exact_mut(cells).enumerate() {
+        for (item, axes) in items.each_velocities().enumerate() {
             let matrix = |all: &[f64], count| {
                 DMatrix::from_column_slice(size, size, &all[item * cells..][..cells]) / count
             };
@@ -120,7 +122,7 @@ impl Window {
             let eigen = (scatter * trust + inverse * (1.0 - trust)).symmetric_eigen();
             for (k, axis) in axes.chunks_exact_mut(size).enumerate() {
                 let length = draw::sign(rng) * eigen.eigenvalues[k].abs().sqrt();
-                (0..size).for_each(|l| axis[l] = length * eigen.eigenvectors[(l, k)]);
+                (0..size).for_each(|l| axis[l] = (length * eigen.eigenvectors[(l, k)]) as f32);
             }
         }
     }

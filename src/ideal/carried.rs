@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::chain::Context;
+use super::context::Context;
 use super::likelihood::Expansions;
 use super::params::Params;
-use super::warp::Companion;
-use super::warp_field::Field;
+use super::warp::{Companion, Field};
 use crate::blocs::Blocs;
 use crate::chains::Rng;
 use crate::error::Result;

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::axes::{Window, each_expansion};
 use super::carried::{Carried, Uncentred};
 use super::clustered::Clustered;
-use super::gaussian::{Gaussian, Paths};
+use super::context::Context;
+use super::gaussian::Gaussian;
 use super::items::Items;
 use super::likelihood::Expansions;
 use super::params::{ItemModel, Params};
+use super::paths::Paths;
 use super::votes::Votes;
 use super::warp::Warp;
 use super::{gauge, start};
@@ -18,7 +18,6 @@ use crate::blocs::{self, Blocs, Design, Schedule};
 use crate::chains::{Rng, Watch, each, streams};
 use crate::error::{Error, Result};
 use crate::math::draw;
-use crate::math::newton::Relaxation;
 use crate::trace::{Chain, Draw, Layout, Phase};
 
 /// The sd of the noise added to each chain's start, where x has sd 1.
@@ -35,45 +34,6 @@ pub struct Model {
     pub points: PointPrior,
 }
 
-/// What every move of one sweep needs to know.
-pub struct Context<'a> {
-    pub votes: &'a Votes,
-    pub model: &'a ItemModel,
-    pub phase: Phase,
-    pub watch: &'a Watch,
-    /// Whether there are threads to spare for work within the chain.
-    pub parallel: bool,
-    /// Each row's usual information, once warm-up has measured it; see `Expansions::evaluate`.
-    pub usual_information: &'a [f64],
-}
-
-impl Context<'_> {
-    /// Runs one job for each part of the votes.
-    pub fn each_part<J: Send>(
-        &self,
-        mut jobs: impl Iterator<Item = J>,
-        work: impl Fn(J) -> Result<()> + Sync + Send,
-    ) -> Result<()> {
-        if self.parallel && self.votes.parts.len() > 1 {
-            Vec::from_iter(jobs)
-                .into_par_iter()
-                .with_max_len(1)
-                .try_for_each(work)
-        } else {
-            jobs.try_for_each(work)
-        }
-    }
-
-    /// In warm-up, tunes a proposal, and says whether to take it for its `gain` in log density alone.
-    #[inline(always)]
-    pub fn settle(&self, relaxation: &mut Relaxation, a: f64, gain: f64, log_ratio: f64) -> bool {
-        if self.phase.is_warmup() && !self.phase.is_settling() {
-            relaxation.adapt(a, log_ratio);
-        }
-        self.phase.is_settling() && gain > 0.0
-    }
-}
-
 #[derive(Debug, Clone)]
 enum Level {
     Gaussian(Gaussian),
@@ -82,8 +42,6 @@ enum Level {
 
 struct IdealChain {
     model: Arc<Model>,
-    /// How many chains share the threads.
-    company: usize,
     params: Params,
     /// The orientation of x in which the items' axes are kept.
     reference: Vec<f64>,
@@ -129,7 +87,7 @@ pub fn start_chains(
                 .flat_map(|i| &own[i * dims..][..dims])
                 .copied()
                 .collect();
-            let chain = IdealChain::new(model.clone(), x, [index, chains], rng, watch)?;
+            let chain = IdealChain::new(model.clone(), x, index, rng, watch)?;
             Ok(Box::new(chain) as Box<dyn Chain>)
         },
     )
@@ -139,7 +97,7 @@ impl IdealChain {
     fn new(
         model: Arc<Model>,
         x: Vec<f64>,
-        [index, company]: [usize; 2],
+        index: usize,
         mut rng: Rng,
         watch: &Watch,
     ) -> Result<Self> {
@@ -149,7 +107,6 @@ impl IdealChain {
             model: &model.items,
             phase: Phase::Sampling,
             watch,
-            parallel: false,
             usual_information: &[],
         };
         let mut params = Params {
@@ -158,16 +115,21 @@ impl IdealChain {
             items: vec![0.0; votes.items() * (dims + 1)],
         };
         for _ in 0..6 {
-            each_expansion(&context, &mut params, |_, theta, newton| {
-                theta
-                    .iter_mut()
-                    .zip(newton.step())
-                    .for_each(|(value, step)| *value += step);
-            })?;
+            each_expansion(
+                &context,
+                &params.clone(),
+                &mut params.items,
+                |theta, newton| {
+                    theta
+                        .iter_mut()
+                        .zip(newton.step())
+                        .for_each(|(value, step)| *value += step);
+                },
+            )?;
         }
         let (mut items, mut window) = (Items::new(votes, dims, &mut rng), Window::new(&params));
-        window.observe(&context, &mut params)?;
-        window.set_axes(&mut items.velocities, &mut rng);
+        window.observe(&context, &params)?;
+        window.set_axes(&mut items, &mut rng);
         let level = match &model.points {
             PointPrior::Gaussian(paths) => Level::Gaussian(Gaussian::new(paths.clone())),
             PointPrior::Blocs(prior, design, schedule) => {
@@ -180,7 +142,7 @@ impl IdealChain {
                     count,
                     &mut rng,
                 );
-                Level::Clustered(Box::new(Clustered::new(blocs)))
+                Level::Clustered(Box::new(Clustered::new(blocs, votes)))
             }
         };
         Ok(Self {
@@ -191,7 +153,6 @@ impl IdealChain {
             warp: Warp::default(),
             uncentred: Uncentred::default(),
             model,
-            company,
             params,
             items,
             level,
@@ -208,13 +169,12 @@ impl IdealChain {
             .for_each(|rotation| self.params.rotate(rotation));
         self.items.flow(context, &mut self.params)?;
         if let Phase::Warmup { sweep, of } = context.phase {
-            self.window.observe(context, &mut self.params)?;
+            self.window.observe(context, &self.params)?;
             if [32, 16, 8, 4, 2, 1]
                 .iter()
                 .any(|part| of / part == sweep + 1 && sweep >= 4)
             {
-                self.window
-                    .set_axes(&mut self.items.velocities, &mut self.rng);
+                self.window.set_axes(&mut self.items, &mut self.rng);
                 self.window = Window::new(&self.params);
                 self.reference.clone_from(&self.params.x);
             }
@@ -241,16 +201,18 @@ impl Chain for IdealChain {
         }
     }
 
+    fn width(&self) -> usize {
+        self.model.votes.parts.len()
+    }
+
     fn sweep(&mut self, phase: Phase, watch: &Watch) -> Result<()> {
         let model = self.model.clone();
         let usual_information = self.usual_information.clone();
-        let parallel = rayon::current_num_threads() > self.company;
         let context = &Context {
             votes: &model.votes,
             model: &model.items,
             phase,
             watch,
-            parallel,
             usual_information: &usual_information,
         };
         self.flow_items(context)?;

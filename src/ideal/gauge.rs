@@ -3,9 +3,9 @@
 //! An item belongs to one period, so each period can be shifted and scaled on its own. Drawing all
 //! periods' shifts together, and then their scales, moves the drift between distant periods.
 
-use super::chain::Context;
-use super::gaussian::Paths;
+use super::context::Context;
 use super::params::Params;
+use super::paths::Paths;
 use crate::chains::Rng;
 use crate::math::draw;
 use crate::math::newton::Newton;
@@ -34,6 +34,23 @@ impl Gauge<'_> {
             .order
             .iter()
             .map(|&item| self.paths.item_period[item as usize])
+    }
+
+    /// For each period: how many items it has, Σαβ and Σβ².
+    fn item_sums(&self, params: &Params, dim: usize) -> Vec<[f64; 3]> {
+        let mut sums = vec![[0.0; 3]; self.paths.periods];
+        // A run of items from one period is summed in registers.
+        let (mut current, mut run) = (0, [0.0; 3]);
+        for (theta, period) in params.each_item().zip(self.item_periods()) {
+            if period != current {
+                sums[current] = run;
+                (current, run) = (period, sums[period]);
+            }
+            let beta = theta[dim + 1];
+            run = [run[0] + 1.0, run[1] + theta[0] * beta, run[2] + beta * beta];
+        }
+        sums[current] = run;
+        sums
     }
 
     /// The log prior of x + c_period · `lever`(x) in one dimension, which is quadratic in c.
@@ -66,9 +83,10 @@ impl Gauge<'_> {
     fn shift(&self, params: &mut Params, dim: usize, rng: &mut Rng) {
         let precision = self.context.model.alpha_precision;
         let mut form = self.quadratic(params, dim, |_| 1.0);
-        for (theta, period) in params.each_item().zip(self.item_periods()) {
-            form.gradient[period] += precision * theta[0] * theta[dim + 1];
-            *form.precision.at_mut(period, period) += precision * theta[dim + 1].powi(2);
+        for (period, [_, products, squares]) in self.item_sums(params, dim).into_iter().enumerate()
+        {
+            form.gradient[period] += precision * products;
+            *form.precision.at_mut(period, period) += precision * squares;
         }
         let mut shifts = vec![0.0; self.paths.periods];
         form.propose(0.0, &mut shifts, rng);
@@ -97,10 +115,10 @@ impl Gauge<'_> {
             .iter()
             .for_each(|&period| density.surplus[period] += 1.0);
         let mut counts = density.surplus.clone();
-        for (theta, period) in params.each_item().zip(self.item_periods()) {
-            counts[period] += 1.0;
-            density.surplus[period] -= 1.0;
-            density.slopes[period] += self.context.model.beta_precision * theta[dim + 1].powi(2);
+        for (period, [items, _, squares]) in self.item_sums(params, dim).into_iter().enumerate() {
+            counts[period] += items;
+            density.surplus[period] -= items;
+            density.slopes[period] = self.context.model.beta_precision * squares;
         }
         let scales = density.draw(&counts, rng);
         for (x, &period) in params

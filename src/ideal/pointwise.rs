@@ -10,8 +10,9 @@ use super::LinkKind;
 use super::votes::Cast;
 use crate::chains::Watch;
 use crate::error::{Result, require};
-use crate::math::lanes::{Chunk, LANES, Lanes, exp2, level, ln, splat};
+use crate::math::lanes::{Chunk, LANES, Lanes, exp2, level, splat};
 use crate::math::link::{Link, Logit, Probit};
+use crate::math::pack::Pack;
 
 /// Draws as (draw, row, dimension), (draw, item) and (draw, item, dimension).
 pub struct PointwiseDraws<'a> {
@@ -159,14 +160,11 @@ impl Vote<'_> {
                 .mul_add(self.x[cell].load(simd), t);
             cell += self.alpha.len();
         }
-        let terms = match self.link {
-            LinkKind::Probit => Probit::terms(t * self.sign),
-            LinkKind::Logit => Logit::terms(t * self.sign),
+        let (Pack([loss]), _) = match self.link {
+            LinkKind::Probit => Probit::loss(Pack([t * self.sign])),
+            LinkKind::Logit => Logit::loss(Pack([t * self.sign])),
         };
-        (
-            terms.factor * exp2(terms.offset * LOG2_E),
-            terms.offset + ln(terms.factor),
-        )
+        (exp2(loss * -LOG2_E), -loss)
     }
 
     #[inline(always)]

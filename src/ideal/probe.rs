@@ -2,9 +2,9 @@
 
 use fearless_simd::dispatch;
 
-use super::chain::Context;
 pub use super::clustered::log_scale_density;
-use super::items::Flight;
+use super::context::Context;
+use super::flock::Flock;
 use super::kernels::{Voters, specialise};
 use super::likelihood::Expansions;
 use super::{ItemModel, Votes};
@@ -26,10 +26,15 @@ pub fn item_rates(
     slab.gather(x, dims, &mut lanes);
     specialise!(model, L, K => dispatch!(level(), simd => {
         let voters = Voters { simd, dims, signs: slab.signs_of(0), x: &lanes };
-        let mut flight = Flight::<K>::new(theta, velocities, horizon, horizon);
-        flight.measure_rates::<_, L>(voters, model);
-        flight.bound_slopes::<_, L>(voters, model);
-        flight.rates[..=dims].to_vec()
+        let motion = Vec::from_iter([&[horizon], velocities].concat().iter().map(|&value| value as f32));
+        let mut flock = Flock::<_, K>::empty(simd, dims);
+        flock.launch(0, theta, &motion, motion[0]);
+        flock.measure::<L>(0, voters);
+        flock.bound::<L>(0, voters);
+        Vec::from_iter((0..=dims).map(|k| LinearRate {
+            intercept: flock.rate(k, model)[0].into(),
+            slope: flock.slope(k, model)[0].into(),
+        }))
     }))
 }
 
@@ -46,7 +51,6 @@ pub fn row_expansions(
         model,
         phase: Phase::Sampling,
         watch: &Watch::default(),
-        parallel: false,
         usual_information: &[],
     };
     let size = model.dims + 1;

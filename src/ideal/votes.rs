@@ -18,7 +18,7 @@ const OPEN_SLABS: usize = 8;
 
 /// Work is cut into parts of at least this many chunks, by the data alone, so that the draws do
 /// not depend on the number of threads.
-const PART_CHUNKS: usize = 2_500;
+const PART_CHUNKS: usize = 1_700;
 const MAX_PARTS: usize = 32;
 
 /// The votes cast, sorted by item and then by row.
@@ -75,12 +75,16 @@ impl Slab {
         &self.signs[index * self.width()..][..self.width()]
     }
 
-    /// Copies the roster's ideal points into lanes, laid out as (chunk, dimension).
+    /// Appends the roster's ideal points to `lanes`, laid out as (chunk, dimension).
     #[inline(always)]
     pub fn gather(&self, x: &[f64], dims: usize, lanes: &mut Vec<Chunk>) {
-        lanes.clear();
-        lanes.resize(self.width() * dims, Chunk::default());
-        for (rows, lanes) in self.roster.chunks(LANES).zip(lanes.chunks_exact_mut(dims)) {
+        let start = lanes.len();
+        lanes.resize(start + self.width() * dims, Chunk::default());
+        for (rows, lanes) in self
+            .roster
+            .chunks(LANES)
+            .zip(lanes[start..].chunks_exact_mut(dims))
+        {
             for (dim, chunk) in lanes.iter_mut().enumerate() {
                 for (lane, &row) in chunk.0.iter_mut().zip(rows) {
                     *lane = x[row as usize * dims + dim] as f32;
@@ -176,52 +180,54 @@ impl Votes {
         })
     }
 
-    /// The votes of some rows alone. Each keeps its slabs, empty cells and all, so its log
-    /// likelihood has the same constant here as in the whole.
-    pub fn restricted_to(&self, rows: &[u32]) -> Self {
-        let restrict = |slab: &Slab| {
-            let places = Vec::from_iter(
-                rows.iter()
-                    .filter_map(|row| slab.roster.binary_search(row).ok()),
-            );
-            let mut signs = Vec::new();
+    /// How many votes each row cast.
+    pub fn counts(&self) -> Vec<f64> {
+        let mut counts = vec![0.0; self.rows];
+        for slab in &self.slabs {
             for index in 0..slab.items.len() {
-                let mut own = Chunk::zeros(places.len());
-                Chunk::fill(
-                    &mut own,
-                    places
-                        .iter()
-                        .map(|&place| Chunk::at(slab.signs_of(index), place).into()),
-                );
-                signs.extend(own);
+                let signs = slab.signs_of(index).iter().flat_map(|chunk| chunk.0);
+                slab.roster
+                    .iter()
+                    .zip(signs)
+                    .for_each(|(&row, sign)| counts[row as usize] += f64::from(sign.abs()));
             }
-            Slab {
-                roster: places.iter().map(|&place| slab.roster[place]).collect(),
-                items: slab.items.clone(),
-                signs,
-            }
-        };
-        let slabs = Vec::from_iter(
-            self.slabs
-                .iter()
-                .map(restrict)
-                .filter(|slab| !slab.roster.is_empty()),
-        );
-        Self {
-            rows: self.rows,
-            order: self.order.clone(),
-            parts: std::iter::once(0..slabs.len()).collect(),
-            slabs,
         }
+        counts
+    }
+
+    /// The items that a row voted on, in the sampler's order, each with the vote's sign.
+    pub fn of_row(&self, row: usize) -> impl Iterator<Item = (usize, f32)> {
+        let places = self
+            .slabs
+            .iter()
+            .filter_map(move |slab| Some((slab, slab.roster.binary_search(&(row as u32)).ok()?)));
+        let cells = places.flat_map(|(slab, place)| {
+            (slab.items.clone().enumerate())
+                .map(move |(index, item)| (item, Chunk::at(slab.signs_of(index), place)))
+        });
+        cells.filter(|&(_, sign)| sign != 0.0)
     }
 
     pub fn items(&self) -> usize {
         self.order.len()
     }
 
-    /// The items of a part.
-    pub fn items_of(&self, part: &Range<usize>) -> Range<usize> {
-        self.slabs[part.start].items.start..self.slabs[part.end - 1].items.end
+    /// Each part's slabs, with its share of `values`, which holds as many for every item.
+    pub fn share_out<'a, T>(
+        &'a self,
+        mut values: &'a mut [T],
+    ) -> impl Iterator<Item = (&'a [Slab], &'a mut [T])> {
+        let each = values.len() / self.items();
+        self.parts.iter().map(move |part| {
+            let slabs = &self.slabs[part.clone()];
+            let items: usize = slabs.iter().map(|slab| slab.items.len()).sum();
+            (
+                slabs,
+                values
+                    .split_off_mut(..items * each)
+                    .expect("parts cover the items"),
+            )
+        })
     }
 }
 
@@ -275,10 +281,9 @@ mod tests {
                 }
             }
             found.sort();
-            let few = votes.restricted_to(&[rows as u32 - 1]);
-            let signs = few.slabs.iter().flat_map(|slab| &slab.signs).map(|chunk| chunk.0[0]);
-            let own = (0..yea.len()).filter(|&v| row[v] == rows as i32 - 1);
-            prop_assert_eq!(signs.sum::<f32>(), own.map(|v| if yea[v] { 1.0 } else { -1.0 }).sum::<f32>());
+            let mut last = Vec::from_iter(votes.of_row(rows - 1).map(|(j, sign)| (votes.order[j] as i32, rows as i32 - 1, sign > 0.0)));
+            last.sort();
+            prop_assert!(last.iter().eq(found.iter().filter(|vote| vote.1 == rows as i32 - 1)));
             prop_assert_eq!(found, Vec::from_iter((0..yea.len()).map(|v| (item[v], row[v], yea[v]))));
             let cells: usize = votes.slabs.iter().map(|slab| slab.signs.len() * LANES).sum();
             prop_assert!(cells <= (1 + ROSTER_COST) * (yea.len() + LANES * items));

@@ -1,5 +1,7 @@
 //! Symmetric positive definite band matrices and their Cholesky factors.
 
+use nalgebra::DMatrix;
+
 /// The lower band of a symmetric matrix Q or, after `factor`, of L with LL' = Q.
 #[derive(Debug, Clone, Default)]
 pub struct Banded {
@@ -39,6 +41,16 @@ impl Banded {
     #[inline(always)]
     pub fn below(&self, column: usize) -> std::ops::Range<usize> {
         column + 1..self.size.min(column + self.band + 1)
+    }
+
+    /// Q in full.
+    pub fn dense(&self) -> DMatrix<f64> {
+        DMatrix::from_fn(self.size, self.size, |a, b| {
+            match a.abs_diff(b) <= self.band {
+                true => self.at(a.max(b), a.min(b)),
+                false => 0.0,
+            }
+        })
     }
 
     /// Replaces Q by L. A matrix that is not positive definite leaves NaN behind.

@@ -67,15 +67,16 @@ pub fn normalise(log_weights: &mut [f64]) {
     log_weights.iter_mut().for_each(|weight| *weight *= scale);
 }
 
-#[inline]
-pub fn categorical(rng: &mut Rng, probabilities: &[f64]) -> usize {
-    let mut left = uniform(rng);
-    let mut chosen = 0;
-    for probability in &probabilities[..probabilities.len() - 1] {
+/// What rounding leaves over goes to the first outcome.
+#[inline(always)]
+pub fn categorical(rng: &mut Rng, probabilities: impl Iterator<Item = f64>) -> usize {
+    let (mut left, mut chosen, mut count) = (uniform(rng), 0, 0);
+    for probability in probabilities {
         left -= probability;
         chosen += usize::from(left >= 0.0);
+        count += 1;
     }
-    chosen
+    if chosen < count { chosen } else { 0 }
 }
 
 /// One step of Neal's slice sampler from 0, stepping out by `width`.

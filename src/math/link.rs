@@ -1,32 +1,28 @@
 //! The log probability of one vote, log F(t), and its derivatives, in `f32` lanes.
 //!
-//! For |t| ≤ 1e18 the log probability and the slope are within 5e-7 · max(1, |value|) of the truth.
+//! For |t| ≤ 1e18 the loss and the slope are within 1e-6 · max(1, |value|) of the truth. Nearly all
+//! of that is rounding.
 
 use std::f32::consts::LOG2_E;
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Lanes, exp2, horner, splat};
-
-/// log F(t) = `offset` + ln `factor`, split so that a sum of them needs only one logarithm.
-/// Whatever a kernel leaves unread is never computed.
-#[derive(Clone, Copy)]
-pub struct Terms<S: Simd> {
-    pub offset: Lanes<S>,
-    pub factor: Lanes<S>,
-    /// m(t), the derivative of log F.
-    pub slope: Lanes<S>,
-}
+use super::lanes::{Lanes, exp2, horner, ln};
+use super::pack::{Pack, pack};
 
 pub trait Link: Copy + Send + Sync + 'static {
-    fn terms<S: Simd>(t: Lanes<S>) -> Terms<S>;
+    /// m(t), the derivative of log F.
+    fn slope<S: Simd, const N: usize>(t: Pack<S, N>) -> Pack<S, N>;
+
+    /// The loss −log F(t), and m(t) to within 1e-3 · max(1, m), which is only fit to shape proposals.
+    fn loss<S: Simd, const N: usize>(t: Pack<S, N>) -> (Pack<S, N>, Pack<S, N>);
 
     /// The curvature w(t) = −m'(t) of a vote with sign s, from s · t and s · m(t); zero if s is.
     /// It shapes proposals only, and is not to be trusted, even in sign, beyond |t| = 100.
-    fn curvature<S: Simd>(linear: Lanes<S>, pull: Lanes<S>) -> Lanes<S>;
+    fn curvature<S: Simd, const N: usize>(linear: Pack<S, N>, pull: Pack<S, N>) -> Pack<S, N>;
 
     /// An upper bound on the curvature everywhere between `from` and `to`, in either order.
-    fn curvature_bound<S: Simd>(from: Lanes<S>, to: Lanes<S>) -> Lanes<S>;
+    fn curvature_bound<S: Simd, const N: usize>(from: Pack<S, N>, to: Pack<S, N>) -> Pack<S, N>;
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -36,7 +32,7 @@ pub struct Probit;
 pub struct Logit;
 
 /// 1/√(2π).
-const PEAK: f32 = 0.398_942_3;
+pub const PEAK: f32 = 0.398_942_3;
 
 /// Φ(−a) · e^(a²/2) for a ≥ 0. The hazard φ(a)/Φ(−a) is
 /// a + P(a)/Q(a), a minimax fit good to 7e-8.
@@ -50,68 +46,148 @@ pub fn scaled_tail<S: Simd>(a: Lanes<S>) -> Lanes<S> {
     q * PEAK / a.mul_add(q, horner(capped, P))
 }
 
+/// Votes less likely than Φ of this, about 1e-9, are worked out from the tail.
+const FAR: f32 = -6.0;
+
+/// Marks a branch as rarely taken.
+#[cold]
+fn rarely() {}
+
+/// From `FAR` up, the square roots of the slope and of the loss are minimax rational functions,
+/// which need no exponential. Each is held at its root, where the truth is under 2e-8.
 impl Link for Probit {
     #[inline(always)]
-    fn terms<S: Simd>(t: Lanes<S>) -> Terms<S> {
-        // On the wrong side, Φ = tail · e^(−t²/2) and the exponential cancels from φ/Φ.
-        let (wrong, right) = (t.min(0.0), t.max(0.0));
-        let tail = scaled_tail(t.abs());
-        let bell = exp2(right * (-0.5 * LOG2_E) * right);
-        let factor = t.simd_lt(0.0).select(tail, (-tail).mul_add(bell, 1.0));
-        Terms {
-            offset: wrong * -0.5 * wrong,
-            factor,
-            slope: bell * PEAK / factor,
+    fn slope<S: Simd, const N: usize>(t: Pack<S, N>) -> Pack<S, N> {
+        const P: [f32; 8] = [
+            -2.221_933_3e-6,
+            1.126_632_2e-4,
+            -2.087_914_2e-3,
+            0.020_473_737,
+            -0.121_957_295,
+            0.460_586_67,
+            -1.044_524_8,
+            1.096_151,
+        ];
+        const Q: [f32; 7] = [
+            2.264_301_3e-5,
+            -4.832_939_3e-4,
+            7.386_025e-3,
+            -0.050_355_755,
+            0.258_262_3,
+            -0.679_795_8,
+            1.227_157_6,
+        ];
+        let near = t.min(5.75);
+        let root = near.horner(P) / near.horner(Q);
+        if t.any_under(FAR) {
+            rarely();
+            let tail = pack!(n => scaled_tail(t.0[n].abs()));
+            return t.if_under(FAR, t.filled(PEAK) / tail, root * root);
         }
+        root * root
     }
 
     #[inline(always)]
-    fn curvature<S: Simd>(linear: Lanes<S>, pull: Lanes<S>) -> Lanes<S> {
+    fn loss<S: Simd, const N: usize>(t: Pack<S, N>) -> (Pack<S, N>, Pack<S, N>) {
+        const P: [f32; 9] = [
+            3.227_044_2e-8,
+            1.122_539_5e-6,
+            1.771_082_5e-5,
+            -1.081_505_2e-3,
+            0.015_149_347_5,
+            -0.107_045_285,
+            0.432_736_4,
+            -0.970_633_8,
+            0.950_149_95,
+        ];
+        const Q: [f32; 5] = [
+            1.776_121_6e-3,
+            -0.019_606_946,
+            0.153_791_44,
+            -0.509_002_9,
+            1.141_246_6,
+        ];
+        let near = t.min(5.5);
+        let root = near.horner(P) / near.horner(Q);
+        let loss = root * root;
+        let ratio = root.mul_add(
+            3.439_629_6,
+            near.horner([-0.236_809_54, 2.430_059_7, -2.039_690_3]),
+        );
+        let slope = loss.mul_add(0.471_566_9, ratio) * loss;
+        if t.any_under(FAR) {
+            rarely();
+            // Φ = tail · e^(−t²/2), and the exponential cancels from φ/Φ.
+            let tail = pack!(n => scaled_tail(t.0[n].abs()));
+            return (
+                t.if_under(FAR, (t * 0.5).mul_add(t, pack!(n => -ln(tail.0[n]))), loss),
+                t.if_under(FAR, t.filled(PEAK) / tail, slope),
+            );
+        }
+        (loss, slope)
+    }
+
+    #[inline(always)]
+    fn curvature<S: Simd, const N: usize>(linear: Pack<S, N>, pull: Pack<S, N>) -> Pack<S, N> {
         pull * (pull + linear)
     }
 
     /// The curvature falls from 1 to 0, and stays under (1 − u²)₊⁸ + 1e-5, with
     /// u = (t + 1.66)₊/7.82, and under 1e-16 from u = 1.4 on. A test proves it.
     #[inline(always)]
-    fn curvature_bound<S: Simd>(from: Lanes<S>, to: Lanes<S>) -> Lanes<S> {
+    fn curvature_bound<S: Simd, const N: usize>(from: Pack<S, N>, to: Pack<S, N>) -> Pack<S, N> {
         let u = from.min(to).mul_add(1.0 / 7.82, 1.66 / 7.82).max(0.0);
         // The floor keeps the eighth power from being subnormal.
         let base = (-u).mul_add(u, 1.0).max(0.01);
         let square = base * base;
         let fourth = square * square;
         // Far votes must cost nothing, however fast they move.
-        let floor = u
-            .simd_lt(1.4)
-            .select(splat(u.simd, 1e-5), splat(u.simd, 0.0));
-        fourth.mul_add(fourth, floor)
+        fourth.mul_add(fourth, u.if_under(1.4, 1e-5, 0.0))
     }
+}
+
+/// The chance of the less likely outcome, and m(t).
+#[inline(always)]
+fn logistic<S: Simd, const N: usize>(t: Pack<S, N>) -> (Pack<S, N>, Pack<S, N>) {
+    let odds = pack!(n => exp2(t.0[n].abs() * -LOG2_E));
+    let lesser = odds / (odds + 1.0);
+    (lesser, t.if_under(0.0, -lesser + 1.0, lesser))
 }
 
 impl Link for Logit {
     #[inline(always)]
-    fn terms<S: Simd>(t: Lanes<S>) -> Terms<S> {
-        let odds = exp2(t.abs() * -LOG2_E);
-        let likelier = splat(t.simd, 1.0) / (odds + 1.0);
-        let slope = t.simd_lt(0.0).select(likelier, odds * likelier);
-        Terms {
-            offset: t.min(0.0),
-            factor: likelier,
-            slope,
-        }
+    fn slope<S: Simd, const N: usize>(t: Pack<S, N>) -> Pack<S, N> {
+        logistic(t).1
     }
 
     #[inline(always)]
-    fn curvature<S: Simd>(_: Lanes<S>, pull: Lanes<S>) -> Lanes<S> {
-        (-pull).mul_add(pull, pull.abs())
+    fn loss<S: Simd, const N: usize>(t: Pack<S, N>) -> (Pack<S, N>, Pack<S, N>) {
+        // A minimax fit of −ln(1 − q)/q up to q = ½.
+        const P: [f32; 7] = [
+            1.314_236_2,
+            -1.181_634_5,
+            0.877_697_35,
+            0.074_500_98,
+            0.356_890_92,
+            0.498_525_4,
+            1.000_031,
+        ];
+        let (lesser, slope) = logistic(t);
+        (lesser.mul_add(lesser.horner(P), -t.min(0.0)), slope)
+    }
+
+    #[inline(always)]
+    fn curvature<S: Simd, const N: usize>(_: Pack<S, N>, pull: Pack<S, N>) -> Pack<S, N> {
+        (-pull).mul_add(pull, pack!(n => pull.0[n].abs()))
     }
 
     /// The curvature 1/(2 + 2 cosh t) is largest at the point nearest 0, and cutting the series of
     /// cosh short can only raise it.
     #[inline(always)]
-    fn curvature_bound<S: Simd>(from: Lanes<S>, to: Lanes<S>) -> Lanes<S> {
+    fn curvature_bound<S: Simd, const N: usize>(from: Pack<S, N>, to: Pack<S, N>) -> Pack<S, N> {
         let distance = from.min(to).max(-from.max(to)).max(0.0).min(1e3);
-        let series = horner(distance * distance, [1.0 / 360.0, 1.0 / 12.0, 1.0, 4.0]);
-        splat(from.simd, 1.000_001) / series
+        let series = (distance * distance).horner([1.0 / 360.0, 1.0 / 12.0, 1.0, 4.0]);
+        from.filled(1.000_001) / series
     }
 }
 
@@ -121,7 +197,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::math::lanes::{levels, testing::seeded};
+    use crate::math::lanes::{levels, splat, testing::seeded};
     use crate::math::normal;
 
     fn probit(t: f64) -> [f64; 3] {
@@ -142,21 +218,27 @@ mod tests {
 
     fn check_terms<L: Link>(t: f32, [value, slope, curvature]: [f64; 3]) {
         for (name, level) in levels() {
-            let fast = dispatch!(level, simd => {
-                let terms = L::terms(splat(simd, t));
-                [terms.offset, terms.factor, terms.slope, L::curvature(splat(simd, -t), -terms.slope)].map(|v| v[0])
-            })
-            .map(f64::from);
-            let close = |a: f64, b: f64| (a - b).abs() <= 5e-7 * b.abs().max(1.0);
-            assert!(close(fast[0] + fast[1].ln(), value), "{name} value at {t}");
-            assert!(close(fast[2], slope), "{name} slope at {t}");
-            assert!(t.abs() > 100.0 || (fast[3] - curvature).abs() < 5e-3);
+            // A neighbour in the tail must change nothing.
+            let [fast, beside] = [t, -50.0].map(|neighbour| {
+                dispatch!(level, simd => {
+                    let t = Pack([splat(simd, t), splat(simd, neighbour)]);
+                    let ((loss, rough), slope) = (L::loss(t), L::slope(t));
+                    [loss, slope, rough, L::curvature(-t, -slope), L::curvature(t, rough)].map(|pack| pack.0[0][0])
+                })
+            });
+            assert_eq!(fast, beside);
+            let error =
+                |k: usize, exact: f64| (f64::from(fast[k]) - exact).abs() / exact.abs().max(1.0);
+            assert!(error(0, -value) <= 1e-6, "{name} loss at {t}");
+            assert!(error(1, slope) <= 1e-6, "{name} slope at {t}");
+            assert!(error(2, slope) <= 1e-3, "{name} rough slope at {t}");
+            assert!(t.abs() > 100.0 || (error(3, curvature) < 5e-3 && error(4, curvature) < 0.02));
         }
     }
 
     fn least_bound<L: Link>(from: f32, to: f32) -> f64 {
         let bounds = levels().into_iter().map(|(_, level)| {
-            dispatch!(level, simd => L::curvature_bound(splat(simd, from), splat(simd, to))[0])
+            dispatch!(level, simd => L::curvature_bound(Pack([splat(simd, from)]), Pack([splat(simd, to)])).0[0][0])
         });
         bounds.fold(f32::INFINITY, f32::min).into()
     }

@@ -7,6 +7,7 @@ pub mod lanes;
 pub mod link;
 pub mod newton;
 pub mod normal;
+pub mod pack;
 pub mod random;
 pub mod triangle;
 pub mod truncated;

@@ -5,6 +5,8 @@
 //! independent draw; a < 0 over-relaxes, which nearly doubles a Gibbs sampler's pace along its
 //! slow directions; a near 1 is a short Langevin step, safe where the normal law fits badly.
 
+use nalgebra::{DMatrix, DVector};
+
 use super::banded::Banded;
 use super::draw;
 use crate::chains::Rng;
@@ -35,6 +37,26 @@ impl Newton {
             }
         }
         -residual * residual / 2.0
+    }
+
+    /// The expansion when the leading coordinates move only along the columns of `basis`.
+    pub fn restricted_to(&self, basis: &DMatrix<f64>) -> Self {
+        let rest = self.gradient.len() - basis.nrows();
+        let size = basis.ncols() + rest;
+        let mut map = basis.clone().resize(self.gradient.len(), size, 0.0);
+        map.view_mut(basis.shape(), (rest, rest))
+            .fill_with_identity();
+        let precision = map.tr_mul(&(self.precision.dense() * &map));
+        let mut restricted = Self::default();
+        restricted.reset(size, size - 1);
+        restricted.gradient = map
+            .tr_mul(&DVector::from_column_slice(&self.gradient))
+            .data
+            .into();
+        for k in 0..size {
+            (0..=k).for_each(|l| *restricted.precision.at_mut(k, l) = precision[(k, l)]);
+        }
+        restricted
     }
 
     /// Leaves L in `precision` and −ξ in `gradient`.
@@ -81,18 +103,19 @@ impl Newton {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Relaxation {
     tuned: f64,
+    adaptations: f64,
 }
 
 impl Relaxation {
     /// Usually the tuned value; now and then a cautious one, which frees a block from a tail.
     #[inline(always)]
     pub fn draw(self, rng: &mut Rng) -> f64 {
-        const CAUTIOUS: f64 = 0.06;
+        const CAUTIOUS: f64 = 0.04;
         let u = draw::uniform(rng) / CAUTIOUS;
         if u < 1.0 { 0.999 - u * u } else { self.tuned }
     }
 
-    /// For warm-up only.
+    /// For warm-up only. The pace slows, so that the value settles.
     pub fn adapt(&mut self, a: f64, log_ratio: f64) {
         if a == self.tuned {
             let chance = if log_ratio.is_nan() {
@@ -101,7 +124,10 @@ impl Relaxation {
                 log_ratio.min(0.0).exp()
             };
             let target = if a < 0.0 { 0.9 } else { 0.72 };
-            self.tuned = (a + 0.15 * (1.0 - a * a) * (target - chance)).clamp(-0.9, 0.99);
+            self.adaptations += 1.0;
+            let pace = 0.4 / (1.0 + 0.03 * self.adaptations);
+            // Further over-relaxation adds little to means, and slows the mixing of sds.
+            self.tuned = (a + pace * (1.0 - a * a) * (target - chance)).clamp(-0.75, 0.99);
         }
     }
 }

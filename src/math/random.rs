@@ -3,11 +3,12 @@
 use fearless_simd::{i32x16, prelude::*, u32x16};
 use rand::RngExt;
 
-use super::lanes::LANES;
+use super::lanes::{LANES, Lanes, ln};
 use crate::chains::Rng;
 
 /// xoshiro128++ (Blackman and Vigna 2021) in each lane. The bits do not depend on the instruction
 /// set.
+#[derive(Debug, Clone)]
 pub struct LaneRng([[u32; LANES]; 4]);
 
 impl LaneRng {
@@ -29,6 +30,21 @@ impl LaneRng {
         (c ^ (b << 9)).store_array(&mut self.0[2]);
         rotate(d, 11).store_array(&mut self.0[3]);
         output.bitcast()
+    }
+
+    /// Uniform on [2⁻³², 1].
+    #[inline(always)]
+    pub fn uniform<S: Simd>(&mut self, simd: S) -> Lanes<S> {
+        const STEP: f32 = 1.0 / (1u32 << 31) as f32;
+        (self.bits(simd) & i32::MAX)
+            .to_float::<Lanes<S>>()
+            .mul_add(STEP, STEP / 2.0)
+    }
+
+    /// Exp(1), and never rounded to zero.
+    #[inline(always)]
+    pub fn exponential<S: Simd>(&mut self, simd: S) -> Lanes<S> {
+        (-ln(self.uniform(simd))).max(1e-8)
     }
 }
 

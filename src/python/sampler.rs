@@ -20,6 +20,16 @@ pub struct Sampler {
     threads: usize,
 }
 
+impl Sampler {
+    fn new(chains: Vec<Box<dyn Chain>>, threads: usize) -> Self {
+        let useful: usize = chains.iter().map(|chain| chain.width()).sum();
+        Self {
+            chains,
+            threads: threads.min(useful),
+        }
+    }
+}
+
 #[pymethods]
 impl Sampler {
     #[staticmethod]
@@ -35,7 +45,7 @@ impl Sampler {
         let items = items.build()?;
         let points = points.build(&votes, items.dims)?;
         let (cast, rows, count) = (votes.cast()?, votes.n_rows, votes.n_items);
-        let chains = run(py, threads, None, |watch| {
+        let chains = run(py, threads.min(chains), None, |watch| {
             let votes = Votes::new(cast, rows, count)?;
             ideal::start_chains(
                 Model {
@@ -48,7 +58,7 @@ impl Sampler {
                 watch,
             )
         })?;
-        Ok(Self { chains, threads })
+        Ok(Self::new(chains, threads))
     }
 
     #[staticmethod]
@@ -75,7 +85,7 @@ impl Sampler {
             .enumerate()
             .map(start)
             .collect();
-        Ok(Self { chains, threads })
+        Ok(Self::new(chains, threads))
     }
 
     fn warm_up(

@@ -6,23 +6,39 @@ use fearless_simd::prelude::*;
 
 use crate::chains::Rng;
 use crate::math::lanes::{Chunk, LANES, Lanes, LogProduct, exp2, horner, ln, splat};
-use crate::math::link::{Link, Probit, Terms, scaled_tail};
+use crate::math::link::{PEAK, scaled_tail};
 use crate::math::random::LaneRng;
 use crate::math::{normal, truncated};
 
 /// Tiles whose sums are held in `f32` before they are added to an `f64`.
 pub const SPAN: usize = 16;
 
-/// The link's terms, but with log Φ(t) = ln(1 − q) as a series past t = 2. Rounding 1 − q would
-/// cost 3e-8 a row, however small q is, and with rare events nearly every row is out there.
+/// log Φ(t) = `offset` + ln `factor`, split so that a sum of them needs only one logarithm.
+struct Terms<S: Simd> {
+    offset: Lanes<S>,
+    factor: Lanes<S>,
+    slope: Lanes<S>,
+}
+
+/// Unlike a vote's loss, this keeps its relative accuracy for likely outcomes: past t = 2,
+/// ln(1 − q) is a series. Rounding 1 − q would cost 3e-8 a row, however small q is, and with rare
+/// events nearly every row is out there.
 #[inline(always)]
 fn terms<S: Simd>(t: Lanes<S>) -> Terms<S> {
-    let (plain, right, far) = (Probit::terms(t), t.max(0.0), t.simd_gt(2.0));
-    let q = scaled_tail(t.abs()) * exp2(right * (-0.5 * LOG2_E) * right);
+    // On the wrong side, Φ = tail · e^(−t²/2) and the exponential cancels from φ/Φ.
+    let (wrong, right, far) = (t.min(0.0), t.max(0.0), t.simd_gt(2.0));
+    let (tail, bell) = (scaled_tail(t.abs()), exp2(right * (-0.5 * LOG2_E) * right));
+    let (q, factor) = (
+        tail * bell,
+        t.simd_lt(0.0).select(tail, (-tail).mul_add(bell, 1.0)),
+    );
     Terms {
-        offset: far.select(q * horner(q, [-0.25, -1.0 / 3.0, -0.5, -1.0]), plain.offset),
-        factor: far.select(splat(t.simd, 1.0), plain.factor),
-        ..plain
+        offset: far.select(
+            q * horner(q, [-0.25, -1.0 / 3.0, -0.5, -1.0]),
+            wrong * -0.5 * wrong,
+        ),
+        factor: far.select(splat(t.simd, 1.0), factor),
+        slope: bell * PEAK / factor,
     }
 }
 

@@ -5,10 +5,16 @@
 //! A deformation by −ε undoes one by ε, so the acceptance ratio is the posterior ratio times the
 //! Jacobian times the ratio of the proposal densities of −ε and ε.
 
-use super::chain::Context;
+mod field;
+mod fit;
+
+use nalgebra::DVector;
+
+pub use field::Field;
+
+use super::context::Context;
 use super::likelihood::Expansions;
 use super::params::Params;
-use super::warp_field::Field;
 use crate::chains::Rng;
 use crate::error::Result;
 use crate::math::draw;
@@ -57,14 +63,15 @@ impl Warp {
         rng: &mut Rng,
     ) -> Result<()> {
         if let Some(field) = &self.field {
-            let knots = field.knots.len();
-            let mut step = vec![0.0; knots + prior.size()];
+            let modes = field.modes.ncols();
+            let mut step = vec![0.0; modes + prior.size()];
             let (value, mut newton) =
-                expand(context, field, params, current, &prior, &step[knots..]);
+                expand(context, field, params, current, &prior, &step[modes..]);
             let a = self.relaxation.draw(rng);
             let there = newton.propose(a, &mut step, rng);
             let mut moved = params.clone();
-            let log_jacobian = field.deform(&step[..knots], &mut moved);
+            let at_knots = &field.modes * DVector::from_column_slice(&step[..modes]);
+            let log_jacobian = field.deform(at_knots.as_slice(), &mut moved);
             self.proposed
                 .evaluate(context, &moved.x, &moved.items, true)?;
             let (moved_value, mut newton) = expand(
@@ -73,7 +80,7 @@ impl Warp {
                 &moved,
                 &self.proposed,
                 &prior,
-                &step[knots..],
+                &step[modes..],
             );
             let log_ratio =
                 moved_value - value + log_jacobian + newton.log_density_back(a, &step) - there;
@@ -83,7 +90,7 @@ impl Warp {
             if draw::accept(rng, log_ratio) {
                 *params = moved;
                 std::mem::swap(current, &mut self.proposed);
-                prior.accept(&step[knots..]);
+                prior.accept(&step[modes..]);
             }
         }
         self.tune(context, params)
@@ -134,5 +141,5 @@ fn expand(
     }
     let value = field.add_gradient(context, params, likelihood, &mut newton.gradient)
         + prior.expand(field, &params.x, shift, &mut newton);
-    (value, newton)
+    (value, newton.restricted_to(&field.modes))
 }

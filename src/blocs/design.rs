@@ -1,0 +1,62 @@
+//! The covariates.
+
+use crate::math::lanes::LANES;
+
+/// Sixteen members' values.
+pub type Block = [f64; LANES];
+
+/// `values` in blocks, the last of which is filled out with zeros.
+pub fn padded(values: &[f64]) -> Vec<Block> {
+    let mut blocks = vec![[0.0; LANES]; values.len().div_ceil(LANES)];
+    blocks.as_flattened_mut()[..values.len()].copy_from_slice(values);
+    blocks
+}
+
+/// A column of ones and then the covariates, held both by member and by block of members.
+#[derive(Debug)]
+pub struct Design {
+    pub members: usize,
+    pub columns: usize,
+    by_member: Vec<f64>,
+    /// (block, column).
+    by_block: Vec<Block>,
+}
+
+impl Design {
+    /// `covariates` is member × covariate, without the intercept.
+    pub fn new(covariates: &[f64], members: usize) -> Self {
+        let columns = covariates.len() / members + 1;
+        let mut by_member = Vec::with_capacity(members * columns);
+        let mut by_block = vec![[0.0; LANES]; members.div_ceil(LANES) * columns];
+        for member in 0..members {
+            by_member.push(1.0);
+            by_member.extend(&covariates[member * (columns - 1)..][..columns - 1]);
+            for (k, &value) in by_member[member * columns..].iter().enumerate() {
+                by_block[member / LANES * columns + k][member % LANES] = value;
+            }
+        }
+        Self {
+            members,
+            columns,
+            by_member,
+            by_block,
+        }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, member: usize) -> &[f64] {
+        &self.by_member[member * self.columns..][..self.columns]
+    }
+
+    /// A block of members' means under `gamma`; zero in the padding.
+    #[inline(always)]
+    pub fn means(&self, block: usize, gamma: &[f64]) -> Block {
+        let mut means = [0.0; LANES];
+        for (column, &value) in self.by_block[block * self.columns..].iter().zip(gamma) {
+            if value != 0.0 {
+                (0..LANES).for_each(|lane| means[lane] += value * column[lane]);
+            }
+        }
+        means
+    }
+}
