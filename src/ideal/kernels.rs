@@ -20,10 +20,15 @@ macro_rules! specialise {
     };
     (@dims $model:expr, $link:ident, $L:ident, $K:ident => $body:expr) => {{
         type $L = $crate::math::link::$link;
+        // Left in one function, the six copies take minutes to compile.
+        #[inline(never)]
+        fn apart<T>(body: impl FnOnce() -> T) -> T {
+            body()
+        }
         match $model.dims {
-            1 => { const $K: usize = 2; $body }
-            2 => { const $K: usize = 3; $body }
-            _ => { const $K: usize = $crate::ideal::MAX_DIMS + 1; $body }
+            1 => { const $K: usize = 2; apart(|| $body) }
+            2 => { const $K: usize = 3; apart(|| $body) }
+            _ => { const $K: usize = $crate::ideal::MAX_DIMS + 1; apart(|| $body) }
         }
     }};
 }
