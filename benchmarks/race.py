@@ -33,16 +33,25 @@ def race(results: Results) -> str:
             rough = runs["worst_ess"] < _RELIABLE_ESS
             doubtful |= rough
             rates = ("worst_rate", "median_rate")
+            leads = [_lead(ours[rate], runs[rate], runs["seconds"]) for rate in rates]
             rows.append(
                 [
                     *(case, side, runs.first["run"], len(runs), figure(runs["seconds"])),
                     figure(runs["worst_ess"]) + " †" * rough,
                     *(figure(runs[rate]) for rate in rates),
-                    *("" if OURS in side else times(ours[rate] / runs[rate]) for rate in rates),
+                    *(["", ""] if OURS in side else leads),
                 ]
             )
-    note = f"† Under {_RELIABLE_ESS}, so the worst ESS/s and its ratio are poorly estimated.\n\n"
+    note = (
+        f"† An ESS under {_RELIABLE_ESS} is poorly estimated. A lead over it is given as a floor, "
+        f"crediting the peer with {_RELIABLE_ESS}.\n\n"
+    )
     return table(_HEADER, rows) + note * doubtful
+
+
+def _lead(ours: float, theirs: float, their_seconds: float) -> str:
+    credited = _RELIABLE_ESS / their_seconds
+    return "over " * (theirs < credited) + times(ours / max(theirs, credited))
 
 
 def pairs(results: Results) -> Iterator[tuple[str, str, Record, Record]]:
@@ -61,11 +70,14 @@ def z_scores(ours: Record, theirs: Record) -> Floats:
 def agreement(results: Results) -> str:
     rows = []
     for case, side, ours, theirs in pairs(results):
+        if theirs["worst_ess"] < _RELIABLE_ESS:
+            continue
         z = z_scores(ours, theirs)
         rows.append([case, side, z.size, figure(np.abs(z).max()), figure(np.sqrt((z**2).mean()))])
     about = (
         "z is the gap between the peer's posterior mean and ours, in combined Monte Carlo errors, "
-        "for the first seed. Its root mean square is near 1 if both sample one posterior well.\n\n"
+        "for the first seed, where the peer's ESS allows it. Its root mean square is near 1 if "
+        "both sample one posterior well.\n\n"
     )
     header = ["Case", "Peer", "Parameters", "Largest z", "Root mean square z"]
     return about * bool(rows) + table(header, rows)

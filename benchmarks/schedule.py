@@ -53,6 +53,8 @@ def run_all(measurements: Iterable[Measurement], store: Store, jobs: int) -> int
     Those on one core run `jobs` at a time. The others then run alone.
     """
     waiting = list({m.key: m for m in measurements if not store.get(m)}.values())
+    # A machine's speed drifts, so a seed's measurements run close together and seeds far apart.
+    waiting.sort(key=lambda m: m.arguments["seed"])
     free: SimpleQueue[int] = SimpleQueue()
     for core in CORES[-jobs:]:
         free.put(core)

@@ -1,5 +1,6 @@
 //! The one runner: seeding, threads, progress and cancellation.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -28,7 +29,7 @@ pub fn streams(seed: u64, chains: usize) -> Vec<Rng> {
         .collect()
 }
 
-/// Splits a generator off a chain's own, 2^128 draws long, for work that may run on any thread.
+/// Splits a generator off a chain's own, 2^128 draws long.
 pub fn substream(rng: &mut Rng) -> Rng {
     let split = rng.clone();
     rng.jump();
@@ -115,9 +116,12 @@ pub fn each<J: Send, T: Send>(
     let next = || queue.lock().expect("no job runs under the lock").next();
     let by_thread = rayon::broadcast(|_| {
         let outcomes = Vec::from_iter(std::iter::from_fn(next).map(|(index, job)| {
-            let outcome = work(job).inspect_err(|_| watch.cancelled.store(true, Relaxed));
+            let outcome = catch_unwind(AssertUnwindSafe(|| work(job)));
+            watch
+                .cancelled
+                .fetch_or(!matches!(outcome, Ok(Ok(_))), Relaxed);
             unfinished.fetch_sub(1, Relaxed);
-            (index, outcome)
+            (index, outcome.unwrap_or_else(|panic| resume_unwind(panic)))
         }));
         watch.spare_threads.store(true, Relaxed);
         let mut last_busy = Instant::now();

@@ -63,7 +63,7 @@ impl Draw<'_> {
 pub trait Chain: Send + Sync {
     fn layout(&self) -> Layout;
     /// How many threads one sweep can keep busy.
-    fn width(&self) -> usize {
+    fn useful_threads(&self) -> usize {
         1
     }
     fn sweep(&mut self, phase: Phase, watch: &Watch) -> Result<()>;

@@ -28,7 +28,8 @@ impl LinearRate {
     }
 }
 
-/// `LinearRate::first_event` in each lane, and the rate at that time.
+/// `LinearRate::first_event` in each lane, and the rate at that time. Rates must be under
+/// 1e19, or their squares overflow.
 #[inline(always)]
 pub fn first_events<S: Simd>(
     intercept: Lanes<S>,

@@ -21,9 +21,7 @@ def plan(budget: Budget) -> Iterator[Measurement]:
     yield from repeated("Martin and Quinn's scores", "scores", answers.court, slow=True)
     yield from repeated(_POOLED, "fit", answers.pooled, slow=True, length=budget.length(300, 500))
     for case, model in ((_POOLED, "congresses"), (_HOUSE, "normal")):
-        yield from repeated(
-            case, "sweep", ours.sweep_cost, slow=True, model=model, thin=budget.count(20, 1)
-        )
+        yield from repeated(case, "sweep", ours.sweep_cost, model=model, thin=budget.count(20, 1))
 
 
 def report(results: Results) -> str:

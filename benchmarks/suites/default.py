@@ -27,14 +27,9 @@ _MODELS = {"none": "blocs", "party": "party"}
 def plan(budget: Budget) -> Iterator[Measurement]:
     for case, usual in _TIMED.items():
         iterations = min(_PSCL_RUN, budget.count(usual, 10))
-        yield from budget.repeated(
-            case, "pscl", peer.pscl_default, slow=True, iterations=iterations
-        )
-        slow = case.startswith("House")
+        yield from budget.repeated(case, "pscl", peer.pscl_default, iterations=iterations)
         for side, model in _MODELS.items():
-            yield from budget.repeated(
-                case, side, ours.to_convergence, slow=slow, cores=2, model=model
-            )
+            yield from budget.repeated(case, side, ours.to_convergence, cores=2, model=model)
 
 
 def report(results: Results) -> str:

@@ -21,7 +21,7 @@ def plan(budget: Budget) -> Iterator[Measurement]:
     )
     model = {"script": "pscl_ideal.R", "dims": 2}
     yield from budget.repeated(
-        _CASE, "pscl", peer.ideal, slow=True, length=budget.length(1000, 45_000, 5), **model
+        _CASE, "pscl", peer.ideal, length=budget.length(1000, 45_000, 5), **model
     )
 
 

@@ -18,7 +18,7 @@ def plan(budget: Budget) -> Iterator[Measurement]:
         NATURAL_COURT, OURS, ours.ideal, length=budget.length(300, 10_000), model="terms"
     )
     yield from budget.repeated(
-        NATURAL_COURT, "MCMCpack", peer.dynamic, slow=True, length=budget.length(500, 12_000, 2)
+        NATURAL_COURT, "MCMCpack", peer.dynamic, length=budget.length(500, 12_000, 2)
     )
 
 

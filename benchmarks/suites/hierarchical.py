@@ -19,7 +19,7 @@ def plan(budget: Budget) -> Iterator[Measurement]:
     )
     model = {"script": "numpyro_blocs.py", "covariates": "party"}
     yield from budget.repeated(
-        _CASE, "NumPyro", peer.ideal, slow=True, length=budget.length(400, 1000), **model
+        _CASE, "NumPyro", peer.ideal, length=budget.length(400, 1000), **model
     )
 
 

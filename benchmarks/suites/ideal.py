@@ -20,9 +20,9 @@ _SCRIPTS = {
 
 # Warm-up, iterations and any thinning: for us, and then for each peer in the order above.
 _LENGTHS = {
-    "Senate 109": [(300, 5000), (1000, 30_000, 5), (1000, 20_000, 5), (500, 2000), (300, 1000)],
-    "Senate 117": [(300, 5000), (1000, 40_000, 5), (1000, 20_000, 5), (300, 800), (200, 500)],
-    "House 112": [(300, 2000), (300, 10_000, 5), (100, 4000, 5), (200, 400), (120, 240)],
+    "Senate 109": [(300, 5000), (1000, 30_000, 5), (1000, 30_000, 5), (300, 5000), (300, 2000)],
+    "Senate 117": [(300, 5000), (1000, 20_000, 5), (1000, 24_000, 5), (300, 2000), (200, 800)],
+    "House 112": [(300, 2000), (300, 3000, 5), (100, 4000, 5), (150, 800), (120, 300)],
 }
 
 
@@ -31,9 +31,7 @@ def plan(budget: Budget) -> Iterator[Measurement]:
         own, *others = (budget.length(*length) for length in lengths)
         yield from budget.repeated(case, OURS, ours.ideal, length=own, model="normal")
         for (side, script), length in zip(_SCRIPTS.items(), others, strict=True):
-            yield from budget.repeated(
-                case, side, peer.ideal, slow=True, length=length, script=script
-            )
+            yield from budget.repeated(case, side, peer.ideal, length=length, script=script)
 
 
 def report(results: Results) -> str:

@@ -8,14 +8,18 @@ TITLE = "Scaling"
 ABOUT = """\
 One chain on simulated votes, one core. A sweep's time is the difference between two runs that
 differ in thinning alone. Memory is the peak that a fit of 20 draws adds. Growth is against the
-first chamber."""
+first chamber, except in the last two, which have ten times the empty cells of the half-filled one
+and are measured against it. Cells are empty at random."""
 
-# Members, items and the share of cells filled.
+# Members, items and the share of cells filled, and the chamber that growth is measured against.
+_DENSE, _SPARSE = "200 × 1,000", "400 × 1,000, 50% filled"
 _SHAPES = {
-    "200 × 1,000": (200, 1000, 1.0),
-    "2,000 × 1,000": (2000, 1000, 1.0),
-    "200 × 10,000": (200, 10_000, 1.0),
-    "632 × 3,162, 10% filled": (632, 3162, 0.1),
+    _DENSE: ((200, 1000, 1.0), _DENSE),
+    "2,000 × 1,000": ((2000, 1000, 1.0), _DENSE),
+    "200 × 10,000": ((200, 10_000, 1.0), _DENSE),
+    _SPARSE: ((400, 1000, 0.5), _DENSE),
+    "2,200 × 1,000, 9% filled": ((2200, 1000, 1 / 11), _SPARSE),
+    "938 × 2,345, 9% filled": ((938, 2345, 1 / 11), _SPARSE),
 }
 _MODELS = {"`Normal()`": "normal", "`Blocs()`": "blocs"}
 
@@ -24,21 +28,21 @@ _VOTES_TIMED = 2e7
 
 
 def plan(budget: Budget) -> Iterator[Measurement]:
-    for case, shape in _SHAPES.items():
+    for case, (shape, _) in _SHAPES.items():
         members, items, filled = shape
         thin = budget.count(round(_VOTES_TIMED / (members * items * filled)), 1)
         for side, model in _MODELS.items():
             yield from budget.repeated(
-                case, side, ours.sweep_cost, slow=True, model=model, thin=thin, shape=shape
+                case, side, ours.sweep_cost, model=model, thin=thin, shape=shape
             )
 
 
 def report(results: Results) -> str:
     rows = []
     for side in _MODELS:
-        base = results.get(next(iter(_SHAPES)), {}).get(side, NO_RUNS)
         for case, sides in results.items():
             runs = sides.get(side, NO_RUNS)
+            base = results.get(_SHAPES[case][1], {}).get(side, NO_RUNS)
             row = [side, case, len(runs), count(runs["sweeps"]), figure(runs["vote_nanoseconds"])]
             for name in ("votes", "milliseconds", "megabytes"):
                 growth = times(runs[name] / base[name]) if base[name] else "–"

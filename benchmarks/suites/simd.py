@@ -16,8 +16,8 @@ _LEVELS = ("avx512", "avx2", "neon", "scalar")
 
 # Each case's task, its options, and its warm-up and iterations.
 _RUNS = {
-    "Senate 109": (ours.ideal, {"model": "normal"}, (100, 700)),
-    "House 112": (ours.ideal, {"model": "normal", "chains": 1}, (100, 200)),
+    "Senate 109": (ours.ideal, {"model": "normal"}, (300, 700)),
+    "House 112": (ours.ideal, {"model": "normal", "chains": 1}, (300, 300)),
     "20,000 × 20": (ours.probit, {"method": "accelerated"}, (200, 1000)),
 }
 

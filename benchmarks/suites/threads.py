@@ -1,38 +1,36 @@
 from collections.abc import Iterator
 
 from plan import Budget, Measurement
-from tables import NO_RUNS, Results, figure, table, times
+from tables import Results, figure, table, times
 from tasks import ours
 
 TITLE = "Threads"
-ABOUT = "The whole call with `prior=Normal()`, on one core and on two."
+ABOUT = "The whole call with one thread and with two, taking turns in one process."
 
-# Chains, and the iterations of each.
-_RUNS = {"Senate 109": (4, 2500), "House 112": (1, 1000)}
-_CORES = {"one core": 1, "two cores": 2}
+# The chamber, the prior's label and model, the chains, and the iterations of each.
+_RUNS = (
+    ("Senate 109", "`Normal()`", "normal", 4, 2000),
+    ("Senate 109", "`Blocs()`", "blocs", 4, 2000),
+    ("House 112", "`Normal()`", "normal", 1, 1000),
+    ("House 112", "`Blocs()`", "blocs", 1, 1000),
+)
 
 
 def plan(budget: Budget) -> Iterator[Measurement]:
-    for case, (chains, iterations) in _RUNS.items():
-        run = {"length": budget.length(300, iterations), "model": "normal", "chains": chains}
-        for side, cores in _CORES.items():
-            yield from budget.repeated(case, side, ours.ideal, cores=cores, **run)
+    for case, prior, model, chains, iterations in _RUNS:
+        run = {"length": budget.length(300, iterations), "model": model, "chains": chains}
+        yield from budget.repeated(case, prior, ours.threads, cores=2, **run)
 
 
 def report(results: Results) -> str:
-    rows = []
-    for case, sides in results.items():
-        one, two = (sides.get(side, NO_RUNS) for side in _CORES)
-        if one and two and len(one) == len(two):
-            seeds = zip(one.records, two.records, strict=True)
-            identical = all(a["digest"] == b["digest"] for a, b in seeds)
-            rows.append(
-                [
-                    *(case, one.first["run"], len(one)),
-                    *(figure(one["seconds"]), figure(two["seconds"])),
-                    times(one["seconds"] / two["seconds"]),
-                    "yes" if identical else "no",
-                ]
-            )
-    header = ["Chamber", "Chains × (warm-up + iterations)", "Seeds", "Seconds, one thread", "Two"]
-    return table([*header, "Speed-up", "Identical draws"], rows)
+    rows = [
+        [
+            *(case, prior, runs.first["run"], len(runs)),
+            *(figure(runs["one"]), figure(runs["two"]), times(runs["speed_up"])),
+            "yes" if all(record["identical"] for record in runs.records) else "no",
+        ]
+        for case, sides in results.items()
+        for prior, runs in sides.items()
+    ]
+    header = ["Chamber", "Prior", "Chains × (warm-up + iterations)", "Seeds", "Seconds, one thread"]
+    return table([*header, "Two", "Speed-up", "Identical draws"], rows)

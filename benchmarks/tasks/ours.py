@@ -1,6 +1,5 @@
 """This library's public calls, each timed whole."""
 
-import hashlib
 from functools import cache
 from typing import Any
 
@@ -8,6 +7,9 @@ import numpy as np
 
 import bayesideal_rs as bi
 import cases
+from bayesideal_rs import _core
+from bayesideal_rs.models import paths
+from bayesideal_rs.spec import ItemSpec, VotesSpec
 from plan import Length, Record
 from tasks.meters import efficiency, megabytes, reset_peak_memory, standardised, timed
 
@@ -52,9 +54,7 @@ def timed_ideal(votes: bi.RollCall, model: str, **options: Any) -> tuple[float, 
 def ideal(case: str, seed: int, length: Length, model: str, chains: int = 4) -> Record:
     votes = cases.chamber(case)
     seconds, fit = timed_ideal(votes, model, seed=seed, chains=chains, **length.options())
-    x = fit.draws["x"]
-    record = efficiency(standardised(x, votes, fit.settings["dims"]), seconds, length)
-    return record | {"digest": hashlib.sha256(x.tobytes()).hexdigest()}
+    return efficiency(standardised(fit.draws["x"], votes, fit.settings["dims"]), seconds, length)
 
 
 def to_convergence(case: str, seed: int, model: str) -> Record:
@@ -85,6 +85,28 @@ def sweep_cost(
         "vote_nanoseconds": 1e9 * sweep / len(votes.yea),
         "megabytes": memory,
     }
+
+
+def profile(case: str, seed: int, sweeps: int, shape: list[Any] | None) -> Record:
+    votes = cases.simulated_chamber(*shape) if shape else cases.chamber(case)
+    cast = VotesSpec(votes.member_index, votes.item_index, votes.yea, *votes.shape)
+    points = paths.standard_paths(paths.static_rows(votes))
+    timings = _core.profile(cast, ItemSpec("probit", 1, 5.0, 5.0), points, seed, (300, sweeps))
+    return dict(timings) | {"votes": len(votes.yea)}
+
+
+def threads(case: str, seed: int, length: Length, model: str, chains: int) -> Record:
+    """One thread and two, twice each in turn, so that a drift in the machine's speed cancels."""
+    votes, seconds, draws = cases.chamber(case), {1: 0.0, 2: 0.0}, {}
+    for count in (1, 2, 2, 1):
+        taken, fit = timed_ideal(
+            votes, model, seed=seed, chains=chains, threads=count, **length.options()
+        )
+        seconds[count] += taken / 2
+        draws[count] = fit.draws
+    identical = all(np.array_equal(draws[1][name], draws[2][name]) for name in draws[1])
+    record = {"run": length.label(chains), "one": seconds[1], "two": seconds[2]}
+    return record | {"speed_up": seconds[1] / seconds[2], "identical": identical}
 
 
 def probit(case: str, seed: int, length: Length, method: str) -> Record:

@@ -48,6 +48,13 @@ class Sampler:
     def warm_up(self, sweeps: int, progress: Progress) -> None: ...
     def sample(self, draws: int, thin: int, progress: Progress) -> Draws: ...
 
+def profile(
+    votes: VotesSpec,
+    items: ItemSpec,
+    points: PathSpec | BlocSpec,
+    seed: int,
+    lengths: Sequence[int],
+) -> list[tuple[str, float]]: ...
 def singular_vectors(votes: VotesSpec, dims: int) -> NDArray[np.float64]: ...
 def pointwise(
     votes: VotesSpec, parameters: Parameters, threads: int

@@ -9,9 +9,9 @@ pub fn redraw_empty_blocs(blocs: &mut Blocs, rng: &mut Rng) {
     blocs.alive.retain(|&slot| blocs.slots[slot].size > 0);
     let (prior, occupied) = (blocs.prior, blocs.alive.len());
     let weight = |count| prior.log_partition(count, occupied, blocs.design.members);
-    let mut chances = Vec::from_iter((occupied..=prior.max_blocs).map(weight));
-    draw::normalise(&mut chances);
-    for _ in 0..draw::categorical(rng, chances.into_iter()) {
+    let weights = Vec::from_iter((occupied..=prior.max_blocs).map(weight));
+    let top = weights.iter().copied().fold(f64::MIN, f64::max);
+    for _ in 0..draw::categorical(rng, weights.iter().map(|weight| (weight - top).exp())) {
         let slot = blocs
             .free_slot()
             .expect("no more blocs are drawn than there are slots");

@@ -114,7 +114,7 @@ impl Blocs {
         }
     }
 
-    /// Bloc counts for `chains` chains to start from, spread from 1 to the most allowed.
+    /// The number of blocs that a chain starts from. Chains are spread from 1 to the most allowed.
     pub fn dispersed_count(prior: &Prior, chain: usize) -> usize {
         1 + (prior.max_blocs - 1) * [0, 9, 2, 5][chain % 4] / 9
     }
@@ -160,7 +160,7 @@ impl Blocs {
         sums
     }
 
-    pub fn blocs(&self) -> impl Iterator<Item = &Bloc> {
+    pub fn blocs(&self) -> impl Iterator<Item = &Bloc> + Clone {
         self.alive.iter().map(|&slot| &self.slots[slot])
     }
 

@@ -13,7 +13,7 @@ use super::params::{ItemModel, Params};
 use super::paths::Paths;
 use super::votes::Votes;
 use super::warp::Warp;
-use super::{gauge, start};
+use super::{bloc_gauge, gauge, start};
 use crate::blocs::{self, Blocs, Design, Schedule};
 use crate::chains::{Rng, Watch, each, streams};
 use crate::error::{Error, Result};
@@ -40,12 +40,12 @@ enum Level {
     Clustered(Box<Clustered>),
 }
 
-struct IdealChain {
-    model: Arc<Model>,
-    params: Params,
+pub struct IdealChain {
+    pub(super) model: Arc<Model>,
+    pub(super) params: Params,
     /// The orientation of x in which the items' axes are kept.
     reference: Vec<f64>,
-    items: Items,
+    pub(super) items: Items,
     window: Window,
     level: Level,
     usual_information: Vec<f64>,
@@ -55,45 +55,39 @@ struct IdealChain {
     rng: Rng,
 }
 
-pub fn start_chains(
-    model: Model,
-    seed: u64,
-    chains: usize,
-    watch: &Watch,
-) -> Result<Vec<Box<dyn Chain>>> {
-    let member = match &model.points {
-        PointPrior::Gaussian(paths) => paths
-            .rows
-            .iter()
-            .enumerate()
-            .flat_map(|(i, rows)| vec![i; rows.len()])
-            .collect(),
-        PointPrior::Blocs(..) => Vec::from_iter(0..model.votes.rows),
-    };
-    let dims = model.items.dims;
-    let centre = start::singular_vectors(&model.votes, &member, dims, watch)?;
-    let model = Arc::new(model);
-    each(
-        streams(seed, chains).into_iter().enumerate(),
-        watch,
-        |(index, mut rng)| {
-            let own = Vec::from_iter(
-                centre
-                    .iter()
-                    .map(|x| x + DISPERSION * draw::normal(&mut rng)),
-            );
-            let x = member
-                .iter()
-                .flat_map(|i| &own[i * dims..][..dims])
-                .copied()
-                .collect();
-            let chain = IdealChain::new(model.clone(), x, index, rng, watch)?;
-            Ok(Box::new(chain) as Box<dyn Chain>)
-        },
-    )
-}
-
 impl IdealChain {
+    pub fn start(model: Model, seed: u64, chains: usize, watch: &Watch) -> Result<Vec<Self>> {
+        let member = match &model.points {
+            PointPrior::Gaussian(paths) => paths
+                .rows
+                .iter()
+                .enumerate()
+                .flat_map(|(i, rows)| vec![i; rows.len()])
+                .collect(),
+            PointPrior::Blocs(..) => Vec::from_iter(0..model.votes.rows),
+        };
+        let dims = model.items.dims;
+        let centre = start::singular_vectors(&model.votes, &member, dims, watch)?;
+        let model = Arc::new(model);
+        each(
+            streams(seed, chains).into_iter().enumerate(),
+            watch,
+            |(index, mut rng)| {
+                let own = Vec::from_iter(
+                    centre
+                        .iter()
+                        .map(|x| x + DISPERSION * draw::normal(&mut rng)),
+                );
+                let x = member
+                    .iter()
+                    .flat_map(|i| &own[i * dims..][..dims])
+                    .copied()
+                    .collect();
+                Self::new(model.clone(), x, index, rng, watch)
+            },
+        )
+    }
+
     fn new(
         model: Arc<Model>,
         x: Vec<f64>,
@@ -201,7 +195,7 @@ impl Chain for IdealChain {
         }
     }
 
-    fn width(&self) -> usize {
+    fn useful_threads(&self) -> usize {
         self.model.votes.parts.len()
     }
 
@@ -218,7 +212,8 @@ impl Chain for IdealChain {
         self.flow_items(context)?;
         let (params, likelihood, rng) = (&mut self.params, &mut self.likelihood, &mut self.rng);
         likelihood.evaluate(context, &params.x, &params.items, self.warp.is_ready())?;
-        if !likelihood.total().is_finite() {
+        // The kernels can take a NaN for a vote that is certain, so the state is checked as well.
+        if !(likelihood.total() + params.items.iter().chain(&params.x).sum::<f64>()).is_finite() {
             return Err(Error::Numerical(
                 "the likelihood overflowed; are the priors' scales extreme?".into(),
             ));
@@ -245,8 +240,7 @@ impl Chain for IdealChain {
                 self.uncentred
                     .update(context, params, likelihood, carried, rng)?;
                 level.update_points(context, params, likelihood, rng)?;
-                level.shift(context, params, rng);
-                level.scale(context, params, rng);
+                bloc_gauge::update(context.model, &mut level.blocs, params, rng);
             }
         }
         Ok(())

@@ -1,10 +1,10 @@
-//! Ideal points under the bloc prior: the joint (label, x) step, and the shift and scale moves.
+//! The joint step in (label, x) under the bloc prior.
 
 use super::context::Context;
 use super::likelihood::{Expansion, Expansions};
 use super::params::Params;
-use super::record::{ItemLanes, Record, least};
 use super::votes::Votes;
+use super::voting_record::{ItemLanes, VotingRecord, lowest_rows};
 use crate::blocs::{Blocs, Chances};
 use crate::chains::Rng;
 use crate::error::Result;
@@ -22,7 +22,7 @@ pub struct Clustered {
     pub blocs: Blocs,
     relaxations: Vec<Relaxation>,
     proposed: Expansions,
-    absentees: Vec<Record>,
+    absentees: Vec<VotingRecord>,
 }
 
 /// Each bloc's chance, if each member's likelihood were the quadratic that matches it at x.
@@ -35,8 +35,8 @@ fn label_chances(blocs: &Blocs, x: &[f64], likelihood: &Expansions) -> Chances {
     })
 }
 
-/// Fills `newton` with the expansion of a member's log posterior within a bloc, whose mean x
-/// exceeds by `residual`.
+/// Fills `newton` with the expansion of a member's log posterior within a bloc. `residual` is x
+/// less the member's mean in that bloc.
 #[inline(always)]
 fn expand(residual: f64, precision: f64, votes: Expansion<'_>, newton: &mut Newton) {
     newton.reset(1, 0);
@@ -47,7 +47,7 @@ fn expand(residual: f64, precision: f64, votes: Expansion<'_>, newton: &mut Newt
 impl Clustered {
     pub fn new(blocs: Blocs, votes: &Votes) -> Self {
         Self {
-            absentees: least(votes, 0..votes.rows, &votes.counts(), ABSENT),
+            absentees: lowest_rows(votes, 0..votes.rows, &votes.counts(), ABSENT),
             relaxations: vec![Relaxation::default(); blocs.design.members],
             proposed: Expansions::default(),
             blocs,
@@ -137,71 +137,4 @@ impl Clustered {
             }
         }
     }
-
-    /// x + c, every intercept + c, and α − cβ.
-    pub fn shift(&mut self, context: &Context<'_>, params: &mut Params, rng: &mut Rng) {
-        let (blocs, prior) = (&mut self.blocs, context.model.alpha_precision);
-        let linear = prior
-            * params
-                .each_item()
-                .map(|theta| theta[0] * theta[1])
-                .sum::<f64>();
-        let precision = prior
-            * params
-                .each_item()
-                .map(|theta| theta[1].powi(2))
-                .sum::<f64>();
-        let width = 3.0 / (precision + blocs.prior.slab_scale.powi(-2)).sqrt();
-        let c = draw::slice(rng, width, |c| {
-            let intercepts = blocs
-                .blocs()
-                .map(|bloc| blocs.prior.log_slab_shape(bloc.gamma[0] + c));
-            c * (linear - precision * c / 2.0) + intercepts.sum::<f64>()
-        });
-        params.x.iter_mut().for_each(|x| *x += c);
-        params
-            .each_item_mut()
-            .for_each(|theta| theta[0] -= c * theta[1]);
-        blocs
-            .alive
-            .iter()
-            .for_each(|&slot| blocs.slots[slot].gamma[0] += c);
-    }
-
-    /// (x, γ, σ) · s and β / s.
-    pub fn scale(&mut self, context: &Context<'_>, params: &mut Params, rng: &mut Rng) {
-        let slopes = context.model.beta_precision
-            * params
-                .each_item()
-                .map(|theta| theta[1].powi(2))
-                .sum::<f64>();
-        let items = context.votes.items();
-        let log_density = |log| log_scale_density(&self.blocs, items, slopes, log);
-        let s = draw::slice(rng, 2.0 / (items as f64).sqrt(), log_density).exp();
-        params.x.iter_mut().for_each(|x| *x *= s);
-        params.each_item_mut().for_each(|theta| theta[1] /= s);
-        self.blocs.sigma *= s;
-        for &slot in &self.blocs.alive {
-            self.blocs.slots[slot]
-                .gamma
-                .iter_mut()
-                .for_each(|value| *value *= s);
-        }
-    }
-}
-
-/// The log density of `log` = log s, where `slopes` is Σβ²/σ_β². The Jacobian has a power of s for
-/// each x, non-zero coefficient and σ, less one for each β; those of x cancel against σ⁻ᴺ.
-pub fn log_scale_density(blocs: &Blocs, items: usize, slopes: f64, log: f64) -> f64 {
-    let s = log.exp();
-    let moving = blocs
-        .blocs()
-        .flat_map(|bloc| &bloc.gamma)
-        .filter(|&&value| value != 0.0);
-    moving
-        .map(|value| log + blocs.prior.log_slab_shape(s * value))
-        .sum::<f64>()
-        + (1.0 - items as f64) * log
-        - slopes / (2.0 * s * s)
-        + blocs.prior.log_sigma(s * blocs.sigma)
 }

@@ -127,7 +127,7 @@ impl<S: Simd, const K: usize> Flock<S, K> {
 
     /// Coordinate k's signed flip rate, as last measured.
     #[inline(always)]
-    pub fn rate(&self, k: usize, model: &ItemModel) -> Lanes<S> {
+    pub fn measured_rate(&self, k: usize, model: &ItemModel) -> Lanes<S> {
         let mut rate = splat(self.horizon.simd, 0.0);
         for l in 0..self.size() {
             let rise = self.theta[l] * model.precision(l) as f32 - self.gradient[l];
@@ -159,7 +159,7 @@ impl<S: Simd, const K: usize> Flock<S, K> {
         let simd = self.horizon.simd;
         let mut rate = splat(simd, 0.0);
         for k in 0..self.size() {
-            self.rates[k] = self.rate(k, model);
+            self.rates[k] = self.measured_rate(k, model);
             rate = self.proposed.simd_eq(k as f32).select(self.rates[k], rate);
         }
         let (due, limit) = (

@@ -39,6 +39,10 @@ impl Gaussian {
         current: &Expansions,
         rng: &mut Rng,
     ) -> Result<()> {
+        // Warm-up tunes every member's proposals, and ends by choosing the laggards.
+        if context.phase.is_warmup() {
+            self.laggards = Laggards::default();
+        }
         self.step(context, params, current, rng)?;
         self.laggards
             .update(context, &self.paths, &self.relaxations, params, rng);

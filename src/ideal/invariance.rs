@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::carried::Carried;
 use super::clustered::Clustered;
 use super::context::Context;
 use super::laggards::Laggards;
@@ -81,34 +82,72 @@ fn within<T>(votes: &Votes, phase: Phase, work: impl FnOnce(&Context<'_>) -> T) 
     })
 }
 
-/// Each x and its square, the items' squares, and the log likelihood.
-fn statistics(context: &Context<'_>, params: &Params) -> Vec<f64> {
+/// Three blocs of fixed shares, with one covariate, and x drawn from them.
+fn draw_blocs(rng: &mut Rng) -> (Vec<f64>, Option<Blocs>) {
+    const SHARES: [f64; 3] = [0.6, 0.3, 0.1];
+    let prior = Prior {
+        max_blocs: 3,
+        concentration: 1.0,
+        slab_df: 10.0,
+        slab_scale: 0.7,
+        spike_a: 1.0,
+        spike_b: 1.0,
+        sigma_scale: 0.3,
+        sigma_min: 0.1,
+    };
+    let (design, mut x) = (Arc::new(Design::new(&normals(rng), ROWS)), normals(rng));
+    let mut blocs = Blocs::new(prior, design, Schedule::suited_to(ROWS, 0), &x, 3, rng);
+    let sigmas = std::iter::repeat_with(|| {
+        (prior.sigma_scale * draw::normal(rng) / draw::normal(rng)).abs()
+    });
+    blocs.sigma = { sigmas }.find(|&sigma| sigma >= prior.sigma_min).unwrap();
+    for (bloc, share) in blocs.slots.iter_mut().zip(SHARES) {
+        bloc.share = share;
+        prior.draw_coefficients(&mut bloc.gamma, rng);
+    }
+    for (member, x) in x.iter_mut().enumerate() {
+        blocs.assign(member, draw::categorical(rng, SHARES.into_iter()));
+        *x = blocs.own_mean(member) + blocs.sigma * *x;
+    }
+    (x, Some(blocs))
+}
+
+/// The items' squares, the log likelihood, and bounded odd and even functions of each x and of the
+/// blocs' parameters.
+fn statistics(context: &Context<'_>, params: &Params, blocs: &Option<Blocs>) -> Vec<f64> {
     let mut likelihood = Expansions::default();
     likelihood
         .evaluate(context, &params.x, &params.items, false)
         .unwrap();
     let squares = [0, 1].map(|k| params.each_item().map(|theta| theta[k].powi(2)).sum());
-    let points = params.x.iter().flat_map(|&x| [x, x * x]);
-    points.chain(squares).chain([likelihood.total()]).collect()
+    let second = blocs
+        .iter()
+        .flat_map(|blocs| blocs.slots[0].gamma.iter().chain([&blocs.sigma]));
+    let bounded = params
+        .x
+        .iter()
+        .chain(second)
+        .flat_map(|value| [value.atan(), value.atan().powi(2)]);
+    bounded.chain(squares).chain([likelihood.total()]).collect()
 }
 
-/// `draw_x` also gives whatever else `step` needs.
-fn check<T>(
-    draw_x: impl Fn(&mut Rng) -> (Vec<f64>, T),
-    mut step: impl FnMut(&Context<'_>, &mut Params, T, &mut Rng),
+fn check(
+    draw_x: impl Fn(&mut Rng) -> (Vec<f64>, Option<Blocs>),
+    mut step: impl FnMut(&Context<'_>, &mut Params, &mut Option<Blocs>, &mut Rng),
 ) {
     let rng = &mut streams(1, 1)[0];
     let changes = Vec::from_iter((0..REPEATS).map(|_| {
-        let (x, rest) = draw_x(rng);
+        let (x, mut blocs) = draw_x(rng);
         let (mut params, votes) = simulate(x, rng);
         within(&votes, Phase::Sampling, |context| {
-            let before = statistics(context, &params);
-            step(context, &mut params, rest, rng);
+            let before = statistics(context, &params, &blocs);
+            step(context, &mut params, &mut blocs, rng);
+            let after = statistics(context, &params, &blocs);
             Vec::from_iter(
-                statistics(context, &params)
+                after
                     .iter()
                     .zip(before)
-                    .map(|(a, b)| a - b),
+                    .map(|(after, before)| after - before),
             )
         })
     }));
@@ -120,7 +159,7 @@ fn check<T>(
             .map(|change| change[k].powi(2))
             .sum::<f64>()
             .sqrt();
-        // Of the 81 sums in these tests, one would pass four errors by chance in one run of 200.
+        // Chance takes one of these tests' 120 sums past four errors in fewer than one run in 100.
         assert!(
             sum.abs() <= 4.0 * error,
             "statistic {k} moved by {} errors",
@@ -129,22 +168,32 @@ fn check<T>(
     }
 }
 
+/// Any field is valid, so one that is fitted to other votes will do.
+fn fitted_warp() -> Warp {
+    let (paths, mut warp, rng) = (standard_paths(), Warp::default(), &mut streams(2, 1)[0]);
+    let (mut params, votes) = simulate(normals(rng), rng);
+    for sweep in 0..=40 {
+        within(&votes, Phase::Warmup { sweep, of: 120 }, |context| {
+            warp.update(
+                context,
+                &mut params,
+                &mut Expansions::default(),
+                &paths,
+                rng,
+            )
+            .unwrap()
+        });
+    }
+    warp
+}
+
 #[test]
 fn the_warp_keeps_the_posterior() {
     let (paths, mut warp, mut likelihood) =
-        (standard_paths(), Warp::default(), Expansions::default());
-    // Any field is valid, so one that is fitted to other votes will do.
-    let rng = &mut streams(2, 1)[0];
-    let (params, votes) = simulate(normals(rng), rng);
-    for sweep in 0..=40 {
-        within(&votes, Phase::Warmup { sweep, of: 120 }, |context| {
-            warp.update(context, &mut params.clone(), &mut likelihood, &paths, rng)
-                .unwrap()
-        });
-    }
+        (standard_paths(), fitted_warp(), Expansions::default());
     check(
-        |rng| (normals(rng), ()),
-        |context, params, (), rng| {
+        |rng| (normals(rng), None),
+        |context, params, _, rng| {
             likelihood
                 .evaluate(context, &params.x, &params.items, true)
                 .unwrap();
@@ -157,11 +206,26 @@ fn the_warp_keeps_the_posterior() {
 }
 
 #[test]
+fn the_warp_keeps_the_posterior_when_it_carries_the_blocs() {
+    let (mut warp, mut likelihood) = (fitted_warp(), Expansions::default());
+    check(draw_blocs, |context, params, blocs, rng| {
+        likelihood
+            .evaluate(context, &params.x, &params.items, true)
+            .unwrap();
+        for _ in 0..30 {
+            let carried = Carried::new(blocs.as_mut().unwrap());
+            warp.update(context, params, &mut likelihood, carried, rng)
+                .unwrap();
+        }
+    });
+}
+
+#[test]
 fn ordered_over_relaxation_keeps_the_posterior() {
     let (paths, relaxations) = (standard_paths(), [Relaxation::default(); ROWS]);
     check(
-        |rng| (normals(rng), ()),
-        |context, params, (), rng| {
+        |rng| (normals(rng), None),
+        |context, params, _, rng| {
             let laggards = Laggards::choose(context, &paths);
             (0..3).for_each(|_| laggards.update(context, &paths, &relaxations, params, rng));
         },
@@ -170,40 +234,9 @@ fn ordered_over_relaxation_keeps_the_posterior() {
 
 #[test]
 fn the_steps_in_label_and_x_keep_the_posterior() {
-    const BLOCS: [(f64, f64); 3] = [(0.6, -1.0), (0.3, 1.0), (0.1, 0.2)];
-    let prior = Prior {
-        max_blocs: 3,
-        concentration: 1.0,
-        slab_df: 3.0,
-        slab_scale: 1.0,
-        spike_a: 1.0,
-        spike_b: 1.0,
-        sigma_scale: 1.0,
-        sigma_min: 1e-3,
-    };
-    let (design, schedule) = (
-        Arc::new(Design::new(&[], ROWS)),
-        Schedule::suited_to(ROWS, 0),
-    );
-    let draw_x = |rng: &mut Rng| {
-        let mut x = normals(rng);
-        let mut blocs = Blocs::new(prior, design.clone(), schedule, &x, 3, rng);
-        blocs.sigma = 0.3;
-        for (bloc, (share, mean)) in blocs.slots.iter_mut().zip(BLOCS) {
-            (bloc.share, bloc.gamma[0]) = (share, mean);
-        }
-        for (member, x) in x.iter_mut().enumerate() {
-            blocs.assign(
-                member,
-                draw::categorical(rng, BLOCS.iter().map(|bloc| bloc.0)),
-            );
-            *x = blocs.own_mean(member) + blocs.sigma * *x;
-        }
-        (x, blocs)
-    };
-    check(draw_x, |context, params, blocs, rng| {
-        let (mut level, mut likelihood) =
-            (Clustered::new(blocs, context.votes), Expansions::default());
+    check(draw_blocs, |context, params, blocs, rng| {
+        let mut level = Clustered::new(blocs.take().unwrap(), context.votes);
+        let mut likelihood = Expansions::default();
         for _ in 0..3 {
             likelihood
                 .evaluate(context, &params.x, &params.items, false)
@@ -212,5 +245,6 @@ fn the_steps_in_label_and_x_keep_the_posterior() {
                 .update_points(context, params, &likelihood, rng)
                 .unwrap();
         }
+        *blocs = Some(level.blocs);
     });
 }

@@ -28,8 +28,13 @@ pub struct Items {
     /// For each item, its horizon and then its velocities, as (coordinate, parameter).
     motions: Vec<f32>,
     stride: usize,
-    /// One for each part of the votes.
-    rngs: Vec<LaneRng>,
+    parts: Vec<Part>,
+}
+
+#[derive(Debug, Clone)]
+struct Part {
+    rng: LaneRng,
+    rounds: u64,
 }
 
 impl Items {
@@ -41,11 +46,18 @@ impl Items {
             .iter_mut()
             .step_by(stride)
             .for_each(|horizon| *horizon = 0.5);
-        let rngs = votes.parts.iter().map(|_| LaneRng::new(rng)).collect();
+        let parts = votes
+            .parts
+            .iter()
+            .map(|_| Part {
+                rng: LaneRng::new(rng),
+                rounds: 0,
+            })
+            .collect();
         Self {
             motions,
             stride,
-            rngs,
+            parts,
         }
     }
 
@@ -55,13 +67,18 @@ impl Items {
             .map(|motion| &mut motion[1..])
     }
 
+    /// How many times an item's gradient and bound have been taken.
+    pub fn rounds(&self) -> u64 {
+        self.parts.iter().map(|part| part.rounds).sum()
+    }
+
     pub fn flow(&mut self, context: &Context<'_>, params: &mut Params) -> Result<()> {
         let shares = (context.votes.share_out(&mut params.items))
             .zip(context.votes.share_out(&mut self.motions))
-            .zip(&mut self.rngs);
-        context.each_part(shares, |(((slabs, thetas), (_, motions)), rng)| {
+            .zip(&mut self.parts);
+        context.each_part(shares, |(((slabs, thetas), (_, motions)), part)| {
             specialise!(context.model, L, K => dispatch!(level(), simd => {
-                flow_slabs::<_, L, K>(simd, context, slabs, &params.x, (thetas, motions), rng)
+                flow_slabs::<_, L, K>(simd, context, slabs, &params.x, (thetas, motions), part)
             }))
         })
     }
@@ -84,7 +101,7 @@ fn flow_slabs<S: Simd, L: Link, const K: usize>(
     mut slabs: &[Slab],
     x: &[f64],
     (thetas, motions): (&mut [f64], &mut [f32]),
-    rng: &mut LaneRng,
+    Part { rng, rounds }: &mut Part,
 ) -> Result<()> {
     let (model, size) = (context.model, size::<K>(context.model.dims));
     let (dims, first_item) = (size - 1, slabs[0].items.start);
@@ -99,18 +116,8 @@ fn flow_slabs<S: Simd, L: Link, const K: usize>(
         for slab in batch {
             slab.gather(x, dims, &mut lanes);
         }
-        let (mut voters, mut gathered) = (Vec::with_capacity(MAX_SLAB_ITEMS), &lanes[..]);
-        for slab in batch {
-            let x = gathered
-                .split_off(..slab.width() * dims)
-                .expect("they were gathered");
-            voters.extend((0..slab.items.len()).map(|index| Voters {
-                simd,
-                dims,
-                signs: slab.signs_of(index),
-                x,
-            }));
-        }
+        let mut voters = Vec::with_capacity(MAX_SLAB_ITEMS);
+        voters.extend(Voters::of_slabs(simd, dims, batch, &lanes));
         let done = first.items.start - first_item;
         let thetas = &mut thetas[done * size..][..voters.len() * size];
         let motions = &mut motions[done * (1 + size * size)..];
@@ -129,6 +136,7 @@ fn flow_slabs<S: Simd, L: Link, const K: usize>(
         let mut flying = u64::MAX >> (64 - voters.len());
         while flying != 0 {
             context.watch.check()?;
+            *rounds += u64::from(flying.count_ones());
             let busy = |index: usize| (flying >> (index * LANES)) as u16 != 0;
             for item in places(flying) {
                 flocks[item / LANES].measure::<L>(item % LANES, voters[item]);

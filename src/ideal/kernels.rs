@@ -5,6 +5,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::votes::Slab;
 use crate::math::lanes::{Chunk, LANES, Lanes, splat, sum_pair};
 use crate::math::link::Link;
 use crate::math::pack::{Pack, in_packs};
@@ -123,7 +124,28 @@ pub fn finish_expansions<S: Simd>(simd: S, dims: usize, sums: &mut [Chunk]) {
     }
 }
 
-impl<S: Simd> Voters<'_, S> {
+impl<'a, S: Simd> Voters<'a, S> {
+    /// One for each item of `slabs`, all of which have been gathered into `lanes`.
+    #[inline(always)]
+    pub fn of_slabs(
+        simd: S,
+        dims: usize,
+        slabs: &'a [Slab],
+        mut lanes: &'a [Chunk],
+    ) -> impl Iterator<Item = Self> {
+        slabs.iter().flat_map(move |slab| {
+            let x = lanes
+                .split_off(..slab.width() * dims)
+                .expect("it was gathered");
+            (0..slab.items.len()).map(move |index| Self {
+                simd,
+                dims,
+                signs: slab.signs_of(index),
+                x,
+            })
+        })
+    }
+
     /// The signs of N chunks from `first` on, and their ideal points in each dimension.
     #[inline(always)]
     fn load<const N: usize, const K: usize>(&self, first: usize) -> (Pack<S, N>, [Pack<S, N>; K]) {

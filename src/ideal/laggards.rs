@@ -9,7 +9,7 @@ use super::context::Context;
 use super::likelihood::{Expansion, temper};
 use super::params::Params;
 use super::paths::Paths;
-use super::record::{ItemLanes, Record, least};
+use super::voting_record::{ItemLanes, VotingRecord, lowest_rows};
 use crate::chains::Rng;
 use crate::math::draw;
 use crate::math::newton::{Newton, Relaxation};
@@ -20,9 +20,9 @@ const PLACES: usize = 8;
 /// The share of the median member's information under which a member counts as vague.
 const VAGUE: f64 = 0.2;
 
-/// Each is a path of one row.
+/// For each, the index of a path of one row, and that row's votes.
 #[derive(Debug, Clone, Default)]
-pub struct Laggards(Vec<(usize, Record)>);
+pub struct Laggards(Vec<(usize, VotingRecord)>);
 
 impl Laggards {
     pub fn choose(context: &Context<'_>, paths: &Paths) -> Self {
@@ -31,8 +31,9 @@ impl Laggards {
             .iter()
             .filter(|rows| rows.len() == 1)
             .map(|rows| rows.start);
-        let records = least(context.votes, lone, context.usual_information, VAGUE);
-        let path = |record: &Record| paths.rows.partition_point(|rows| rows.start < record.row);
+        let records = lowest_rows(context.votes, lone, context.usual_information, VAGUE);
+        let path =
+            |record: &VotingRecord| paths.rows.partition_point(|rows| rows.start < record.row);
         Self(
             records
                 .into_iter()

@@ -1,21 +1,19 @@
-//! Each row's log likelihood, with its gradient and curvature in x, given the items.
+//! Each row's log likelihood, given the items, with a rough gradient and curvature in x.
 
 use fearless_simd::{dispatch, prelude::*};
 
 use super::context::Context;
-use super::kernels::{
-    Voters, expansion_size as stride, finish_expansions, narrow, size, specialise,
-};
+use super::kernels::{Voters, expansion_size, finish_expansions, narrow, size, specialise};
 use super::votes::Slab;
 use crate::error::Result;
-use crate::math::lanes::{Chunk, LANES, level, sum_pair};
+use crate::math::lanes::{Chunk, LANES, by_lane, level, sum_pair};
 use crate::math::link::Link;
 
 /// The sums over one part of the votes.
 #[derive(Debug, Clone, Default)]
 struct Sums {
     /// For each row: the log likelihood up to a constant, its gradient, and the lower triangle of
-    /// minus its Hessian.
+    /// minus its Hessian; see `stride`.
     rows: Vec<f64>,
     /// For each of the part's items, if asked for: the gradient in α and in the first β.
     items: Vec<[f32; 2]>,
@@ -36,6 +34,12 @@ pub struct Expansion<'a> {
     pub information: &'a [f64],
 }
 
+/// A row's sums are padded, so that they can be added four at a time.
+#[inline(always)]
+fn stride(dims: usize) -> usize {
+    expansion_size(dims).next_multiple_of(4)
+}
+
 #[inline(always)]
 fn trace(triangle: &[f64], dims: usize) -> f64 {
     (0..dims).map(|k| triangle[k * (k + 3) / 2]).sum()
@@ -53,7 +57,7 @@ pub fn temper(sums: &mut [f64], dims: usize, usual: f64) {
 impl<'a> Expansion<'a> {
     #[inline(always)]
     pub fn new(sums: &'a [f64], dims: usize) -> Self {
-        let (gradient, information) = sums[1..].split_at(dims);
+        let (gradient, information) = sums[1..expansion_size(dims)].split_at(dims);
         Self {
             value: sums[0],
             gradient,
@@ -148,7 +152,7 @@ impl Sums {
             lanes.clear();
             slab.gather(x, dims, &mut lanes);
             sums.clear();
-            sums.resize(slab.width() * stride(dims), Chunk::default());
+            sums.resize(slab.width() * expansion_size(dims), Chunk::default());
             for (index, item) in slab.items.clone().enumerate() {
                 let voters = Voters {
                     simd,
@@ -165,13 +169,15 @@ impl Sums {
             for (rows, sums) in slab
                 .roster
                 .chunks(LANES)
-                .zip(sums.chunks_exact_mut(stride(dims)))
+                .zip(sums.chunks_exact_mut(expansion_size(dims)))
             {
                 finish_expansions(simd, dims, sums);
-                for (lane, &row) in rows.iter().enumerate() {
-                    let totals = &mut self.rows[row as usize * stride(dims)..][..stride(dims)];
-                    for k in 0..stride(dims) {
-                        totals[k] += f64::from(sums[k].0[lane]);
+                let (totals, fours) = (self.rows.as_chunks_mut::<4>().0, stride(dims) / 4);
+                for four in 0..fours {
+                    let lanes = by_lane(simd, &sums[4 * four..]);
+                    for (&row, sums) in rows.iter().zip(lanes.as_flattened().as_chunks::<4>().0) {
+                        let total = &mut totals[row as usize * fours + four];
+                        *total = std::array::from_fn(|k| total[k] + f64::from(sums[k]));
                     }
                 }
             }

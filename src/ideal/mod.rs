@@ -3,6 +3,7 @@
 //! A "row" is one position in x: a member, or a member in one period.
 
 mod axes;
+mod bloc_gauge;
 mod carried;
 mod chain;
 mod clustered;
@@ -20,14 +21,16 @@ mod params;
 mod paths;
 mod pointwise;
 pub mod probe;
-mod record;
+mod profile;
 mod start;
 mod votes;
+mod voting_record;
 mod warp;
 
-pub use chain::{Model, PointPrior, start_chains};
+pub use chain::{IdealChain, Model, PointPrior};
 pub use params::{ItemModel, LinkKind, MAX_DIMS};
 pub use paths::Paths;
 pub use pointwise::{PointwiseDraws, Predictor};
+pub use profile::profile;
 pub use start::singular_vectors;
 pub use votes::{Cast, Votes};

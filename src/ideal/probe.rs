@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-pub use super::clustered::log_scale_density;
+pub use super::bloc_gauge::log_scale_density;
 use super::context::Context;
 use super::flock::Flock;
 use super::kernels::{Voters, specialise};
@@ -32,14 +32,15 @@ pub fn item_rates(
         flock.measure::<L>(0, voters);
         flock.bound::<L>(0, voters);
         Vec::from_iter((0..=dims).map(|k| LinearRate {
-            intercept: flock.rate(k, model)[0].into(),
+            intercept: flock.measured_rate(k, model)[0].into(),
             slope: flock.slope(k, model)[0].into(),
         }))
     }))
 }
 
-/// For each row, the log likelihood up to a constant, its gradient, and the lower triangle of minus
-/// its Hessian. `items` holds α and β for each item, in the caller's order.
+/// For each row, the log likelihood up to a constant, and roughly its gradient and the lower
+/// triangle of minus its Hessian.
+/// `items` holds α and β for each item, in the caller's order.
 pub fn row_expansions(
     votes: &Votes,
     model: &ItemModel,

@@ -80,16 +80,21 @@ impl Slab {
     pub fn gather(&self, x: &[f64], dims: usize, lanes: &mut Vec<Chunk>) {
         let start = lanes.len();
         lanes.resize(start + self.width() * dims, Chunk::default());
-        for (rows, lanes) in self
-            .roster
-            .chunks(LANES)
-            .zip(lanes[start..].chunks_exact_mut(dims))
-        {
-            for (dim, chunk) in lanes.iter_mut().enumerate() {
-                for (lane, &row) in chunk.0.iter_mut().zip(rows) {
-                    *lane = x[row as usize * dims + dim] as f32;
-                }
-            }
+        // A loop of known length is unrolled, so the full chunks go apart from the last.
+        let (full, last) = self.roster.as_chunks::<LANES>();
+        let (lanes, last_lanes) = lanes[start..].split_at_mut(full.len() * dims);
+        for (rows, lanes) in full.iter().zip(lanes.chunks_exact_mut(dims)) {
+            gather_chunk(rows, x, dims, lanes);
+        }
+        gather_chunk(last, x, dims, last_lanes);
+    }
+}
+
+#[inline(always)]
+fn gather_chunk(rows: &[u32], x: &[f64], dims: usize, lanes: &mut [Chunk]) {
+    for (dim, chunk) in lanes.iter_mut().enumerate() {
+        for (lane, &row) in chunk.0.iter_mut().zip(rows) {
+            *lane = x[row as usize * dims + dim] as f32;
         }
     }
 }

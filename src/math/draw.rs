@@ -54,29 +54,15 @@ pub fn accept(rng: &mut Rng, log_ratio: f64) -> bool {
     log_ratio + exponential(rng) > 0.0
 }
 
-/// Turns log weights into probabilities.
-#[inline]
-pub fn normalise(log_weights: &mut [f64]) {
-    let top = log_weights.iter().fold(f64::NEG_INFINITY, |a, &b| a.max(b));
-    let mut total = 0.0;
-    for weight in log_weights.iter_mut() {
-        *weight = (*weight - top).exp();
-        total += *weight;
-    }
-    let scale = total.recip();
-    log_weights.iter_mut().for_each(|weight| *weight *= scale);
-}
-
-/// What rounding leaves over goes to the first outcome.
+/// An outcome with chances in proportion to `weights`.
 #[inline(always)]
-pub fn categorical(rng: &mut Rng, probabilities: impl Iterator<Item = f64>) -> usize {
-    let (mut left, mut chosen, mut count) = (uniform(rng), 0, 0);
-    for probability in probabilities {
-        left -= probability;
-        chosen += usize::from(left >= 0.0);
-        count += 1;
-    }
-    if chosen < count { chosen } else { 0 }
+pub fn categorical(rng: &mut Rng, weights: impl Iterator<Item = f64> + Clone) -> usize {
+    let (point, mut sum) = (uniform(rng) * weights.clone().sum::<f64>(), 0.0);
+    let passed = |weight: &f64| {
+        sum += weight;
+        sum < point
+    };
+    weights.filter(passed).count()
 }
 
 /// One step of Neal's slice sampler from 0, stepping out by `width`.

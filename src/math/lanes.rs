@@ -66,6 +66,26 @@ pub fn sum_pair<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> [f32; 2] {
     [sums[0], sums[1]]
 }
 
+/// The first four of `chunks`, transposed: each lane's four values in turn. Any that lack are zero.
+#[inline(always)]
+pub fn by_lane<S: Simd>(simd: S, chunks: &[Chunk]) -> [[f32; LANES]; 4] {
+    let mut vectors = [splat(simd, 0.0); 4];
+    for (vector, chunk) in vectors.iter_mut().zip(chunks) {
+        *vector = chunk.load(simd);
+    }
+    let (even, odd) = (
+        vectors[0].interleave(vectors[2]),
+        vectors[1].interleave(vectors[3]),
+    );
+    let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
+    [
+        low.0.to_array(),
+        low.1.to_array(),
+        high.0.to_array(),
+        high.1.to_array(),
+    ]
+}
+
 /// Every instruction set that this machine can run, by name, best first.
 pub fn levels() -> Vec<(&'static str, Level)> {
     #[allow(unused_variables, reason = "some targets have no vector instructions")]
@@ -122,7 +142,7 @@ pub fn horner<S: Simd, const N: usize>(x: Lanes<S>, coefficients: [f32; N]) -> L
 }
 
 /// `exp2` returns no less than 2^this, so that its square is never subnormal, which is slow.
-pub const MIN_EXPONENT: f32 = -60.0;
+const MIN_EXPONENT: f32 = -60.0;
 
 /// 2^max(x, `MIN_EXPONENT`) for x < 127, with relative error under 3e-7.
 #[inline(always)]

@@ -12,7 +12,7 @@ pub fn log_pdf(t: f64) -> f64 {
     -0.5 * t * t - LN_SQRT_2PI
 }
 
-pub fn cdf(t: f64) -> f64 {
+fn cdf(t: f64) -> f64 {
     0.5 * libm::erfc(-t * FRAC_1_SQRT_2)
 }
 

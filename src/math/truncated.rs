@@ -3,9 +3,8 @@
 use std::f32::consts::LOG2_E;
 
 use fearless_simd::{i32x16, prelude::*};
-use rand::RngExt;
-use rand_distr::{Exp1, StandardNormal};
 
+use super::draw;
 use super::lanes::{Lanes, exp2, horner, ln, splat};
 use super::link::scaled_tail;
 use super::random::LaneRng;
@@ -21,7 +20,7 @@ pub fn noise(t: f64, rng: &mut Rng) -> f64 {
     }
     if t > 0.0 {
         loop {
-            let e: f64 = rng.sample(StandardNormal);
+            let e = draw::normal(rng);
             if t + e > 0.0 {
                 return e;
             }
@@ -30,7 +29,7 @@ pub fn noise(t: f64, rng: &mut Rng) -> f64 {
     // Robert (1995): t + e is proposed from Exp(rate), where rate + t = 1/rate.
     let rate = (0.5 * t).hypot(1.0) - 0.5 * t;
     loop {
-        let (proposal, slack): (f64, f64) = (rng.sample(Exp1), rng.sample(Exp1));
+        let (proposal, slack) = (draw::exponential(rng), draw::exponential(rng));
         if ((proposal - 1.0) / rate).powi(2) <= 2.0 * slack {
             return proposal / rate - t;
         }
@@ -160,10 +159,10 @@ mod tests {
             for turn in 0..COUNT {
                 let t = std::array::from_fn(|lane| MEANS[(lane + turn) % 16 % MEANS.len()]);
                 let e = dispatch!(level, simd => {
-                                   let mut e = [splat(simd, 0.0)];
-                noise_lanes(&[Lanes::load_array(simd, t)], &mut e, lanes, rng);
-                e[0].to_array()
-                               });
+                    let mut e = [splat(simd, 0.0)];
+                    noise_lanes(&[Lanes::load_array(simd, t)], &mut e, lanes, rng);
+                    e[0].to_array()
+                });
                 for (index, draws) in draws.iter_mut().enumerate() {
                     draws.push(f64::from(e[(index + 16 - turn % 16) % 16]));
                 }
@@ -175,22 +174,22 @@ mod tests {
     }
 
     proptest! {
-           #![proptest_config(seeded(50_000))]
+        #![proptest_config(seeded(50_000))]
 
-           #[test]
-           fn inversion_matches_f64(
-               t in prop_oneof![FAR..8.0, (0.0f32..18.0).prop_map(|power| 10f32.powf(power))],
-               bits in (any::<i32>(), 0..32).prop_map(|(bits, shift)| bits >> shift),
-           ) {
-               let u = ((f64::from(bits) + 0.5) / 2f64.powi(32)).rem_euclid(1.0);
-               let target = u.ln() + log_cdf(t.into());
-               for (name, level) in levels() {
-                   let e = dispatch!(level, simd => {
-    let tail = signed_tail(splat(simd, t), i32x16::splat(simd, bits));
-    quantile(signed_radius(tail))[0] });
-                   let e = f64::from(e);
-                   prop_assert!(log_cdf(-e - 3e-6) < target && target < log_cdf(-e + 3e-6), "{name}");
-               }
-           }
-       }
+        #[test]
+        fn inversion_matches_f64(
+            t in prop_oneof![FAR..8.0, (0.0f32..18.0).prop_map(|power| 10f32.powf(power))],
+            bits in (any::<i32>(), 0..32).prop_map(|(bits, shift)| bits >> shift),
+        ) {
+            let u = ((f64::from(bits) + 0.5) / 2f64.powi(32)).rem_euclid(1.0);
+            let target = u.ln() + log_cdf(t.into());
+            for (name, level) in levels() {
+                let e = f64::from(dispatch!(level, simd => {
+                    let tail = signed_tail(splat(simd, t), i32x16::splat(simd, bits));
+                    quantile(signed_radius(tail))[0]
+                }));
+                prop_assert!(log_cdf(-e - 3e-6) < target && target < log_cdf(-e + 3e-6), "{name}");
+            }
+        }
+    }
 }

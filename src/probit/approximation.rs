@@ -126,7 +126,7 @@ pub struct Mode {
 
 impl Mode {
     /// Where outcomes are separated the steps shrink long before they end, while the sds keep
-    /// growing. If the mode is known to `exist`, they are followed until the sds settle too.
+    /// growing. If the mode is known to exist, they are followed until the sds settle too.
     pub fn find(model: &Model, exists: bool, watch: &Watch) -> Result<Self> {
         let mut beta = DVector::zeros(model.columns);
         let mut sites = vec![Site::default(); model.y.len()];

@@ -4,9 +4,10 @@ use nalgebra::DVector;
 use rand::RngExt;
 use rand_distr::ChiSquared;
 
-use super::target::{Target, accepts, standard_normal};
+use super::target::{Target, standard_normal};
 use crate::chains::Rng;
 use crate::math::dense::{times, transposed_times};
+use crate::math::draw;
 use crate::math::random::LaneRng;
 
 pub struct Gibbs<'a> {
@@ -54,6 +55,6 @@ impl<'a> Gibbs<'a> {
         let freedom = (target.rows.count() + target.dimension()) as f64;
         let chi_squared = rng.sample(ChiSquared::new(freedom).ok()?);
         let scale = (chi_squared / (squares + whitened.norm_squared())).sqrt();
-        accepts((scale - 1.0) * whitened.dot(&prior.mean), rng).then_some(scale)
+        draw::accept(rng, (scale - 1.0) * whitened.dot(&prior.mean)).then_some(scale)
     }
 }

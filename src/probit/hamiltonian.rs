@@ -3,9 +3,10 @@
 
 use rand::RngExt;
 
-use super::target::{Point, Target, accepts, standard_normal};
+use super::target::{Point, Target, standard_normal};
 use crate::chains::{Rng, Watch};
 use crate::error::Result;
+use crate::math::draw;
 
 /// A standard normal forgets its start after a time of π/2.
 const DURATION: f64 = 1.6;
@@ -55,7 +56,7 @@ impl Hamiltonian {
             momentum.axpy(size / 2.0, &end.gradient, 1.0);
         }
         let log_ratio = end.log_density - 0.5 * momentum.norm_squared() - start;
-        if accepts(log_ratio, rng) {
+        if draw::accept(rng, log_ratio) {
             *point = end;
         }
         Ok(log_ratio.exp().clamp(0.0, 1.0).max(0.0))

@@ -2,11 +2,11 @@
 
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
-use rand_distr::{Exp1, StandardNormal};
 
-use super::target::{Target, accepts};
+use super::target::Target;
 use crate::chains::{Rng, Watch};
 use crate::error::Result;
+use crate::math::draw;
 use crate::math::normal::LN_SQRT_2PI;
 
 const BATCH: usize = 64;
@@ -58,7 +58,7 @@ impl<'a> Independence<'a> {
                 self.propose(rng, watch)?;
                 continue;
             };
-            let accepted = accepts(proposed - *weight, rng);
+            let accepted = draw::accept(rng, proposed - *weight);
             if accepted {
                 theta.copy_from(&self.proposals.column(self.weights.len()));
                 *weight = proposed;
@@ -73,9 +73,9 @@ impl<'a> Independence<'a> {
             let mut scale = 1.0;
             if rng.random_bool(HEAVY_SHARE) {
                 // χ² with 4 degrees of freedom is twice the sum of two exponentials.
-                scale = (2.0 / (rng.sample::<f64, _>(Exp1) + rng.sample::<f64, _>(Exp1))).sqrt();
+                scale = (2.0 / (draw::exponential(rng) + draw::exponential(rng))).sqrt();
             }
-            proposal.fill_with(|| scale * rng.sample::<f64, _>(StandardNormal));
+            proposal.fill_with(|| scale * draw::normal(rng));
         }
         let mut weights = self.target.log_densities(&self.proposals, watch)?;
         for (weight, proposal) in weights.iter_mut().zip(self.proposals.column_iter()) {

@@ -1,8 +1,6 @@
 //! The posterior of θ = R(β − m), where N(m, (R'R)⁻¹) approximates that of β.
 
 use nalgebra::{DMatrix, DVector};
-use rand::RngExt;
-use rand_distr::{Exp1, StandardNormal};
 
 use super::approximation::Normal;
 use super::model::{Model, predictors, squared_lengths};
@@ -10,6 +8,7 @@ use super::rows::Rows;
 use crate::chains::{Rng, Watch};
 use crate::error::Result;
 use crate::math::dense::{times, transposed_times};
+use crate::math::draw;
 use crate::math::normal::{LN_SQRT_2PI, log_cdf};
 use crate::math::triangle::Triangle;
 
@@ -42,7 +41,7 @@ pub struct Prior {
 }
 
 impl Prior {
-    /// Subtracts B'(Bθ + `offset`) from `gradient`, given Bθ.
+    /// Adds the log prior's gradient, −B'(Bθ + `offset`), given Bθ.
     pub fn add_gradient(&self, image: &DVector<f64>, gradient: &mut DVector<f64>) {
         *gradient -= transposed_times(&self.root, image);
         *gradient -= &self.tilt;
@@ -144,10 +143,5 @@ impl Target {
 
 /// A draw from N(0, I).
 pub fn standard_normal(size: usize, rng: &mut Rng) -> DVector<f64> {
-    DVector::from_fn(size, |_, _| rng.sample(StandardNormal))
-}
-
-/// Whether Metropolis accepts this log ratio. NaN is rejected.
-pub fn accepts(log_ratio: f64, rng: &mut Rng) -> bool {
-    log_ratio + rng.sample::<f64, _>(Exp1) > 0.0
+    DVector::from_fn(size, |_, _| draw::normal(rng))
 }

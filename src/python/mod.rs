@@ -38,5 +38,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(prediction::pointwise, module)?)?;
     module.add_function(wrap_pyfunction!(prediction::tallies, module)?)?;
     module.add_function(wrap_pyfunction!(sampler::singular_vectors, module)?)?;
+    module.add_function(wrap_pyfunction!(sampler::profile, module)?)?;
     Ok(())
 }

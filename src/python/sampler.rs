@@ -11,7 +11,8 @@ use super::model::{BlocSpec, ItemSpec, PointSpec, VotesSpec};
 use super::run::run;
 use crate::blocs::{Blocs, Regression};
 use crate::chains::streams;
-use crate::ideal::{self, Model, Votes};
+use crate::error::Result;
+use crate::ideal::{self, IdealChain, Model, Votes};
 use crate::trace::{self, Chain, Draw};
 
 #[pyclass(module = "bayesideal_rs._core")]
@@ -21,8 +22,13 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    fn new(chains: Vec<Box<dyn Chain>>, threads: usize) -> Self {
-        let useful: usize = chains.iter().map(|chain| chain.width()).sum();
+    fn new(chains: impl IntoIterator<Item = impl Chain + 'static>, threads: usize) -> Self {
+        let chains = Vec::from_iter(
+            chains
+                .into_iter()
+                .map(|chain| Box::new(chain) as Box<dyn Chain>),
+        );
+        let useful: usize = chains.iter().map(|chain| chain.useful_threads()).sum();
         Self {
             chains,
             threads: threads.min(useful),
@@ -42,21 +48,9 @@ impl Sampler {
         chains: usize,
         threads: usize,
     ) -> PyResult<Self> {
-        let items = items.build()?;
-        let points = points.build(&votes, items.dims)?;
-        let (cast, rows, count) = (votes.cast()?, votes.n_rows, votes.n_items);
+        let model = model(&votes, &items, &points)?;
         let chains = run(py, threads.min(chains), None, |watch| {
-            let votes = Votes::new(cast, rows, count)?;
-            ideal::start_chains(
-                Model {
-                    votes,
-                    items,
-                    points,
-                },
-                seed,
-                chains,
-                watch,
-            )
+            IdealChain::start(model()?, seed, chains, watch)
         })?;
         Ok(Self::new(chains, threads))
     }
@@ -74,17 +68,13 @@ impl Sampler {
         let start = |(index, mut rng)| {
             let count = Blocs::dispersed_count(&prior, index);
             let blocs = Blocs::new(prior, design.clone(), schedule, &response, count, &mut rng);
-            Box::new(Regression {
+            Regression {
                 response: response.clone(),
                 blocs,
                 rng,
-            }) as Box<dyn Chain>
+            }
         };
-        let chains = streams(seed, chains)
-            .into_iter()
-            .enumerate()
-            .map(start)
-            .collect();
+        let chains = streams(seed, chains).into_iter().enumerate().map(start);
         Ok(Self::new(chains, threads))
     }
 
@@ -128,6 +118,40 @@ impl Sampler {
         })?;
         Ok(named)
     }
+}
+
+/// Checks the model now, and leaves the slow work of storing its votes for a worker thread.
+fn model<'a>(
+    votes: &'a VotesSpec<'_>,
+    items: &ItemSpec,
+    points: &PointSpec<'_>,
+) -> PyResult<impl FnOnce() -> Result<Model> + Send + use<'a>> {
+    let items = items.build()?;
+    let points = points.build(votes, items.dims)?;
+    let (cast, rows, count) = (votes.cast()?, votes.n_rows, votes.n_items);
+    Ok(move || {
+        Ok(Model {
+            votes: Votes::new(cast, rows, count)?,
+            items,
+            points,
+        })
+    })
+}
+
+/// `lengths` are the sweeps of warm-up, and those that are timed.
+#[pyfunction]
+pub fn profile(
+    py: Python<'_>,
+    votes: VotesSpec<'_>,
+    items: ItemSpec,
+    points: PointSpec<'_>,
+    seed: u64,
+    lengths: [usize; 2],
+) -> PyResult<[(&'static str, f64); 5]> {
+    let model = model(&votes, &items, &points)?;
+    run(py, 1, None, |watch| {
+        ideal::profile(model()?, seed, lengths, watch)
+    })
 }
 
 /// A zeroed array, entered in `named` unless the model lacks that part.

@@ -25,8 +25,8 @@ use crate::trace::Phase;
 const STATES: usize = 10;
 const SPACING: usize = 4;
 
-/// The prior on x, with any parameters of its own that move along. They follow ε in a step, and
-/// the first of them, if there is one, is the log of the prior's scale.
+/// The prior on x, with any parameters of its own that move along. In a step they follow the
+/// weights of the modes, and the first, if there is one, is the log of the prior's scale.
 pub trait Companion {
     fn size(&self) -> usize {
         0
@@ -96,7 +96,7 @@ impl Warp {
         self.tune(context, params)
     }
 
-    /// Fits a field a third and two thirds of the way through warm-up.
+    /// Looks for a field a third and two thirds of the way through warm-up.
     fn tune(&mut self, context: &Context<'_>, params: &Params) -> Result<()> {
         let Phase::Warmup { sweep, of } = context.phase else {
             return Ok(());
@@ -120,7 +120,7 @@ impl Warp {
     }
 }
 
-/// The log posterior, and its expansion in ε and the prior's parameters.
+/// The log posterior, and its expansion in the modes' weights and the prior's parameters.
 fn expand(
     context: &Context<'_>,
     field: &Field,

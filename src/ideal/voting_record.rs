@@ -26,13 +26,13 @@ impl ItemLanes {
 }
 
 #[derive(Debug, Clone)]
-pub struct Record {
+pub struct VotingRecord {
     pub row: usize,
     /// Each chunk of items in which the row voted, and the signs of those votes.
     votes: Vec<(usize, Chunk)>,
 }
 
-impl Record {
+impl VotingRecord {
     pub fn new(votes: &Votes, row: usize) -> Self {
         let mut signs = Chunk::zeros(votes.items());
         for (item, sign) in votes.of_row(row) {
@@ -87,12 +87,12 @@ impl Record {
 
 /// The records of up to sixteen of the `candidates`: those whose `amount` is least, and under
 /// `share` of the median row's.
-pub fn least(
+pub fn lowest_rows(
     votes: &Votes,
     candidates: impl Iterator<Item = usize>,
     amount: &[f64],
     share: f64,
-) -> Vec<Record> {
+) -> Vec<VotingRecord> {
     const MOST: usize = 16;
     let mut sorted = amount.to_vec();
     sorted.sort_by(f64::total_cmp);
@@ -103,7 +103,7 @@ pub fn least(
     rows.sort_by(|&a, &b| amount[a].total_cmp(&amount[b]));
     rows.iter()
         .take(MOST)
-        .map(|&row| Record::new(votes, row))
+        .map(|&row| VotingRecord::new(votes, row))
         .collect()
 }
 
@@ -136,7 +136,7 @@ mod tests {
             let lanes = ItemLanes::new(&Params { dims, x: Vec::new(), items: ordered.copied().collect() });
             let gaps = [normals(rows * dims), normals(rows * dims)].map(|x| {
                 let whole = &probe::row_expansions(&votes, &model, &x, &thetas).unwrap()[chosen];
-                let own = Record::new(&votes, chosen).expand(&model, &lanes, &x[chosen * dims..][..dims]);
+                let own = VotingRecord::new(&votes, chosen).expand(&model, &lanes, &x[chosen * dims..][..dims]);
                 Vec::from_iter(whole.iter().zip(own).map(|(a, b)| a - b))
             });
             let rounding = 2e-5 * items as f64;
