@@ -174,10 +174,11 @@ impl Sums {
                 finish_expansions(simd, dims, sums);
                 let (totals, fours) = (self.rows.as_chunks_mut::<4>().0, stride(dims) / 4);
                 for four in 0..fours {
-                    let lanes = by_lane(simd, &sums[4 * four..]);
-                    for (&row, sums) in rows.iter().zip(lanes.as_flattened().as_chunks::<4>().0) {
-                        let total = &mut totals[row as usize * fours + four];
-                        *total = std::array::from_fn(|k| total[k] + f64::from(sums[k]));
+                    for (rows, sums) in rows.chunks(4).zip(&by_lane(simd, &sums[4 * four..])) {
+                        for (&row, sums) in rows.iter().zip(sums.0.as_chunks::<4>().0) {
+                            let total = &mut totals[row as usize * fours + four];
+                            *total = std::array::from_fn(|k| total[k] + f64::from(sums[k]));
+                        }
                     }
                 }
             }

@@ -68,7 +68,7 @@ pub fn sum_pair<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> [f32; 2] {
 
 /// The first four of `chunks`, transposed: each lane's four values in turn. Any that lack are zero.
 #[inline(always)]
-pub fn by_lane<S: Simd>(simd: S, chunks: &[Chunk]) -> [[f32; LANES]; 4] {
+pub fn by_lane<S: Simd>(simd: S, chunks: &[Chunk]) -> [Chunk; 4] {
     let mut vectors = [splat(simd, 0.0); 4];
     for (vector, chunk) in vectors.iter_mut().zip(chunks) {
         *vector = chunk.load(simd);
@@ -79,10 +79,10 @@ pub fn by_lane<S: Simd>(simd: S, chunks: &[Chunk]) -> [[f32; LANES]; 4] {
     );
     let (low, high) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
     [
-        low.0.to_array(),
-        low.1.to_array(),
-        high.0.to_array(),
-        high.1.to_array(),
+        Chunk(low.0.to_array()),
+        Chunk(low.1.to_array()),
+        Chunk(high.0.to_array()),
+        Chunk(high.1.to_array()),
     ]
 }
 
