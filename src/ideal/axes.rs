@@ -13,6 +13,11 @@ use crate::math::draw;
 use crate::math::lanes::level;
 use crate::math::newton::Newton;
 
+/// The most by which a variance may exceed the one that the mean precision implies. With many
+/// members and few items, an item's draws spread far wider than it can move while x stands still,
+/// and axes that long would only add flips.
+const WIDEST: f64 = 4.0;
+
 /// Calls `visit` with each item's share of `values`, and its log posterior's gradient and precision.
 pub fn each_expansion(
     context: &Context<'_>,
@@ -114,12 +119,21 @@ impl Window {
             let matrix = |all: &[f64], count| {
                 DMatrix::from_column_slice(size, size, &all[item * cells..][..cells]) / count
             };
-            let Some(inverse) = matrix(&self.precisions, self.expansions).try_inverse() else {
+            // With LL' the mean precision, L'·covariance·L compares the two.
+            let Some(root) = matrix(&self.precisions, self.expansions)
+                .cholesky()
+                .map(|c| c.l())
+            else {
                 continue;
             };
             let mean = DVector::from_column_slice(&self.sums[item * size..][..size]) / self.draws;
             let scatter = matrix(&self.products, self.draws) - &mean * mean.transpose();
-            let eigen = (scatter * trust + inverse * (1.0 - trust)).symmetric_eigen();
+            let mut ratios = root.tr_mul(&(scatter * &root)).symmetric_eigen();
+            ratios
+                .eigenvalues
+                .apply(|ratio| *ratio = (*ratio * trust + 1.0 - trust).min(WIDEST));
+            let back = root.try_inverse().expect("its diagonal is positive");
+            let eigen = back.tr_mul(&(ratios.recompose() * &back)).symmetric_eigen();
             for (k, axis) in axes.chunks_exact_mut(size).enumerate() {
                 let length = draw::sign(rng) * eigen.eigenvalues[k].abs().sqrt();
                 (0..size).for_each(|l| axis[l] = (length * eigen.eigenvectors[(l, k)]) as f32);

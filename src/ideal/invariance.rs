@@ -112,7 +112,7 @@ fn draw_blocs(rng: &mut Rng) -> (Vec<f64>, Option<Blocs>) {
     (x, Some(blocs))
 }
 
-/// The items' squares, the log likelihood, and bounded odd and even functions of each x and of the
+/// The items' squares, the log likelihood, the shares of two members' blocs, and bounded odd and even functions of each x and of the
 /// blocs' parameters.
 fn statistics(context: &Context<'_>, params: &Params, blocs: &Option<Blocs>) -> Vec<f64> {
     let mut likelihood = Expansions::default();
@@ -128,7 +128,14 @@ fn statistics(context: &Context<'_>, params: &Params, blocs: &Option<Blocs>) -> 
         .iter()
         .chain(second)
         .flat_map(|value| [value.atan(), value.atan().powi(2)]);
-    bounded.chain(squares).chain([likelihood.total()]).collect()
+    let shares = blocs
+        .iter()
+        .flat_map(|blocs| [0, 1].map(|row| blocs.slots[blocs.label(row)].share));
+    bounded
+        .chain(shares)
+        .chain(squares)
+        .chain([likelihood.total()])
+        .collect()
 }
 
 fn check(
@@ -168,6 +175,13 @@ fn check(
     }
 }
 
+/// Short steps, as after many rejections. Nearly independent ones would hide a fault in their order.
+fn cautious() -> Relaxation {
+    let (mut relaxation, rng) = (Relaxation::default(), &mut streams(3, 1)[0]);
+    (0..6).for_each(|_| relaxation.adapt(relaxation.draw(rng), f64::NEG_INFINITY));
+    relaxation
+}
+
 /// Any field is valid, so one that is fitted to other votes will do.
 fn fitted_warp() -> Warp {
     let (paths, mut warp, rng) = (standard_paths(), Warp::default(), &mut streams(2, 1)[0]);
@@ -189,8 +203,11 @@ fn fitted_warp() -> Warp {
 
 #[test]
 fn the_warp_keeps_the_posterior() {
-    let (paths, mut warp, mut likelihood) =
-        (standard_paths(), fitted_warp(), Expansions::default());
+    let (paths, mut warp, mut likelihood) = (
+        standard_paths(),
+        fitted_warp().with_every_mode(cautious()),
+        Expansions::default(),
+    );
     check(
         |rng| (normals(rng), None),
         |context, params, _, rng| {
@@ -222,7 +239,7 @@ fn the_warp_keeps_the_posterior_when_it_carries_the_blocs() {
 
 #[test]
 fn ordered_over_relaxation_keeps_the_posterior() {
-    let (paths, relaxations) = (standard_paths(), [Relaxation::default(); ROWS]);
+    let (paths, relaxations) = (standard_paths(), [cautious(); ROWS]);
     check(
         |rng| (normals(rng), None),
         |context, params, _, rng| {

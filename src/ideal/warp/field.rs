@@ -145,7 +145,7 @@ mod tests {
     proptest! {
         #![proptest_config(seeded(50))]
 
-        /// The statistical tests do not see a moderate error here.
+
         #[test]
         fn a_deformation_has_the_stated_inverse_and_jacobian(rows in 3..12usize, items in 1..40usize, seed: u64) {
             let rng = &mut streams(seed, 1)[0];

@@ -96,6 +96,14 @@ impl Warp {
         self.tune(context, params)
     }
 
+    /// Lets every hat move. The slow modes alone have too small a Jacobian to test.
+    #[cfg(test)]
+    pub fn with_every_mode(mut self, relaxation: Relaxation) -> Self {
+        let field = self.field.as_mut().expect("a field was fitted");
+        field.modes = nalgebra::DMatrix::identity(field.knots.len(), field.knots.len());
+        Self { relaxation, ..self }
+    }
+
     /// Looks for a field a third and two thirds of the way through warm-up.
     fn tune(&mut self, context: &Context<'_>, params: &Params) -> Result<()> {
         let Phase::Warmup { sweep, of } = context.phase else {
