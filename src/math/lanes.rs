@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use fearless_simd::{Level, f32x16, i32x16, prelude::*};
 
+use super::pack::Pack;
 use crate::error::{Error, Result};
 
 pub const LANES: usize = 16;
@@ -134,11 +135,7 @@ pub fn level() -> Level {
 /// The polynomial with these coefficients, highest power first.
 #[inline(always)]
 pub fn horner<S: Simd, const N: usize>(x: Lanes<S>, coefficients: [f32; N]) -> Lanes<S> {
-    let mut sum = splat(x.simd, coefficients[0]);
-    for &coefficient in &coefficients[1..] {
-        sum = sum.mul_add(x, coefficient);
-    }
-    sum
+    Pack([x]).horner(coefficients).0[0]
 }
 
 /// `exp2` returns no less than 2^this, so that its square is never subnormal, which is slow.
