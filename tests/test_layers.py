@@ -6,9 +6,10 @@ from pathlib import Path
 import bayesideal_rs
 
 PACKAGE = Path(bayesideal_rs.__file__).parent
-LAYERS = ["data", "results", "plots", "models", "reference"]
+LAYERS = ["votes", "readers", "design", "results", "plots", "models", "reference"]
 # A fit offers its plots, and `score`, as methods.
 METHODS = {
+    ("votes/rollcall.py", "readers"),
     ("results/fit.py", "plots"),
     ("results/ideal_fit.py", "plots"),
     ("results/ideal_fit.py", "models"),

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 import bayesideal_rs as bi
 import cases
-from bayesideal_rs.models.covariates import build_covariates
+from bayesideal_rs.design.covariates import build_covariates
 from cases import Floats
 from install import PYTHON, RSCRIPT
 from plan import Length, Record

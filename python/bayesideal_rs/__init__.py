@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bayesideal_rs import datasets as datasets
-    from bayesideal_rs.data.read import read_votes as read_votes
-    from bayesideal_rs.data.rollcall import RollCall as RollCall
     from bayesideal_rs.many import fit_many as fit_many
     from bayesideal_rs.models.bloc_regression import bloc_regression as bloc_regression
     from bayesideal_rs.models.ideal import ideal as ideal
@@ -15,6 +13,7 @@ if TYPE_CHECKING:
     from bayesideal_rs.priors import Blocs as Blocs
     from bayesideal_rs.priors import Normal as Normal
     from bayesideal_rs.priors import RandomWalk as RandomWalk
+    from bayesideal_rs.readers.read import read_votes as read_votes
     from bayesideal_rs.results.bloc_fit import BlocFit as BlocFit
     from bayesideal_rs.results.diagnostics import ConvergenceWarning as ConvergenceWarning
     from bayesideal_rs.results.goodness import compare_dimensions as compare_dimensions
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from bayesideal_rs.results.saving.loading import load as load
     from bayesideal_rs.simulation import Simulation as Simulation
     from bayesideal_rs.simulation import simulate as simulate
+    from bayesideal_rs.votes.rollcall import RollCall as RollCall
 
 # Each public name and its module. They load on first use, so importing the package is instant.
 _HOMES = {
@@ -39,8 +39,8 @@ _HOMES = {
     "compare": "results.probit.compare",
     "ProbitFit": "results.probit.fit",
     "ConvergenceWarning": "results.diagnostics",
-    "RollCall": "data.rollcall",
-    "read_votes": "data.read",
+    "RollCall": "votes.rollcall",
+    "read_votes": "readers.read",
     "IdealFit": "results.ideal_fit",
     "BlocFit": "results.bloc_fit",
     "load": "results.saving.loading",

@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.data.rollcall import RollCall
+from bayesideal_rs.votes.rollcall import RollCall
 
 
 def senate109() -> RollCall:
@@ -16,7 +16,7 @@ def senate109() -> RollCall:
     The votes are public record, compiled by Jeff Lewis and Keith Poole. This is the `s109` data
     set of R's pscl, in its row order and with its labels; members' ids are ICPSR numbers.
     """
-    packed = files("bayesideal_rs.data").joinpath("senate109.json.gz").read_bytes()
+    packed = files("bayesideal_rs").joinpath("senate109.json.gz").read_bytes()
     senate = json.loads(gzip.decompress(packed))
     return RollCall(
         np.array(senate["votes"]),

@@ -10,11 +10,11 @@ from functools import partial
 from typing import Any
 
 import bayesideal_rs as bi
-from bayesideal_rs.data.text import listing
 from bayesideal_rs.models.settings import RunSettings
 from bayesideal_rs.results.diagnostics import ConvergenceWarning
 from bayesideal_rs.results.ideal_fit import IdealFit
 from bayesideal_rs.results.posterior import Posterior
+from bayesideal_rs.text import listing
 
 # One warning at the end names every unconverged chamber, wherever it ran.
 _quiet = partial(warnings.catch_warnings, action="ignore", category=ConvergenceWarning)

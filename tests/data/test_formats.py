@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 import rdata
 from bayesideal_rs import RollCall, read_votes
-from bayesideal_rs.data.poole import pscl_record
-from bayesideal_rs.data.prepare import prepare
+from bayesideal_rs.readers.formats.poole import pscl_record
+from bayesideal_rs.votes.prepare import prepare
 from numpy.testing import assert_array_equal
 
 nan = np.nan

@@ -4,8 +4,8 @@ import lzma
 
 import pandas as pd
 import pytest
-from bayesideal_rs.data import files
-from bayesideal_rs.data.tables import read_table
+from bayesideal_rs.readers import files
+from bayesideal_rs.readers.tables import read_table
 
 CLEAN = "y,dose,site\n1,0.5,FR\n0,-1200.25,NA\n1,3,FR\n"
 EXPECTED = {"y": [1, 0, 1], "dose": [0.5, -1200.25, 3], "site": ["FR", "NA", "FR"]}

@@ -1,1 +1,1 @@
-"""Input: roll calls with their readers and checks, and the data of a regression."""
+"""The documented home of `read_table`."""

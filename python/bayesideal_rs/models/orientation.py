@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.data.rollcall import RollCall
-from bayesideal_rs.data.text import as_list, count_of, listing
 from bayesideal_rs.results.identify import Frames, anchored_frames, standard_frames
 from bayesideal_rs.results.posterior import Rows
 from bayesideal_rs.spec import Draws, VotesSpec
+from bayesideal_rs.text import as_list, count_of, listing
+from bayesideal_rs.votes.rollcall import RollCall
 
 _REPUBLICAN = {"r", "rep", "republican", "republican party"}
 _DEMOCRAT = {"d", "dem", "democrat", "democratic", "democratic party"}

@@ -8,11 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.data.rollcall import RollCall
-from bayesideal_rs.data.text import listing
 from bayesideal_rs.priors import RandomWalk
 from bayesideal_rs.results.posterior import Rows
 from bayesideal_rs.spec import PathSpec
+from bayesideal_rs.text import listing
+from bayesideal_rs.votes.rollcall import RollCall
 
 MAX_PERIODS = 1000
 

@@ -13,9 +13,6 @@ import pandas as pd
 
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import interval_level
-from bayesideal_rs.data.item_lookup import dropped_items, item_positions
-from bayesideal_rs.data.rollcall import RollCall
-from bayesideal_rs.data.text import key, listing
 from bayesideal_rs.models.ideal import ideal
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
 from bayesideal_rs.results.diagnostics import describe
@@ -29,6 +26,9 @@ from bayesideal_rs.results.identify import (
     well_measured,
 )
 from bayesideal_rs.results.parameters import suffixes
+from bayesideal_rs.text import key, listing
+from bayesideal_rs.votes.item_lookup import dropped_items, item_positions
+from bayesideal_rs.votes.rollcall import RollCall
 
 _RUN_OPTIONS = ("draws", "warmup", "thin", "chains", "seed", "threads", "progress")
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesideal_rs.data.text import as_list, listing, suggestion
 from bayesideal_rs.plots.style import COLOURS, finish, panels, shortened
 from bayesideal_rs.plots.traces import draw_traces
+from bayesideal_rs.text import as_list, listing, suggestion
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.probit.fit import ProbitFit

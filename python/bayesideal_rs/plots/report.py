@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import FilePath, as_path
 from bayesideal_rs.plots.blocs import MAX_PAIRED
 from bayesideal_rs.plots.picture import Picture
@@ -13,7 +14,6 @@ from bayesideal_rs.results import chamber, goodness, order
 from bayesideal_rs.results.display import summary
 from bayesideal_rs.results.display.document import Section
 from bayesideal_rs.results.frames import is_dynamic, who
-from bayesideal_rs.results.saving.output import replacing
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.fit import Fit

@@ -6,11 +6,11 @@ import numpy as np
 
 from bayesideal_rs.arrays import Positions
 from bayesideal_rs.checks import interval_level
-from bayesideal_rs.data.item_lookup import find_items
 from bayesideal_rs.plots.naming import name_points
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
 from bayesideal_rs.results import chamber
 from bayesideal_rs.results.frames import roll_call, who
+from bayesideal_rs.votes.item_lookup import find_items
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import whole_number
-from bayesideal_rs.data.dates import as_date, item_days
-from bayesideal_rs.data.item_lookup import find_item, item_positions, no_such_item
-from bayesideal_rs.data.lookup import matches
-from bayesideal_rs.data.rollcall import RollCall
-from bayesideal_rs.data.text import listing
 from bayesideal_rs.results.frames import roll_call, with_dims
 from bayesideal_rs.results.posterior import Posterior
+from bayesideal_rs.text import listing
+from bayesideal_rs.votes.dates import as_date, item_days
+from bayesideal_rs.votes.item_lookup import find_item, item_positions, no_such_item
+from bayesideal_rs.votes.lookup import matches
+from bayesideal_rs.votes.rollcall import RollCall
 
 
 class Lineup(NamedTuple):

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.data.text import listing
 from bayesideal_rs.results.diagnostics import MAX_RHAT, MIN_ESS, diagnose
 from bayesideal_rs.results.posterior import Convergence
+from bayesideal_rs.text import listing
 
 MAX_RHAT_BLOCS = 1.05
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.results.diagnostics import describe
 from bayesideal_rs.results.posterior import Posterior, Rows
+from bayesideal_rs.votes.rollcall import RollCall
 
 
 def pooled(draws: NDArray[Any]) -> NDArray[Any]:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bayesideal_rs.data.rollcall import RollCall
 from bayesideal_rs.plots import items as item_plots
 from bayesideal_rs.plots import paths, points, space
 from bayesideal_rs.results import goodness, order, parameters, parties, prediction
 from bayesideal_rs.results.fit import Fit
 from bayesideal_rs.results.frames import is_dynamic, roll_call
+from bayesideal_rs.votes.rollcall import RollCall
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, Positions, blocks
-from bayesideal_rs.data.lookup import matches
-from bayesideal_rs.data.text import need_column
 from bayesideal_rs.results import chamber
 from bayesideal_rs.results.frames import beside, count_intervals, intervals, row_details
 from bayesideal_rs.results.posterior import Posterior
+from bayesideal_rs.text import need_column
+from bayesideal_rs.votes.lookup import matches
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit

@@ -7,28 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.arrays import Floats, Positions
-from bayesideal_rs.data.rollcall import RollCall
-
-
-@dataclass(frozen=True)
-class Covariates:
-    """The members' covariates as the prior saw them.
-
-    Attributes:
-        standardised: member × covariate, each column with mean 0 and sd 1; no intercept.
-        centre, scale: each column's mean and sd in the user's units.
-        names: each column's name.
-        terms: the columns of each formula term.
-        references: the reference level of each categorical term.
-    """
-
-    standardised: Floats
-    centre: Floats
-    scale: Floats
-    names: list[str]
-    terms: dict[str, list[int]]
-    references: dict[str, str]
+from bayesideal_rs.arrays import Positions
+from bayesideal_rs.design.covariates import Covariates
+from bayesideal_rs.votes.rollcall import RollCall
 
 
 @dataclass(frozen=True)

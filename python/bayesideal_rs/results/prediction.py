@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import whole_number
-from bayesideal_rs.data.item_lookup import find_items
 from bayesideal_rs.machine import cores, require_memory
 from bayesideal_rs.results.chamber import rows_of
 from bayesideal_rs.results.frames import pooled, roll_call, who, with_dims
 from bayesideal_rs.results.posterior import Posterior
 from bayesideal_rs.spec import Parameters, VotesSpec
+from bayesideal_rs.votes.item_lookup import find_items
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.ideal_fit import IdealFit

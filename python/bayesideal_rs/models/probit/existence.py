@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.data.regression.design import Design
-from bayesideal_rs.data.text import listing
+from bayesideal_rs.design.design import Design
 from bayesideal_rs.models.probit.waiting import interruptibly
 from bayesideal_rs.results.probit.prior import Prior
+from bayesideal_rs.text import listing
 
 _ADVICE = "Give a proper prior, such as prior_precision=0.04 (sd 5) for columns of unit scale"
 _BLOCK = 2**19

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.data.reals import real_array
-from bayesideal_rs.data.regression.matrix import MAX_RANK
-from bayesideal_rs.data.text import listing
+from bayesideal_rs.design.matrix import MAX_RANK
+from bayesideal_rs.design.reals import real_array
 from bayesideal_rs.models.probit.waiting import interruptibly
 from bayesideal_rs.results.probit.prior import Prior
+from bayesideal_rs.text import listing
 
 _LARGEST = 1e120
 

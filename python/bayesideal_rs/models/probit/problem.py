@@ -6,7 +6,7 @@ from typing import Any
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import one_of
-from bayesideal_rs.data.regression.design import Design, read_design
+from bayesideal_rs.design.design import Design, read_design
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.models.probit.prior import read_prior
 from bayesideal_rs.models.settings import RunSettings

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.checks import interval_level, whole_number
-from bayesideal_rs.data.text import count_of, listing
 from bayesideal_rs.results.display.document import Section
 from bayesideal_rs.results.frames import beside, intervals, is_dynamic, pooled, who
 from bayesideal_rs.results.order import period_medians
 from bayesideal_rs.results.parameters import estimates
+from bayesideal_rs.text import count_of, listing
 
 if TYPE_CHECKING:
     from bayesideal_rs.results.fit import Fit

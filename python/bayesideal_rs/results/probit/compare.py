@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.data.reals import real_array
-from bayesideal_rs.data.regression.design import Design
+from bayesideal_rs.design.design import Design
+from bayesideal_rs.design.reals import real_array
 from bayesideal_rs.results.probit.fit import ProbitFit
 
 

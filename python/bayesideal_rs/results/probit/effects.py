@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.arrays import Floats, blocks
-from bayesideal_rs.data.regression.design import Design
-from bayesideal_rs.data.regression.formula import Encoder
-from bayesideal_rs.data.regression.matrix import check_values
-from bayesideal_rs.data.text import plain
+from bayesideal_rs.design.design import Design
+from bayesideal_rs.design.formula import Encoder
+from bayesideal_rs.design.matrix import check_values
 from bayesideal_rs.results.diagnostics import describe
+from bayesideal_rs.text import plain
 
 # Past this many rows × draws, the draws are thinned, though never below `_MIN_DRAWS`.
 _MAX_CELLS = 10**7

@@ -9,8 +9,7 @@ import pandas as pd
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import FilePath
-from bayesideal_rs.data.regression.design import Design
-from bayesideal_rs.data.text import listing
+from bayesideal_rs.design.design import Design
 from bayesideal_rs.plots import probit as plots
 from bayesideal_rs.results.diagnostics import MAX_RHAT, MIN_ESS, describe
 from bayesideal_rs.results.display.document import Section, Summary
@@ -18,6 +17,7 @@ from bayesideal_rs.results.probit import effects
 from bayesideal_rs.results.probit.parts import from_parts, to_parts
 from bayesideal_rs.results.probit.prior import Prior
 from bayesideal_rs.results.saving import export
+from bayesideal_rs.text import listing
 
 
 class Marginal(NamedTuple):

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from bayesideal_rs.data.regression.design import Design
-from bayesideal_rs.data.regression.formula import Encoder
-from bayesideal_rs.data.regression.response import Response
+from bayesideal_rs.design.design import Design
+from bayesideal_rs.design.formula import Encoder
+from bayesideal_rs.design.response import Response
 from bayesideal_rs.results.probit.prior import Prior
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 import pyarrow as pa  # type: ignore[import-untyped]
 from pyarrow import feather
 
+from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import FilePath, as_path
-from bayesideal_rs.results.saving.output import replacing
 
 FORMAT_VERSION = 1
 _MANIFEST = "bayesideal.json"

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bayesideal_rs.data.rollcall import RollCall
-from bayesideal_rs.results.posterior import Convergence, Covariates, Posterior, Rows
+from bayesideal_rs.design.covariates import Covariates
+from bayesideal_rs.results.posterior import Convergence, Posterior, Rows
+from bayesideal_rs.votes.rollcall import RollCall
 
 
 def to_parts(posterior: Posterior) -> dict[str, Any]:

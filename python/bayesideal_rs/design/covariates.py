@@ -1,0 +1,220 @@
+"""From a formula, a list of columns, a frame or an array to the standardised covariates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.design.reals import is_constant, is_unusable, real_array
+from bayesideal_rs.text import listing, plain
+
+MAX_COVARIATES = 1000
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """The members' covariates as the prior saw them.
+
+    Attributes:
+        standardised: member × covariate, each column with mean 0 and sd 1; no intercept.
+        centre, scale: each column's mean and sd in the user's units.
+        names: each column's name.
+        terms: the columns of each formula term.
+        references: the reference level of each categorical term.
+    """
+
+    standardised: Floats
+    centre: Floats
+    scale: Floats
+    names: list[str]
+    terms: dict[str, list[int]]
+    references: dict[str, str]
+
+
+def build_covariates(given: Any, members: pd.DataFrame, kept: NDArray[np.intp]) -> Covariates:
+    """The covariates of the `kept` rows of `members`, which describes the input's rows."""
+    labels = members["name"].iloc[kept].tolist()
+    if given is None:
+        return _standardise(pd.DataFrame(index=range(len(kept))), {}, {}, labels)
+    if isinstance(given, str) and given not in members:
+        return _from_formula(given, members.iloc[kept], labels)
+    if isinstance(given, str):
+        given = [given]
+    if isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
+        if unknown := [name for name in given if name not in members]:
+            raise ValueError(
+                f"The members have no column {listing(unknown)}; they have {listing(members)}."
+            )
+        return _from_columns(members[list(given)].iloc[kept], labels)
+    return _from_columns(_as_frame(given, members).iloc[kept], labels)
+
+
+def _as_frame(given: Any, members: pd.DataFrame) -> pd.DataFrame:
+    """A frame in the order of `members`: by label if it has the members' labels, else by row."""
+    if isinstance(given, pd.Series | pd.DataFrame | dict):
+        frame = _by_label(pd.DataFrame(given), members)
+    elif type(given).__module__.startswith("polars"):
+        frame = pd.DataFrame(given.to_pandas())
+    else:
+        kinds = "a formula, a list of columns, a frame or an array of numbers"
+        values = real_array(given, "covariates", kinds)
+        if values.ndim not in (1, 2):
+            raise ValueError(f"covariates must be members × covariates, not {values.shape}.")
+        frame = pd.DataFrame(values).rename(columns="z{}".format)
+    if len(frame) != len(members):
+        raise ValueError(
+            f"covariates has {len(frame):,} rows, and there are {len(members):,} members."
+        )
+    return frame
+
+
+def _by_label(frame: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
+    """`frame` joined to `members` by its index, unless either side is merely numbered."""
+    labels, ids = frame.index.tolist(), members["id"].tolist()
+    if labels == ids:
+        return frame
+    if labels == list(range(len(labels))) or ids == list(range(len(ids))):
+        if set(labels) == set(ids):
+            raise ValueError(
+                "The covariates and the members have the same row numbers in different orders, so "
+                "it is not clear which row is whose. Give both the same index, or pass an array."
+            )
+        return frame
+    for key in ("id", "name"):
+        if frame.index.is_unique and members[key].is_unique and members[key].isin(labels).all():
+            return frame.reindex(members[key])
+    failing = members["name"][~members["id"].isin(labels) & ~members["name"].isin(labels)].tolist()
+    failing = failing or frame.index[frame.index.duplicated()].tolist()
+    failing = failing or members["name"][members["name"].duplicated()].tolist() or labels
+    raise ValueError(
+        "The covariates' index must hold each member's id, or each name, once; it fails for "
+        f"{listing(failing)}. To match by row order, pass covariates.reset_index(drop=True)."
+    )
+
+
+def _from_columns(frame: pd.DataFrame, labels: list[str]) -> Covariates:
+    frame = frame.rename(columns=str)
+    if not frame.columns.is_unique:
+        repeated = frame.columns[frame.columns.duplicated()]
+        raise ValueError(f"The covariate {listing(repeated)} is given twice.")
+    columns: dict[str, Any] = {}
+    terms, references = {}, {}
+    for name in frame.columns:
+        values, first = _tidy(frame[name], labels), len(columns)
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            reference, *others = values.cat.categories
+            columns |= {f"{name}[{level}]": values == level for level in others}
+            references[name] = str(reference)
+        else:
+            columns[name] = values
+        terms[name] = list(range(first, len(columns)))
+    return _standardise(pd.DataFrame(columns, index=range(len(labels))), terms, references, labels)
+
+
+def _from_formula(formula: str, members: pd.DataFrame, labels: list[str]) -> Covariates:
+    parts = [part.strip() for part in formula.strip().removeprefix("~").split("+")]
+    # A sum of columns needs no parser, and importing one takes longer than many fits.
+    if all(part in members for part in parts):
+        return _from_columns(members[list(dict.fromkeys(parts))], labels)
+
+    import formulaic
+    from formulaic.transforms import C
+
+    def category(values: Any, *args: Any, **options: Any) -> Any:
+        # Numbers arrive as floats, and a code should be printed as 7, not 7.0.
+        levels = pd.Series(values).astype(object).map(plain).astype("category")
+        return C(_tidy(levels, labels), *args, **options)
+
+    try:
+        parsed: Any = formulaic.Formula(formula)
+        if not isinstance(parsed, formulaic.SimpleFormula) or "1" not in map(str, parsed):
+            raise ValueError(
+                f"The formula {formula!r} must have no left side and keep its intercept, as in "
+                "'party + state': the response is the ideal point, and each bloc has an intercept."
+            )
+        used = [name for name in members.columns if name in parsed.required_variables]
+        data = pd.DataFrame({name: _tidy(members[name], labels) for name in used})
+        with np.errstate(all="ignore"):
+            matrix = parsed.get_model_matrix(data, context={"C": category}, na_action="ignore")
+    except formulaic.errors.FormulaicError as error:
+        cause = str(error).splitlines()[0]
+        raise ValueError(
+            f"Cannot use the formula {formula!r}: {cause} The columns are {listing(members, 30)}."
+        ) from None
+    spec, frame = matrix.model_spec, pd.DataFrame(matrix)
+    names: list[str] = []
+    terms = {}
+    for term, indices in spec.term_indices.items():
+        # An interaction's empty cells are empty levels.
+        own = [n for n in frame.columns[indices] if len(indices) == 1 or (frame[n] != 0).any()]
+        if str(term) != "1":
+            terms[str(term)] = list(range(len(names), len(names) + len(own)))
+            names += own
+    references = {}
+    for factor, state in spec.factor_contrasts.items():
+        coded = state.contrasts.get_coding_column_names(state.levels, reduced_rank=True)
+        if len(left_out := [level for level in state.levels if level not in coded]) == 1:
+            references[str(factor)] = str(left_out[0])
+    frame = frame[names].rename(columns=lambda name: name.replace("[T.", "["))
+    return _standardise(frame, terms, references, labels)
+
+
+def _tidy(column: pd.Series, labels: list[str]) -> pd.Series:
+    """Numbers as floats, and anything else as categories that are all used, the largest first."""
+    column = column.reset_index(drop=True).infer_objects()
+    if column.isna().any():
+        raise ValueError(
+            f"The covariate {column.name!r} is missing for {_who(column.isna(), labels)}. "
+            "Fill it in, or leave those members out."
+        )
+    if column.dtype.kind in "biuf":
+        return column.astype(np.float64)
+    if column.dtype.kind in "mMc":
+        raise ValueError(f"The covariate {column.name!r} is {column.dtype}; make it a real number.")
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        text = pd.to_numeric(column, errors="coerce").isna()
+        if 0 < text.mean() < 0.5:
+            raise ValueError(
+                f"The covariate {column.name!r} holds numbers, but {listing(column[text].unique())}"
+                f" for {_who(text, labels)}. Correct that, or make the column categorical."
+            )
+    counts = column.astype(object).value_counts()
+    if len(counts) == 1:
+        raise ValueError(f"The covariate {column.name!r} is constant: always {counts.index[0]!r}.")
+    if len(counts) == len(column) > 2:
+        raise ValueError(f"The covariate {column.name!r} is a different category for each member.")
+    _check_count(len(counts) - 1)
+    levels = sorted(counts.index, key=str)
+    largest = max(levels, key=counts.to_dict().__getitem__)
+    levels.sort(key=lambda level: level != largest)
+    return column.astype(object).astype(pd.CategoricalDtype(levels))
+
+
+def _standardise(
+    frame: pd.DataFrame, terms: dict[str, list[int]], references: dict[str, str], labels: list[str]
+) -> Covariates:
+    _check_count(frame.shape[1])
+    values = frame.to_numpy(dtype=np.float64)
+    for name, column in zip(frame.columns, values.T, strict=True):
+        if (bad := is_unusable(column)).any():
+            raise ValueError(f"The covariate {name!r} is not finite for {_who(bad, labels)}.")
+        if is_constant(column):
+            raise ValueError(
+                f"The covariate {name!r} is constant among the members fitted; "
+                "each bloc already has an intercept."
+            )
+    centre, scale = values.mean(axis=0), values.std(axis=0)
+    standardised = np.ascontiguousarray((values - centre) / scale)
+    return Covariates(standardised, centre, scale, list(frame.columns), terms, references)
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_COVARIATES:
+        raise ValueError(f"There are {count:,} covariates, and the limit is {MAX_COVARIATES:,}.")
+
+
+def _who(mask: Any, labels: list[str]) -> str:
+    return listing([labels[i] for i in np.flatnonzero(mask)])

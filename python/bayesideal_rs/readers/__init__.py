@@ -1,0 +1,1 @@
+"""From files, frames and arrays to roll calls and tables."""

@@ -1,0 +1,328 @@
+"""The container for roll-call votes."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.text import count_of, listing
+from bayesideal_rs.votes import dropped, filters, lookup
+from bayesideal_rs.votes.codes import Codes
+from bayesideal_rs.votes.dates import latest_item
+from bayesideal_rs.votes.dropped import Step, kept
+from bayesideal_rs.votes.labels import standardise
+from bayesideal_rs.votes.limits import MAX_CELLS, check_size
+from bayesideal_rs.votes.record import ABSENT, YEA, Record
+from bayesideal_rs.votes.seats import Seats, find_seats
+
+_VOTE_ARRAYS = ("member_index", "item_index", "yea")
+
+
+class RollCall:
+    """Who voted yea or nay on what.
+
+    `Y` is members × items, holding 1 (yea), 0 (nay) and missing values: an array, a masked
+    array, nested lists, or a pandas or polars frame. `members` and `items` describe its rows and
+    columns, as frames or lists of names. They are joined by label where `Y` has labels.
+    The options are those of `read_votes` for a wide table.
+
+    Attributes:
+        member_index, item_index, yea: one entry for each yea or nay, sorted by item then member.
+        members: a row for each member, with a unique `id` and a `name`.
+        items: a row for each roll call, with a unique `id`.
+        dropped: the `kind`, `id`, `name` and `reason` of whatever has been left out.
+    """
+
+    member_index: NDArray[np.int32]
+    item_index: NDArray[np.int32]
+    yea: NDArray[np.bool_]
+    members: pd.DataFrame
+    items: pd.DataFrame
+    dropped: pd.DataFrame
+    _seats: Seats
+    # For each item, the seats of members who have been left out.
+    _other_seats: NDArray[np.intp]
+
+    def __init__(
+        self,
+        Y: Any,
+        members: Any = None,
+        items: Any = None,
+        *,
+        codes: Codes | None = None,
+        members_in: str = "rows",
+        member: Any = None,
+        item: Any = None,
+        votes: Any = None,
+        labels: Any = None,
+        member_key: Any = None,
+        item_key: Any = None,
+    ) -> None:
+        from bayesideal_rs.readers import assemble
+
+        sides = assemble.Sides(members, items, member_key, item_key)
+        columns = {"member": member, "item": item, "votes": votes, "labels": labels}
+        self._adopt(assemble.from_wide(Y, sides, codes, members_in, **columns))
+
+    @classmethod
+    def from_wide(cls, frame: Any, members: Any = None, items: Any = None, **options: Any) -> Self:
+        """A frame with members along one side and items along the other: `RollCall(frame)`."""
+        return cls(frame, members, items, **options)
+
+    @classmethod
+    def from_long(
+        cls,
+        frame: Any,
+        member: Any = None,
+        item: Any = None,
+        vote: Any = None,
+        *,
+        codes: Codes | None = None,
+        members: Any = None,
+        items: Any = None,
+        member_key: Any = None,
+        item_key: Any = None,
+    ) -> Self:
+        """A frame with one row for each vote. The options are those of `read_votes`."""
+        from bayesideal_rs.readers import assemble
+
+        sides = assemble.Sides(members, items, member_key, item_key)
+        record = assemble.from_long(frame, sides, member, item, vote, codes, "the frame")
+        return cls.from_record(record)
+
+    @classmethod
+    def from_indices(
+        cls,
+        member_index: ArrayLike,
+        item_index: ArrayLike,
+        yea: ArrayLike,
+        members: Any = None,
+        items: Any = None,
+        *,
+        codes: Codes | None = None,
+    ) -> Self:
+        """Votes as three lists of one length: zero-based positions, and 1 or 0 (or `codes`)."""
+        from bayesideal_rs.readers.matrices import index_record
+
+        return cls.from_record(index_record(member_index, item_index, yea, members, items, codes))
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        """The votes that a reader found."""
+        votes = cls.__new__(cls)
+        votes._adopt(record)
+        return votes
+
+    def _adopt(self, record: Record) -> None:
+        self.members = standardise(record.members, "member")
+        self.items = standardise(record.items, "item")
+        record = replace(record, members=self.members, items=self.items).tidy()
+        cast = record.status != ABSENT
+        self.member_index = record.member_index[cast].astype(np.int32, copy=False)
+        self.item_index = record.item_index[cast].astype(np.int32, copy=False)
+        self.yea = record.status[cast] == YEA
+        self.dropped = dropped.table([])
+        self._seats = find_seats(record)
+        self._other_seats = np.zeros(len(self.items), dtype=np.intp)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of members and of items."""
+        return len(self.members), len(self.items)
+
+    def matrix(self) -> Floats:
+        """Members × items: 1.0 for yea, 0.0 for nay and nan otherwise."""
+        check_size(len(self.members) * len(self.items), MAX_CELLS, "cells in the matrix")
+        matrix = np.full(self.shape, np.nan)
+        matrix[self.member_index, self.item_index] = self.yea
+        return matrix
+
+    def votes_cast(self, items: NDArray[np.bool_] | None = None) -> NDArray[np.intp]:
+        """Each member's number of yeas and nays, on all items or on those of a mask."""
+        return np.bincount(self.member_index[self._among(None, items)], minlength=len(self.members))
+
+    def tallies(
+        self, members: NDArray[np.bool_] | None = None
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Each item's yeas, and its nays, from all members or from those of a mask."""
+        cells = (2 * self.item_index + self.yea)[self._among(members, None)]
+        counts = np.bincount(cells, minlength=2 * len(self.items))
+        return counts[1::2], counts[::2]
+
+    def _among(self, members: Any, items: Any) -> NDArray[np.bool_] | slice:
+        """Which votes are those of these members on these items."""
+        masks = [
+            mask.take(index)
+            for mask, index in (
+                (filters.as_mask(members, len(self.members), "member"), self.member_index),
+                (filters.as_mask(items, len(self.items), "item"), self.item_index),
+            )
+            if not mask.all()
+        ]
+        return reduce(np.logical_and, masks) if masks else slice(None)
+
+    def has_role(self, *roles: str) -> NDArray[np.bool_]:
+        """Which members have one of these roles, such as "president" or "delegate"."""
+        if "role" not in self.members:
+            return np.full(len(self.members), "member" in roles)
+        return self.members["role"].isin(roles).to_numpy()
+
+    def find_members(self, query: object) -> NDArray[np.intp]:
+        """The positions of the members that a query names.
+
+        A query is an id, a whole name or a surname, which must name exactly one member; a dict of
+        column values such as `{"party": "R"}`; or a list of queries.
+        """
+        return lookup.find_members(self.members, query)
+
+    def seated(self, item_position: int) -> NDArray[np.bool_]:
+        """Who held a seat at one roll call, voting or not. Presidents and delegates never do.
+
+        Where the source does not mark absences, a seat lasts from a member's first record to
+        the last.
+        """
+        if not isinstance(item_position, Integral) or not 0 <= item_position < len(self.items):
+            raise ValueError(
+                f"There is no item at position {item_position!r}: there are {len(self.items):,}."
+            )
+        return self._seats.at(item_position, len(self.members)) & self._full_members()
+
+    def seats(self, item_position: int) -> int:
+        """How many held a seat at one roll call, counting members who have been left out."""
+        return int(self.seated(item_position).sum() + self._other_seats[item_position])
+
+    def lineup(self, date: Any = None) -> NDArray[np.bool_]:
+        """Who held a seat on a date, or, with none, the line-up that sat for the most roll calls.
+
+        A date's line-up is that of the last roll call on or before it.
+        """
+        return self.seated(self.lineup_item(date))
+
+    def lineup_item(self, date: Any = None) -> int:
+        """The position of a roll call at which `lineup(date)` sat."""
+        if self.items.empty:
+            raise ValueError("There are no roll calls, so there is no line-up.")
+        if date is None:
+            return self._seats.commonest(self._full_members(), len(self.items))
+        return latest_item(self.items, date)
+
+    def _full_members(self) -> NDArray[np.bool_]:
+        return ~self.has_role("president", "delegate")
+
+    def subset(self, members: Any = None, items: Any = None, reason: str = "left out") -> Self:
+        """The members and items whose masks are true. The rest join `dropped` with `reason`."""
+        return self.subset_in_steps(
+            [
+                Step("member", filters.as_mask(members, len(self.members), "member"), reason),
+                Step("item", filters.as_mask(items, len(self.items), "item"), reason),
+            ]
+        )
+
+    def subset_in_steps(self, steps: Sequence[Step]) -> Self:
+        """What every step keeps. The rest is dropped for the reason of the first step it fails."""
+        members, items = (kept(steps, "member", self.members), kept(steps, "item", self.items))
+        keep = self._among(members, items)
+        votes = type(self).__new__(type(self))
+        votes.member_index = (np.cumsum(members, dtype=np.int32) - 1).take(self.member_index[keep])
+        votes.item_index = (np.cumsum(items, dtype=np.int32) - 1).take(self.item_index[keep])
+        votes.yea = self.yea[keep].copy()
+        votes.members, votes.items = _rows(self.members, members), _rows(self.items, items)
+        votes._seats = self._seats.subset(members, items)
+        leaving = self._seats.filled(~members & self._full_members(), len(items))
+        votes._other_seats = (self._other_seats + leaving)[items]
+        votes.dropped = dropped.extended(self.dropped, steps, self.members, self.items)
+        return votes
+
+    def filter(
+        self,
+        *,
+        lopsided: float | None = None,
+        min_votes: int | None = None,
+        start: Any = None,
+        end: Any = None,
+        members: Any = None,
+        items: Any = None,
+        **columns: Any,
+    ) -> Self:
+        """Keep what meets every condition; `dropped` says what went and why.
+
+        Args:
+            lopsided: drop items whose smaller side has under this share of the yeas and nays.
+            min_votes: drop members with fewer yeas and nays than this on the items kept.
+            start, end: the first and last dates to keep.
+            members, items: a mask, or a dict of conditions on that frame's columns.
+            columns: conditions on columns of either frame, as in `chamber="Senate"`. Each is a
+                value, a list of values, or a function from the column to a mask.
+
+        Members and items whose every vote is filtered away go too.
+        """
+        selected = filters.by_conditions(self, members, items, columns, start, end)
+        votes = filters.by_counts(selected, lopsided, min_votes)
+        if 0 in votes.shape:
+            reasons = votes.dropped["reason"][len(self.dropped) :].unique()
+            raise ValueError(f"The filter leaves no votes. It dropped: {listing(reasons)}.")
+        return votes
+
+    def to_parts(self) -> dict[str, NDArray[Any] | pd.DataFrame]:
+        """Everything, as numeric arrays and frames of one type per column; see `from_parts`."""
+        parts: dict[str, NDArray[Any] | pd.DataFrame] = {
+            name: getattr(self, name) for name in (*_VOTE_ARRAYS, "members", "items")
+        }
+        parts |= {f"seat_{name}": array for name, array in self._seats._asdict().items()}
+        parts["other_seats"] = self._other_seats
+        return parts | dropped.to_parts(self.dropped)
+
+    @classmethod
+    def from_parts(cls, parts: Mapping[str, Any]) -> Self:
+        """The inverse of `to_parts`."""
+        votes = cls.__new__(cls)
+        for name in (*_VOTE_ARRAYS, "members", "items"):
+            setattr(votes, name, parts[name])
+        votes._seats = Seats(*(parts[f"seat_{name}"] for name in Seats._fields))
+        votes._other_seats = parts.get("other_seats", np.zeros(len(votes.items), dtype=np.intp))
+        votes.dropped = dropped.from_parts(parts)
+        return votes
+
+    def __repr__(self) -> str:
+        lines = [
+            f"RollCall: {len(self.members):,} members × {len(self.items):,} items, "
+            f"{len(self.yea):,} votes ({self.yea.sum():,} yea)",
+            f"  members: {listing(self.members, quote=False)}",
+            f"  items: {listing(self.items, quote=False)}",
+        ]
+        for frame, column in ((self.members, "party"), (self.items, "chamber")):
+            if column in frame:
+                counts = [f"{level} {n:,}" for level, n in frame[column].value_counts().items()]
+                lines.append(f"  {column}: {listing(counts, quote=False)}")
+        if note := self.committee_note():
+            lines.append(f"  {note}")
+        reasons = Counter(self.dropped[["kind", "reason"]].itertuples(False))
+        lines += [f"  dropped {count_of(n, kind)}: {why}" for (kind, why), n in reasons.items()]
+        return "\n".join(lines)
+
+    def committee_note(self) -> str:
+        """A sentence on the committee votes among the items, or nothing if there are none."""
+        flags = self.items.get("committee")
+        if flags is None or flags.dtype != bool or flags.all() or not flags.any():
+            return ""
+        return (
+            f"{flags.sum():,} of the {len(flags):,} items are committee votes; "
+            "votes.filter(committee=False) leaves them out."
+        )
+
+
+def _rows(frame: pd.DataFrame, keep: NDArray[np.bool_]) -> pd.DataFrame:
+    if keep.all():
+        return frame.copy()
+    frame = frame[keep].reset_index(drop=True)
+    for column, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype) and column != "role":
+            frame[column] = frame[column].cat.remove_unused_categories()
+    return frame

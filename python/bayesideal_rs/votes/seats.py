@@ -1,0 +1,91 @@
+"""Who sat when, stored as spells: runs of consecutive items."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesideal_rs.votes.dates import chronology
+from bayesideal_rs.votes.record import Record
+
+
+class Seats(NamedTuple):
+    """`member[k]` sat for the items from `start[k]` up to, but not including, `stop[k]`."""
+
+    member: NDArray[np.int32]
+    start: NDArray[np.int32]
+    stop: NDArray[np.int32]
+
+    def at(self, item: int, n_members: int) -> NDArray[np.bool_]:
+        mask = np.zeros(n_members, dtype=bool)
+        mask[self.member[(self.start <= item) & (item < self.stop)]] = True
+        return mask
+
+    def filled(self, members: NDArray[np.bool_], n_items: int) -> NDArray[np.intp]:
+        """How many of `members` sat for each item."""
+        own = members[self.member]
+        came, went = (np.bincount(at[own], minlength=n_items + 1) for at in (self.start, self.stop))
+        return np.cumsum(came - went)[:-1]
+
+    def subset(self, members: NDArray[np.bool_], items: NDArray[np.bool_]) -> "Seats":
+        items_before = np.append(0, np.cumsum(items))
+        start, stop = items_before[self.start], items_before[self.stop]
+        keep = members[self.member] & (start < stop)
+        return _seats((np.cumsum(members) - 1)[self.member[keep]], start[keep], stop[keep])
+
+    def commonest(self, counted: NDArray[np.bool_], n_items: int) -> int:
+        """An item of the line-up of `counted` members that sat for the most items."""
+        # A line-up is told by the wrapping sum of its members' 64-bit tags.
+        tags = np.random.default_rng(0).integers(2**64, size=len(counted), dtype=np.uint64)
+        tags[~counted] = 0
+        change = np.zeros(n_items + 1, dtype=np.uint64)
+        np.add.at(change, self.start, tags[self.member])
+        np.subtract.at(change, self.stop, tags[self.member])
+        _, lineup, sittings = np.unique(
+            np.cumsum(change[:-1]), return_inverse=True, return_counts=True
+        )
+        return int(np.argmax(sittings[lineup]))
+
+
+def find_seats(record: Record) -> Seats:
+    """The spells of a tidy record."""
+    if record.lists_absences:
+        return _runs(record.member_index, record.item_index, len(record.items))
+    order = chronology(record.items)
+    rank = np.argsort(order)[record.item_index]
+    first = np.full(len(record.members), len(order))
+    last = np.full(len(record.members), -1)
+    np.minimum.at(first, record.member_index, rank)
+    np.maximum.at(last, record.member_index, rank)
+    voters = np.flatnonzero(last >= 0)
+    if (np.diff(order) > 0).all():
+        return _seats(voters, first[voters], last[voters] + 1)
+    lengths = (last - first + 1)[voters]
+    member = np.repeat(voters, lengths)
+    offset = np.arange(len(member)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    item = order[first[member] + offset]
+    by_item = np.argsort(item, kind="stable")
+    return _runs(member[by_item], item[by_item], len(record.items))
+
+
+def _runs(member: NDArray[np.integer], item: NDArray[np.integer], n_items: int) -> Seats:
+    """Spells from entries in item order."""
+    # Line-ups rarely change, and an item with the line-up of the one before starts no spell.
+    bounds = np.searchsorted(item, np.arange(n_items + 1, dtype=item.dtype))
+    lineups = [member[a:b] for a, b in pairwise(bounds.tolist())]
+    firsts = [
+        j for j in range(n_items) if not j or lineups[j].tobytes() != lineups[j - 1].tobytes()
+    ]
+    member = np.concatenate([member[:0], *(lineups[j] for j in firsts)])
+    stretch = np.repeat(np.arange(len(firsts)), np.diff(bounds)[firsts])
+    order = np.argsort(member, kind="stable")
+    member, stretch = member[order], stretch[order]
+    edge = np.ones(len(member) + 1, dtype=bool)
+    edge[1:-1] = (member[1:] != member[:-1]) | (stretch[1:] != stretch[:-1] + 1)
+    starts = np.array([*firsts, n_items])
+    return _seats(member[edge[:-1]], starts[stretch[edge[:-1]]], starts[stretch[edge[1:]] + 1])
+
+
+def _seats(*columns: NDArray[np.integer]) -> Seats:
+    return Seats(*(column.astype(np.int32) for column in columns))
