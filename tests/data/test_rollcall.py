@@ -178,3 +178,13 @@ def test_votes_survive_pickling_and_parquet(senate):
         assert_frame_equal(copy.dropped, votes.dropped)
         assert_frame_equal(copy.items, votes.items)
         assert copy.members.to_numpy().tolist() == votes.members.to_numpy().tolist()
+
+
+def test_the_largest_lopsided_threshold_is_remembered():
+    votes = bi.datasets.senate109()
+    assert votes.lopsided == 0.0
+    strict = votes.filter(lopsided=0.1).filter(lopsided=0.025).filter(min_votes=20)
+    copies = [prepare(strict), pickle.loads(pickle.dumps(strict))]
+    copies.append(bi.RollCall.from_parts(strict.to_parts()))
+    assert [copy.lopsided for copy in copies] == [0.1] * 3
+    assert votes.lopsided == 0.0

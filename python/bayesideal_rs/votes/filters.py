@@ -43,14 +43,22 @@ def by_conditions(
     return given.subset_in_steps(steps)
 
 
+def passes_lopsided(
+    yeas: NDArray[np.integer], nays: NDArray[np.integer], threshold: float
+) -> NDArray[np.bool_]:
+    """Which items `filter(lopsided=threshold)` keeps: those whose smaller side has at least that
+    share of the yeas and nays."""
+    return np.asarray(np.minimum(yeas, nays) / np.maximum(yeas + nays, 1) >= threshold)
+
+
 def by_counts(votes: Votes, lopsided: float | None, min_votes: int | None) -> Votes:
     """Without lopsided items, and then without members who have too few votes on the rest."""
     if lopsided is not None:
         if not (isinstance(lopsided, Real) and 0 <= lopsided <= 0.5):
             raise ValueError(f"lopsided is a share from 0 to 0.5, such as 0.025, not {lopsided!r}.")
-        yeas, nays = votes.tallies()
-        contested = np.minimum(yeas, nays) / np.maximum(yeas + nays, 1) >= lopsided
-        votes = votes.subset(items=contested, reason=f"minority under {100 * lopsided:g}%")
+        keep = passes_lopsided(*votes.tallies(), float(lopsided))
+        votes = votes.subset(items=keep, reason=f"minority under {100 * lopsided:g}%")
+        votes.lopsided = max(votes.lopsided, float(lopsided))
     if min_votes is not None:
         if not (isinstance(min_votes, Integral) and min_votes >= 0):
             raise ValueError(f"min_votes must be a whole number, 0 or more, not {min_votes!r}.")

@@ -38,6 +38,8 @@ class RollCall:
         members: a row for each member, with a unique `id` and a `name`.
         items: a row for each roll call, with a unique `id`.
         dropped: the `kind`, `id`, `name` and `reason` of whatever has been left out.
+        notes: a sentence for everything that a reader decided, merged or left out.
+        lopsided: the largest threshold that `filter(lopsided=)` has applied, or 0.0.
     """
 
     member_index: NDArray[np.int32]
@@ -46,6 +48,8 @@ class RollCall:
     members: pd.DataFrame
     items: pd.DataFrame
     dropped: pd.DataFrame
+    notes: tuple[str, ...] = ()
+    lopsided: float = 0.0
     _seats: Seats
     # For each item, the seats of members who have been left out.
     _other_seats: NDArray[np.intp]
@@ -233,6 +237,7 @@ class RollCall:
         votes.member_index = (np.cumsum(members, dtype=np.int32) - 1).take(self.member_index[keep])
         votes.item_index = (np.cumsum(items, dtype=np.int32) - 1).take(self.item_index[keep])
         votes.yea = self.yea[keep].copy()
+        votes.notes, votes.lopsided = self.notes, self.lopsided
         votes.members, votes.items = _rows(self.members, members), _rows(self.items, items)
         votes._seats = self._seats.subset(members, items)
         leaving = self._seats.filled(~members & self._full_members(), len(items))
@@ -277,6 +282,8 @@ class RollCall:
         }
         parts |= {f"seat_{name}": array for name, array in self._seats._asdict().items()}
         parts["other_seats"] = self._other_seats
+        parts["notes"] = pd.DataFrame({"note": list(self.notes)}, dtype=object)
+        parts["lopsided"] = np.array([self.lopsided])
         return parts | dropped.to_parts(self.dropped)
 
     @classmethod
@@ -288,6 +295,8 @@ class RollCall:
         votes._seats = Seats(*(parts[f"seat_{name}"] for name in Seats._fields))
         votes._other_seats = parts.get("other_seats", np.zeros(len(votes.items), dtype=np.intp))
         votes.dropped = dropped.from_parts(parts)
+        if "notes" in parts:
+            votes.notes, votes.lopsided = tuple(parts["notes"]["note"]), float(parts["lopsided"][0])
         return votes
 
     def __repr__(self) -> str:
