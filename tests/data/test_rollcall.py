@@ -1,6 +1,7 @@
 import io
 import pickle
 
+import bayesideal_rs as bi
 import numpy as np
 import pandas as pd
 import polars as pl
