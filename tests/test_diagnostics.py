@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
-from bayesideal_rs.results.diagnostics import describe, diagnose
+from bayesideal_rs.sampling.diagnostics import describe, diagnose
 
 
 @pytest.mark.parametrize("length", [8, 51, 400])

@@ -6,15 +6,8 @@ from pathlib import Path
 import bayesideal_rs
 
 PACKAGE = Path(bayesideal_rs.__file__).parent
-LAYERS = ["votes", "readers", "design", "results", "plots", "models", "reference"]
-# A fit offers its plots, and `score`, as methods.
-METHODS = {
-    ("votes/rollcall.py", "readers"),
-    ("results/fit.py", "plots"),
-    ("results/ideal_fit.py", "plots"),
-    ("results/ideal_fit.py", "models"),
-    ("results/probit/fit.py", "plots"),
-}
+LAYERS = ["votes", "readers", "design", "sampling", "fits", "models", "reference"]
+METHODS = {("votes/rollcall.py", "readers"), ("sampling/probit/model.py", "fits")}
 
 
 def parts_imported(path):

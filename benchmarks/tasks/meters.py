@@ -10,8 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 import bayesideal_rs as bi
-from bayesideal_rs.results.diagnostics import diagnose
-from bayesideal_rs.results.identify import standard_frames, well_measured
+from bayesideal_rs.sampling.diagnostics import diagnose
+from bayesideal_rs.sampling.identify import standard_frames, well_measured
 from cases import Floats
 from plan import Length, Record
 

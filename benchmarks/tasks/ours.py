@@ -8,7 +8,7 @@ import numpy as np
 import bayesideal_rs as bi
 import cases
 from bayesideal_rs import _core
-from bayesideal_rs.models import paths
+from bayesideal_rs.sampling import paths
 from bayesideal_rs.spec import ItemSpec, VotesSpec
 from plan import Length, Record
 from tasks.meters import efficiency, megabytes, reset_peak_memory, standardised, timed

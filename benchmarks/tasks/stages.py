@@ -15,7 +15,7 @@ import pandas as pd
 import bayesideal_rs as bi
 import cases
 from bayesideal_rs.readers.tables import read_table
-from bayesideal_rs.results.diagnostics import diagnose
+from bayesideal_rs.sampling.diagnostics import diagnose
 from plan import Length, Record
 from tasks.meters import megabytes, timed
 

@@ -3,8 +3,8 @@
 import bayesideal_rs as bi
 import numpy as np
 import pytest
-from bayesideal_rs.models import run
-from bayesideal_rs.results.convergence import judge
+from bayesideal_rs.sampling import run
+from bayesideal_rs.sampling.convergence import judge
 from models.quick import chamber, fit, short_runs
 from numpy.testing import assert_allclose
 
@@ -61,7 +61,7 @@ def test_extending_continues_the_same_chains():
 
 
 def test_a_run_out_of_budget_warns_once_and_keeps_few_draws(monkeypatch):
-    monkeypatch.setattr("bayesideal_rs.results.convergence.MIN_ESS", 10**6)
+    monkeypatch.setattr("bayesideal_rs.sampling.convergence.MIN_ESS", 10**6)
     monkeypatch.setattr(run, "MAX_SWEEPS", 4000)
     with pytest.warns(bi.ConvergenceWarning) as caught:
         result = bi.ideal(bi.simulate(8, 10, seed=0).votes, prior=bi.Normal(), seed=1)

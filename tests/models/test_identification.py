@@ -3,7 +3,7 @@
 import bayesideal_rs as bi
 import numpy as np
 import pytest
-from bayesideal_rs.results.identify import Frames
+from bayesideal_rs.sampling.identify import Frames
 from models.quick import chamber, fit, matrix, short_runs
 from numpy.testing import assert_allclose
 

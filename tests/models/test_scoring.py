@@ -4,7 +4,7 @@ import bayesideal_rs as bi
 import numpy as np
 import pandas as pd
 import pytest
-from bayesideal_rs.results.diagnostics import diagnose
+from bayesideal_rs.sampling.diagnostics import diagnose
 from models.quick import SHORT, chamber, fit, matrix, short_runs
 
 pytestmark = short_runs

@@ -1,7 +1,7 @@
 """Exact answers by quadrature, and checks whose tolerance is the Monte Carlo error."""
 
 import numpy as np
-from bayesideal_rs.results.diagnostics import diagnose
+from bayesideal_rs.sampling.diagnostics import diagnose
 from scipy import special, stats
 
 X10 = np.column_stack([np.ones(10), np.arange(1, 11)])

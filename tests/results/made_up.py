@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 from bayesideal_rs import BlocFit, IdealFit, RollCall
-from bayesideal_rs.results.diagnostics import diagnose
-from bayesideal_rs.results.posterior import Convergence, Covariates, Posterior, Rows
+from bayesideal_rs.sampling.diagnostics import diagnose
+from bayesideal_rs.sampling.posterior import Convergence, Covariates, Posterior, Rows
 from scipy.special import ndtr
 
 CHAINS = 2

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from bayesideal_rs import IdealFit
-from bayesideal_rs.results.partition import best_partition
+from bayesideal_rs.summaries.partition import best_partition
 from numpy.testing import assert_allclose
 from results.made_up import CHAINS, LABELS, bloc_fit, flat
 

@@ -10,8 +10,8 @@ import bayesideal_rs as bi
 import numpy as np
 import pandas as pd
 import pytest
-from bayesideal_rs.results.diagnostics import diagnose
-from bayesideal_rs.results.saving import archive
+from bayesideal_rs.sampling.diagnostics import diagnose
+from bayesideal_rs.storage import archive
 from numpy.testing import assert_array_equal
 from results.made_up import bloc_fit, ideal_fit
 
@@ -39,7 +39,7 @@ def test_every_kind_of_fit_comes_back_the_same(fit, planar, dynamic, tmp_path):
 
 def test_a_stored_format_1_file_opens():
     """Every release must open this file, so it is never made again."""
-    fit = bi.load(Path(__file__).with_name("format1.bayesideal"))
+    fit = bi.load(Path(__file__).parents[1] / "storage/format1/dated.bayesideal")
     assert (fit.settings["seed"], fit.settings["prior"]) == (1, "Blocs")
     assert fit.draws["x"].shape == (2, 40, 12)
     assert fit.members["mean"].corr(fit.members["truth"]) > 0.9

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 from bayesideal_rs import IdealFit
 from bayesideal_rs.cli.output import write_csv
+from bayesideal_rs.display.document import Section
 from bayesideal_rs.plots.picture import Picture
-from bayesideal_rs.results.display.document import Section
 from results.made_up import bloc_fit, ideal_fit
 
 HOSTILE = "<script>alert(1)</script>"

@@ -11,16 +11,16 @@ import bayesideal_rs as bi
 from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import number
 from bayesideal_rs.cli.output import write_csv
+from bayesideal_rs.display.document import Section
+from bayesideal_rs.display.report import write_page
 from bayesideal_rs.plots.picture import Picture
-from bayesideal_rs.plots.report import write_page
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
 from bayesideal_rs.readers.tables import read_table
-from bayesideal_rs.results.display.document import Section
-from bayesideal_rs.results.frames import beside
+from bayesideal_rs.summaries.frames import beside
 
 if TYPE_CHECKING:
-    from bayesideal_rs.results.ideal_fit import IdealFit
-    from bayesideal_rs.results.probit.fit import ProbitFit
+    from bayesideal_rs.fits.ideal import IdealFit
+    from bayesideal_rs.fits.probit import ProbitFit
 
 _FILE = "sheet header sep decimal encoding"
 _LAYOUT = "members items member_key item_key member item vote members_in labels codes"

@@ -9,11 +9,11 @@ import pandas as pd
 from bayesideal_rs import _core
 from bayesideal_rs.design.covariates import build_covariates
 from bayesideal_rs.design.reals import is_constant, is_unusable, real_array
+from bayesideal_rs.fits.blocs import BlocFit
 from bayesideal_rs.machine import require_memory
-from bayesideal_rs.models.run import Job, Run
-from bayesideal_rs.models.settings import RunSettings
 from bayesideal_rs.priors import Blocs
-from bayesideal_rs.results.bloc_fit import BlocFit
+from bayesideal_rs.sampling.run import Job, Run
+from bayesideal_rs.sampling.settings import RunSettings
 from bayesideal_rs.spec import BlocSpec, Draws, Engine
 from bayesideal_rs.text import listing
 

@@ -9,15 +9,15 @@ import pandas as pd
 from bayesideal_rs import _core
 from bayesideal_rs.checks import number, one_of, whole_number
 from bayesideal_rs.design.covariates import build_covariates
-from bayesideal_rs.models import paths
+from bayesideal_rs.fits.ideal import IdealFit
 from bayesideal_rs.models.bloc_regression import bloc_shapes, bloc_work, floor_notes
-from bayesideal_rs.models.orientation import Orientation
-from bayesideal_rs.models.run import Job, Run
-from bayesideal_rs.models.settings import RunSettings
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
-from bayesideal_rs.results.ideal_fit import IdealFit
-from bayesideal_rs.results.identify import well_measured
-from bayesideal_rs.results.posterior import Rows
+from bayesideal_rs.sampling import paths
+from bayesideal_rs.sampling.identify import well_measured
+from bayesideal_rs.sampling.orientation import Orientation
+from bayesideal_rs.sampling.posterior import Rows
+from bayesideal_rs.sampling.run import Job, Run
+from bayesideal_rs.sampling.settings import RunSettings
 from bayesideal_rs.spec import BlocSpec, Draws, Engine, ItemSpec, PathSpec, VotesSpec
 from bayesideal_rs.votes.prepare import prepare
 from bayesideal_rs.votes.rollcall import RollCall

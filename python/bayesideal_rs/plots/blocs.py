@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import spaced
 from bayesideal_rs.plots.style import finish, new_axes, shortened
-from bayesideal_rs.results.frames import who
+from bayesideal_rs.summaries.frames import who
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.results.fit import Fit
+    from bayesideal_rs.fits.base import Fit
 
 MAX_PAIRED = 2000
 _NAMED = 40

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
-from bayesideal_rs.results.frames import intervals, pooled, roll_call
-from bayesideal_rs.results.parameters import cut_points
+from bayesideal_rs.summaries.frames import intervals, pooled, roll_call
+from bayesideal_rs.summaries.parameters import cut_points
 from bayesideal_rs.votes.item_lookup import find_item
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.results.ideal_fit import IdealFit
+    from bayesideal_rs.fits.ideal import IdealFit
 
 
 def plot_item(

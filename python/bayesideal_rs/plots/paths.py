@@ -14,13 +14,13 @@ from bayesideal_rs.plots.style import (
     shortened,
     styled_groups,
 )
-from bayesideal_rs.results.chamber import rows_of
-from bayesideal_rs.results.frames import intervals, pooled, roll_call, who
+from bayesideal_rs.summaries.chamber import rows_of
+from bayesideal_rs.summaries.frames import intervals, pooled, roll_call, who
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.results.ideal_fit import IdealFit
+    from bayesideal_rs.fits.ideal import IdealFit
 
 _NAMED = 60
 _DASHES = ("-", "--", "-.")

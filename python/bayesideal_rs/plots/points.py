@@ -7,14 +7,14 @@ import pandas as pd
 
 from bayesideal_rs.arrays import Positions, spaced
 from bayesideal_rs.plots.style import GREY, add_legend, finish, new_axes, shortened, styled_groups
-from bayesideal_rs.results import chamber, order
-from bayesideal_rs.results.frames import intervals, who
-from bayesideal_rs.results.posterior import Posterior
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.summaries import chamber, order
+from bayesideal_rs.summaries.frames import intervals, who
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.results.ideal_fit import IdealFit
+    from bayesideal_rs.fits.ideal import IdealFit
 
 # Up to this many members, each gets a line of its own with a name.
 _ALL_NAMED = 130

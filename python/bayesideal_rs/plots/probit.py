@@ -10,7 +10,7 @@ from bayesideal_rs.plots.traces import draw_traces
 from bayesideal_rs.text import as_list, listing, suggestion
 
 if TYPE_CHECKING:
-    from bayesideal_rs.results.probit.fit import ProbitFit
+    from bayesideal_rs.fits.probit import ProbitFit
 
 _DEFAULT_PANELS = 12
 _MAX_PANELS = 60

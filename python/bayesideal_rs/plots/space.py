@@ -8,14 +8,14 @@ from bayesideal_rs.arrays import Positions
 from bayesideal_rs.checks import interval_level
 from bayesideal_rs.plots.naming import name_points
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
-from bayesideal_rs.results import chamber
-from bayesideal_rs.results.frames import roll_call, who
+from bayesideal_rs.summaries import chamber
+from bayesideal_rs.summaries.frames import roll_call, who
 from bayesideal_rs.votes.item_lookup import find_items
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.results.ideal_fit import IdealFit
+    from bayesideal_rs.fits.ideal import IdealFit
 
 _NAMED = 30
 _NAMED_LINES = 8

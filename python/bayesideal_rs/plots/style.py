@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesideal_rs.arrays import Positions
-from bayesideal_rs.results.frames import row_details
-from bayesideal_rs.results.parties import groups
-from bayesideal_rs.results.posterior import Posterior
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.summaries.frames import row_details
+from bayesideal_rs.summaries.parties import groups
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,12 +7,12 @@ import numpy as np
 from bayesideal_rs.arrays import spaced
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.plots.style import COLOURS, finish, panels, shortened
-from bayesideal_rs.results.frames import roll_call, row_labels
+from bayesideal_rs.summaries.frames import roll_call, row_labels
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from bayesideal_rs.results.fit import Fit
+    from bayesideal_rs.fits.base import Fit
 
 _MAX_PANELS = 40
 _MAX_POINTS = 2500

@@ -10,10 +10,10 @@ import numpy as np
 from scipy import linalg, special, stats
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.models.probit.existence import require_posterior
-from bayesideal_rs.models.probit.problem import Problem
-from bayesideal_rs.models.settings import RunSettings, progress_bar
-from bayesideal_rs.results.probit.fit import ProbitFit
+from bayesideal_rs.fits.probit import ProbitFit
+from bayesideal_rs.sampling.probit.existence import require_posterior
+from bayesideal_rs.sampling.probit.model import Problem
+from bayesideal_rs.sampling.settings import RunSettings, progress_bar
 
 _DEGREES_OF_FREEDOM = 6
 

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.fits.blocs import BlocFit
+from bayesideal_rs.fits.ideal import IdealFit
 from bayesideal_rs.models import bloc_regression as regression_model
 from bayesideal_rs.models import ideal as ideal_model
 from bayesideal_rs.reference.likelihood import Likelihood
 from bayesideal_rs.reference.sweeps import IdealChain, RegressionChain
-from bayesideal_rs.results.bloc_fit import BlocFit
-from bayesideal_rs.results.ideal_fit import IdealFit
 from bayesideal_rs.spec import BlocSpec, Draws, ItemSpec, PathSpec, Progress, VotesSpec
 
 

@@ -1,0 +1,97 @@
+"""One self-contained HTML page about a fit."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from bayesideal_rs.atomic import replacing
+from bayesideal_rs.checks import FilePath, as_path
+from bayesideal_rs.display import summary
+from bayesideal_rs.display.document import Section
+from bayesideal_rs.plots.blocs import MAX_PAIRED
+from bayesideal_rs.plots.picture import Picture
+from bayesideal_rs.summaries import chamber, goodness, order
+from bayesideal_rs.summaries.frames import is_dynamic, who
+
+if TYPE_CHECKING:
+    from bayesideal_rs.fits.base import Fit
+    from bayesideal_rs.fits.ideal import IdealFit
+
+_ROWS = 2000
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1b1b1b; background: #fff;
+  max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
+h1 { font-size: 1.6rem; } h2 { font-size: 1.15rem; margin: 2rem 0 .4rem; } p { margin: .3rem 0; }
+.verdict { border-left: 6px solid #0072b2; background: #eef6fb; padding: .7rem 1rem; }
+.verdict.failed { border-color: #d55e00; background: #fdf0e6; } .verdict h2 { margin-top: 0; }
+.table { overflow: auto; max-height: 36rem; margin-top: .6rem; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: .9rem; }
+th, td { padding: .15rem .6rem; white-space: nowrap; }
+th { position: sticky; top: 0; background: #e9e9e9; } tr:nth-child(even) { background: #f6f6f6; }
+img { max-width: 100%; } @media print { .table { max-height: none; } }
+"""
+# The page holds no script and fetches nothing; this has the browser hold it to that.
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def write_page(
+    path: FilePath, title: str, converged: bool, parts: Sequence[Section | Picture]
+) -> None:
+    """Write a page whose first part is the verdict."""
+    verdict, *rest = (part.html() for part in parts)
+    lines = [
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n<h1>{escape(title)}</h1>",
+        f'<section class="verdict{"" if converged else " failed"}">{verdict}</section>',
+        *rest,
+        "</html>\n",
+    ]
+    with replacing(path) as stream:
+        stream.write("\n".join(lines).encode(errors="replace"))
+
+
+def write_report(fit: "Fit", path: FilePath, *, title: str | None = None) -> None:
+    """Write the verdict, the main tables and the plots as one HTML file that needs no other."""
+    if as_path(path).suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"A report's name must end in .html, not {path}.")
+    parts: list[Section | Picture] = [*summary.sections(fit, 0.95, _ROWS)]
+    if (covariates := fit.posterior.covariates) is not None:
+        if covariates.names:
+            parts.append(Picture("Inclusion probabilities", fit.plot_inclusion))
+        if len(who(fit.posterior)) <= MAX_PAIRED:
+            parts.append(Picture("Who shares a bloc with whom", fit.plot_coclustering))
+    if fit.kind == "ideal":
+        ideal = cast("IdealFit", fit)
+        parts.insert(2, Picture("Ideal points", ideal.plot))
+        parts += _politics(ideal)
+    parts.append(Picture("Traces", fit.plot_trace))
+    default = "Ideal points" if fit.kind == "ideal" else "Bloc regression"
+    write_page(path, title or default, fit.converged, parts)
+
+
+def _politics(fit: "IdealFit") -> Iterator[Section]:
+    if not is_dynamic(fit.posterior):
+        axis = " on the first dimension" * (fit.settings["dims"] > 1)
+        lineup = chamber.usual_lineup(fit.posterior, 0)
+        middle = order.middle_chances(fit.posterior, lineup.rows, 1)
+        lead = (
+            f"Among the {len(middle):,} members of the line-up that sat for the most roll calls."
+            + " An even chamber has two middle members." * (len(middle) % 2 == 0)
+            + f" {lineup.caveat}".rstrip()
+        )
+        yield Section(f"Who is in the middle{axis}", [lead], middle.head(6).drop(columns="id"))
+        if "party" in middle and middle["party"].nunique() > 1:
+            yield Section(f"Party medians{axis}", [], fit.party_medians())
+    lead = (
+        "The share of votes classified correctly, the reduction in error over predicting the "
+        "majority (APRE), the geometric mean probability (GMP) and WAIC."
+    )
+    yield Section("Fit to the votes", [lead], goodness.overall(fit))
+    votes = fit.surprises(10).drop(columns="id")
+    votes["vote"] = np.where(votes["vote"], "yea", "nay")
+    lead = "The probability is that of the vote cast."
+    yield Section("The most surprising votes", [lead], votes, any_scale=True)

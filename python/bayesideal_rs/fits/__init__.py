@@ -1,0 +1,1 @@
+"""The classes that users hold: a `Posterior`, with its summaries and plots as methods."""

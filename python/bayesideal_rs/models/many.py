@@ -1,0 +1,132 @@
+"""Fitting many chambers, here or on any executor."""
+
+import hashlib
+import inspect
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor, Future
+from functools import partial
+from typing import Any
+
+import bayesideal_rs as bi
+from bayesideal_rs.fits.ideal import IdealFit
+from bayesideal_rs.sampling.diagnostics import ConvergenceWarning
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.sampling.settings import RunSettings
+from bayesideal_rs.text import listing
+
+# One warning at the end names every unconverged chamber, wherever it ran.
+_quiet = partial(warnings.catch_warnings, action="ignore", category=ConvergenceWarning)
+
+
+class Fits(dict[Any, IdealFit]):
+    """The fits that succeeded, by name, in the order given.
+
+    Attributes:
+        failures: the exception of each chamber that has no fit.
+        seed: the seed from which every chamber's was derived.
+    """
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.failures: dict[Any, Exception] = {}
+
+    def __missing__(self, name: Any) -> IdealFit:
+        if name in self.failures:
+            raise KeyError(f"{name!r} has no fit: {self.failures[name]}") from self.failures[name]
+        raise KeyError(name)
+
+    def __repr__(self) -> str:
+        lines = [
+            f"{name}: {'' if fit.converged else 'not '}converged" for name, fit in self.items()
+        ]
+        lines += [f"{name}: failed: {error}" for name, error in self.failures.items()]
+        return "\n".join(lines)
+
+
+def fit_many(
+    chambers: Any, executor: Executor | None = None, *, seed: int | None = None, **options: Any
+) -> Fits:
+    """Call `ideal` on each chamber, with the same `options`.
+
+    A chamber's draws depend only on its votes, its options, its name and `seed`. A failure is kept
+    in `failures` and reported in a warning, and the other chambers go on.
+
+    Args:
+        chambers: a dict by name, or a list. Each is votes, a path for the worker to read, or a
+            dict of arguments to `ideal`, with "votes" among them, which override `options`.
+        executor: any `concurrent.futures` executor, such as Dask's `client.get_executor()`. Each
+            fit then takes one thread, unless `threads` is given.
+    """
+    named = _named(chambers)
+    if executor is not None and not callable(getattr(executor, "submit", None)):
+        raise ValueError(f"executor must be a concurrent.futures executor, not {executor!r}")
+    if unknown := options.keys() - (inspect.signature(bi.ideal).parameters.keys() - {"votes"}):
+        raise ValueError(f"ideal() has no option {listing(sorted(unknown))}.")
+    fits = Fits(RunSettings.checked(None, None, 1, seed, None, None).seed)
+    if executor is not None:
+        options = {"threads": 1, "progress": False} | options
+    jobs = {}
+    for name, chamber in named.items():
+        own = chamber if isinstance(chamber, Mapping) else {"votes": chamber}
+        jobs[name] = partial(_run, **{"seed": _seed_of(fits.seed, name), **options, **own})
+    # Threads share the warning filters, so these are restored here once all have finished.
+    with _quiet():
+        _gather(jobs, executor, fits)
+    if fits.failures:
+        causes = [f"{name!r} ({error})" for name, error in fits.failures.items()]
+        message = f"No fit for {listing(causes, 3, quote=False)}; see the result's `failures`."
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    if unconverged := [name for name, fit in fits.items() if not fit.converged]:
+        message = f"Not converged: {listing(unconverged)}; see each fit's `verdict`."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return fits
+
+
+def _named(chambers: Any) -> dict[Any, Any]:
+    if not isinstance(chambers, Mapping | list | tuple) or not chambers:
+        raise ValueError("chambers must be a dict or a list, with at least one chamber in it.")
+    return dict(chambers if isinstance(chambers, Mapping) else enumerate(chambers))
+
+
+def _seed_of(seed: int, name: Any) -> int:
+    """Adding, removing or reordering chambers leaves the others' seeds alone."""
+    return int.from_bytes(hashlib.sha256(f"{seed}/{name}".encode()).digest()[:6])
+
+
+def _run(votes: Any, **options: Any) -> Posterior:
+    if isinstance(votes, str | os.PathLike):
+        votes = bi.read_votes(votes)
+    with _quiet():
+        return bi.ideal(votes, **options).posterior
+
+
+def _gather(
+    jobs: Mapping[Any, Callable[[], Posterior]], executor: Executor | None, fits: Fits
+) -> None:
+    futures: dict[Any, Future[Posterior]] = {}
+    try:
+        for name, job in jobs.items():
+            if executor is not None:
+                futures[name] = _submit(executor, job)
+        for name, job in jobs.items():
+            try:
+                fits[name] = IdealFit(futures[name].result() if futures else job())
+            except Exception as error:
+                fits.failures[name] = error
+    finally:
+        # After Ctrl-C, nothing should go on starting.
+        for future in futures.values():
+            if not future.done():
+                future.cancel()
+
+
+def _submit(executor: Executor, job: Callable[[], Posterior]) -> Future[Posterior]:
+    """A job that cannot be sent fails like any other."""
+    try:
+        return executor.submit(job)
+    except Exception as error:
+        failed: Future[Posterior] = Future()
+        failed.set_exception(error)
+        return failed

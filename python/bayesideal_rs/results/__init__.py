@@ -1,1 +1,0 @@
-"""Fits, and what is computed from their draws."""

@@ -1,1 +1,0 @@
-"""The result of a probit regression, and what is computed from it."""

@@ -1,1 +1,0 @@
-"""Fits on their way to and from files and other libraries."""

@@ -1,0 +1,1 @@
+"""From a model's data and settings to a `Posterior`: runs, convergence and identification."""

@@ -1,0 +1,117 @@
+"""The rows of x, and their normal prior, under `Normal` and `RandomWalk`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.priors import RandomWalk
+from bayesideal_rs.sampling.posterior import Rows
+from bayesideal_rs.spec import PathSpec
+from bayesideal_rs.text import listing
+from bayesideal_rs.votes.rollcall import RollCall
+
+MAX_PERIODS = 1000
+
+_LIMITS = {"step_sd": (1e-4, 1e3), "first_mean": (-1e3, 1e3), "first_sd": (1e-4, 1e3)}
+
+
+def static_rows(votes: RollCall) -> Rows:
+    n_members, n_items = votes.shape
+    member = np.arange(n_members, dtype=np.int32)
+    return Rows(member, np.zeros_like(member), np.zeros(n_items, dtype=np.int32), None)
+
+
+def dynamic_rows(votes: RollCall, column: str) -> Rows:
+    """A row for each period in which each member voted."""
+    if not isinstance(column, str) or column not in votes.items:
+        raise ValueError(
+            f"RandomWalk takes each item's period from the column {column!r}, but the items have "
+            f"only {listing(votes.items)}. Pass RandomWalk(period=...)."
+        )
+    values = votes.items[column]
+    if values.isna().any():
+        raise ValueError(f"{column!r} is missing for {listing(votes.items['id'][values.isna()])}.")
+    item_period, labels = pd.factorize(_in_time_order(values), sort=True)
+    if not 2 <= len(labels) <= MAX_PERIODS:
+        raise ValueError(
+            f"RandomWalk needs from 2 to {MAX_PERIODS:,} periods, and {column!r} has "
+            f"{len(labels):,}. Pass RandomWalk(period=...) with another item column."
+        )
+    served = np.zeros((len(votes.members), len(labels)), dtype=bool)
+    served[votes.member_index, item_period[votes.item_index]] = True
+    member, period = np.array(np.nonzero(served), dtype=np.int32, order="C")
+    return Rows(member, period, item_period.astype(np.int32), pd.Series(list(labels), name=column))
+
+
+def _in_time_order(values: pd.Series) -> pd.Series:
+    """The periods in a type that sorts by time. As text, "10" would come before "9"."""
+    if values.dtype.kind in "biufM" or isinstance(values.dtype, pd.PeriodDtype):
+        return values
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
+        return values
+    numbers = pd.to_numeric(values.astype(object), errors="coerce")
+    if numbers.notna().all():
+        return numbers
+    text = values.astype(str)
+    if text.str.match(r"\d{4}").all() and text.str.len().nunique() == 1:
+        return text
+    raise ValueError(
+        f"The order in time of the periods {listing(text.unique())} is not clear. Make "
+        f"{values.name!r} numbers, dates or an ordered categorical."
+    )
+
+
+def standard_paths(rows: Rows) -> PathSpec:
+    count = len(rows.member)
+    return PathSpec(rows.member, rows.period, rows.item_period, np.zeros(count), np.ones(count))
+
+
+def walk_settings(prior: RandomWalk, votes: RollCall, kept: NDArray[np.intp]) -> dict[str, Floats]:
+    """`step_sd`, `first_mean` and `first_sd` for the `kept` members of `votes`."""
+    settings = {}
+    for name, (low, high) in _LIMITS.items():
+        values = _per_member(name, getattr(prior, name), votes)[kept]
+        if (bad := ~((low <= values) & (values <= high))).any():
+            raise ValueError(
+                f"{name} must be from {low:g} to {high:g}, but is {values[bad][0]:g} for "
+                f"{listing(votes.members['name'].iloc[kept[bad]])}."
+            )
+        settings[name] = values
+    return settings
+
+
+def _per_member(name: str, given: Any, votes: RollCall) -> Floats:
+    if isinstance(given, str):
+        if given not in votes.members:
+            raise ValueError(f"{name}={given!r} is not a member column: {listing(votes.members)}.")
+        given = votes.members[given].to_numpy()
+    if isinstance(given, pd.Series) and given.index.equals(votes.members.index):
+        given = given.to_numpy()
+    try:
+        if isinstance(given, Mapping | pd.Series):
+            numbers = {query: float(value) for query, value in given.items()}
+        else:
+            return np.broadcast_to(np.asarray(given, dtype=np.float64), len(votes.members))
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"{name} must be a number, a member column, a mapping from members to numbers, or a "
+            f"number for each of the {len(votes.members):,} members."
+        ) from None
+    # Members whom a mapping leaves out get the default; `step_sd` has none.
+    values = np.full(len(votes.members), getattr(RandomWalk, name, np.nan))
+    for query, value in numbers.items():
+        values[votes.find_members(query)] = value
+    return values
+
+
+def walk_paths(rows: Rows, settings: dict[str, Floats]) -> PathSpec:
+    """A step over several periods in which a member cast no vote has the sum of their variances."""
+    first = np.diff(rows.member, prepend=-1) > 0
+    steps = np.diff(rows.period, prepend=0) * settings["step_sd"][rows.member] ** 2
+    variance = np.where(first, settings["first_sd"][rows.member] ** 2, steps)
+    mean = np.array(settings["first_mean"])
+    return PathSpec(rows.member, rows.period, rows.item_period, mean, 1 / variance)

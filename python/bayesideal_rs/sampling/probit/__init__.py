@@ -1,0 +1,1 @@
+"""Probit regression: its prior, whether a posterior exists, and its chains."""

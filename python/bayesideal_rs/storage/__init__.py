@@ -1,0 +1,1 @@
+"""Posteriors on their way to and from files and other libraries."""

@@ -1,0 +1,1 @@
+"""Tables and answers, each a function of a `Posterior`."""

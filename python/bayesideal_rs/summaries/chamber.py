@@ -1,0 +1,134 @@
+"""Choosing whom a question is about: some members, a line-up, a period, a dimension."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.arrays import Floats, Positions
+from bayesideal_rs.checks import whole_number
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.summaries.frames import roll_call, with_dims
+from bayesideal_rs.text import listing
+from bayesideal_rs.votes.dates import as_date, item_days
+from bayesideal_rs.votes.item_lookup import find_item, item_positions, no_such_item
+from bayesideal_rs.votes.lookup import matches
+from bayesideal_rs.votes.rollcall import RollCall
+
+
+class Lineup(NamedTuple):
+    """The `rows` of those seated, and how many more sat who have no ideal point."""
+
+    rows: Positions
+    left_out: int
+
+    @property
+    def caveat(self) -> str:
+        """A sentence on the seats that a count misses, or nothing if it misses none."""
+        return (
+            f"Of the {len(self.rows) + self.left_out:,} members seated, the fit lacks "
+            f"{self.left_out:,} (filtered out, or with no usable vote). Places are counted "
+            f"among the other {len(self.rows):,}, so they may not be the whole chamber's."
+        ) * (self.left_out > 0)
+
+
+def axis(posterior: Posterior, dim: int) -> Floats:
+    """Draws × rows of the ideal points on one dimension, counted from 1."""
+    x = with_dims(posterior.draws["x"])
+    return x[:, :, whole_number("dim", dim, 1, x.shape[2]) - 1]
+
+
+def find_period(posterior: Posterior, period: object) -> int:
+    """The position of a period. A static fit has one, which takes no name."""
+    periods = roll_call(posterior)[1].periods
+    if periods is None:
+        if period is not None:
+            raise ValueError("period= is for fits with prior=RandomWalk(...).")
+        return 0
+    if period is None:
+        raise ValueError(
+            f"Ideal points change over time in this fit: pass period=, one of {listing(periods)}."
+        )
+    found = np.flatnonzero(matches(periods.rename("period"), period))
+    if len(found) != 1:
+        raise ValueError(f"period must be one period, not {period!r}.")
+    return int(found[0])
+
+
+def among(posterior: Posterior, rows: Positions, members: object) -> Positions:
+    """The positions in `rows` of the members that a query names."""
+    votes, all_rows = roll_call(posterior)
+    return np.flatnonzero(np.isin(all_rows.member[rows], votes.find_members(members)))
+
+
+def rows_of(posterior: Posterior, members: object) -> Positions:
+    """Every row of the members that a query names, or of all members if it is None."""
+    rows = np.arange(len(roll_call(posterior)[1].member))
+    return rows if members is None else among(posterior, rows, members)
+
+
+def rows_in_period(posterior: Posterior, members: object, period: object = None) -> Positions:
+    """The rows of the members that a query names, in one period."""
+    rows = rows_of(posterior, members)
+    found: Positions = rows[roll_call(posterior)[1].period[rows] == find_period(posterior, period)]
+    if not len(found):
+        raise ValueError(f"{members!r} cast no vote in period {period!r}.")
+    return found
+
+
+def counted(posterior: Posterior, on: object, period: object) -> Positions:
+    """The rows of all full members, or of those seated `on` a date or a roll call."""
+    if on is not None:
+        return seated(posterior, on, period).rows
+    everyone = ~roll_call(posterior)[0].has_role("president", "delegate")
+    return _rows_in(posterior, everyone, find_period(posterior, period))
+
+
+def seated(posterior: Posterior, on: object, period: object) -> Lineup:
+    """A line-up: `on` a date or a roll call, or else the one that sat the longest."""
+    votes, rows = roll_call(posterior)
+    if on is None:
+        return usual_lineup(posterior, find_period(posterior, period))
+    if period is not None:
+        raise ValueError("Pass on= or period=, not both: a date or a roll call has its period.")
+    day = _day(votes, on)
+    if day is None:
+        item = find_item(votes, on)
+        return _lineup(posterior, votes, item, int(rows.item_period[item]))
+    item = votes.lineup_item(day)
+    latest = int(rows.item_period[item_days(votes.items) <= day].max())
+    return _lineup(posterior, votes, item, latest)
+
+
+def usual_lineup(posterior: Posterior, period: int) -> Lineup:
+    """The line-up that sat for the most roll calls of the period at this position."""
+    votes, rows = roll_call(posterior)
+    if rows.periods is not None:
+        votes = votes.subset(items=rows.item_period == period)
+    return _lineup(posterior, votes, votes.lineup_item(), period)
+
+
+def _lineup(posterior: Posterior, votes: RollCall, item: int, period: int) -> Lineup:
+    rows = _rows_in(posterior, votes.seated(item), period)
+    return Lineup(rows, votes.seats(item) - len(rows))
+
+
+def _day(votes: RollCall, on: object) -> pd.Timestamp | None:
+    """`on` as a date, or None if it names a roll call, as a bare number or year is taken to."""
+    if pd.api.types.is_list_like(on) or str(on).count("-") < 2:
+        return None
+    if item_positions(votes, [on])[0] >= 0:
+        return None
+    try:
+        return as_date(on)
+    except ValueError:
+        raise ValueError(f"{no_such_item(votes, on)} A date is written YYYY-MM-DD.") from None
+
+
+def _rows_in(posterior: Posterior, members: NDArray[np.bool_], period: int) -> Positions:
+    rows = roll_call(posterior)[1]
+    found = np.flatnonzero(members[rows.member] & (rows.period == period))
+    if not len(found):
+        raise ValueError("Nobody with an ideal point held a seat then.")
+    return found

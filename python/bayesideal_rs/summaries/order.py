@@ -1,0 +1,171 @@
+"""The order of members from left to right: ranks, medians and pivots, draw by draw."""
+
+import warnings
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.arrays import Positions, blocks
+from bayesideal_rs.checks import one_of, whole_number
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.summaries import chamber
+from bayesideal_rs.summaries.frames import beside, count_intervals, intervals, roll_call, who
+
+if TYPE_CHECKING:
+    from bayesideal_rs.fits.base import Fit
+    from bayesideal_rs.fits.ideal import IdealFit
+
+
+def ranks(
+    fit: "IdealFit", *, on: Any = None, period: Any = None, dim: int = 1, level: float = 0.95
+) -> pd.DataFrame:
+    """Each member's rank, 1 being the leftmost, among all members or those seated `on` a date."""
+    rows = chamber.counted(fit.posterior, on, period)
+    table = rank_intervals(fit.posterior, rows, dim, level)
+    return beside(who(fit.posterior).iloc[rows], table).sort_values("mean", ignore_index=True)
+
+
+def rank_intervals(posterior: Posterior, rows: Positions, dim: int, level: float) -> pd.DataFrame:
+    x = chamber.axis(posterior, dim)
+    rank = np.empty((len(x), len(rows)), dtype=np.min_scalar_type(len(rows)))
+    for block in blocks(*rank.shape):
+        order = x[block, rows].argsort(axis=1)
+        np.put_along_axis(rank[block], order, np.arange(1, len(rows) + 1), axis=1)
+    return count_intervals(rank, level)
+
+
+def left_of(
+    fit: "IdealFit", a: Any, b: Any, *, period: Any = None, dim: int = 1, level: float = 0.95
+) -> pd.DataFrame:
+    """The probability that `a` is left of `b`, and b's ideal point minus a's.
+
+    Either may name several members; there is then a row for each pair.
+    """
+    x = chamber.axis(fit.posterior, dim)
+    names = who(fit.posterior)["name"].to_numpy()
+    seconds = chamber.rows_in_period(fit.posterior, b, period)
+    tables = []
+    for first in chamber.rows_in_period(fit.posterior, a, period):
+        others = seconds[seconds != first]
+        if len(others):
+            distance = x[:, others] - x[:, [first]]
+            pairs = {"a": names[first], "b": names[others], "probability": (distance > 0).mean(0)}
+            tables.append(beside(pd.DataFrame(pairs), intervals(distance, level)))
+    if not tables:
+        raise ValueError(f"{a!r} and {b!r} are the same member.")
+    return pd.concat(tables, ignore_index=True)
+
+
+def pivot(
+    fit: "IdealFit", k: int, *, side: str, on: Any = None, period: Any = None, dim: int = 1
+) -> pd.DataFrame:
+    """Each member's probability of being the `k`th, counting from `side`: "left" or "right".
+
+    The count is over those seated `on` a date or a roll call; by default, over the line-up that
+    sat for the most roll calls. Presidents and delegates never count. There is a warning if
+    anyone seated has no ideal point.
+    """
+    rows = _seated(fit.posterior, on, period)
+    holders = _holders(fit.posterior, rows, [_place(k, side, len(rows))], dim)
+    return _chances(fit.posterior, rows, holders)
+
+
+def median(fit: "IdealFit", *, on: Any = None, period: Any = None, dim: int = 1) -> pd.DataFrame:
+    """Each member's probability of being in the middle of a line-up chosen as in `pivot`.
+
+    An even chamber has two middle members, so its probabilities sum to 2.
+    """
+    return middle_chances(fit.posterior, _seated(fit.posterior, on, period), dim)
+
+
+def middle_chances(posterior: Posterior, rows: Positions, dim: int) -> pd.DataFrame:
+    return _chances(posterior, rows, _holders(posterior, rows, _middle(rows), dim))
+
+
+def pivot_position(
+    fit: "IdealFit",
+    k: int,
+    *,
+    side: str,
+    on: Any = None,
+    period: Any = None,
+    dim: int = 1,
+    level: float = 0.95,
+) -> pd.DataFrame:
+    """The ideal point of the `pivot`, whoever that is in each draw."""
+    rows = _seated(fit.posterior, on, period)
+    holders = _holders(fit.posterior, rows, [_place(k, side, len(rows))], dim)
+    return _position(fit.posterior, rows, holders, dim, level)
+
+
+def median_position(
+    fit: "IdealFit", *, on: Any = None, period: Any = None, dim: int = 1, level: float = 0.95
+) -> pd.DataFrame:
+    """The ideal point of the `median`; in an even chamber, midway between the middle two."""
+    rows = _seated(fit.posterior, on, period)
+    holders = _holders(fit.posterior, rows, _middle(rows), dim)
+    return _position(fit.posterior, rows, holders, dim, level)
+
+
+def period_medians(fit: "Fit", *, level: float = 0.95) -> pd.DataFrame:
+    """Under `RandomWalk`, each period's likeliest median member, and the median's position."""
+    posterior = fit.posterior
+    all_rows = roll_call(posterior)[1]
+    if all_rows.periods is None:
+        raise ValueError("This fit has no periods: use median(), or prior=RandomWalk(...).")
+    members = who(posterior)
+    likeliest, chances, positions, left_out = [], [], [], []
+    for period in np.unique(all_rows.item_period):
+        rows, missed = chamber.usual_lineup(posterior, int(period))
+        left_out.append(missed)
+        holders = _holders(posterior, rows, _middle(rows), 1)
+        counts = np.bincount(holders.ravel())
+        likeliest.append(int(counts.argmax()))
+        chances.append(counts.max() / len(holders))
+        positions.append(_position(posterior, rows, holders, 1, level))
+    members = members.iloc[likeliest].set_index("period").reset_index()
+    places = pd.concat(positions).assign(left_out=left_out)
+    return beside(members, pd.DataFrame({"probability": chances}), places)
+
+
+def _seated(posterior: Posterior, on: object, period: object) -> Positions:
+    lineup = chamber.seated(posterior, on, period)
+    if lineup.left_out:
+        warnings.warn(lineup.caveat, stacklevel=3)
+    return lineup.rows
+
+
+def _place(k: int, side: str, seats: int) -> int:
+    k = whole_number(f"With {seats} members seated, k", k, 1, seats)
+    return k - 1 if one_of("side", side, ("left", "right")) == "left" else seats - k
+
+
+def _middle(rows: Positions) -> list[int]:
+    return sorted({(len(rows) - 1) // 2, len(rows) // 2})
+
+
+def _holders(
+    posterior: Posterior, rows: Positions, places: list[int], dim: int
+) -> NDArray[np.intp]:
+    """Draws × places: the row at each place from the left."""
+    x = chamber.axis(posterior, dim)
+    found = [x[b, rows].argpartition(places, axis=1)[:, places] for b in blocks(len(x), len(rows))]
+    return rows[np.concatenate(found)]
+
+
+def _chances(posterior: Posterior, rows: Positions, holders: NDArray[np.intp]) -> pd.DataFrame:
+    probability = np.bincount(holders.ravel(), minlength=rows.max() + 1)[rows] / len(holders)
+    # Someone with few votes could be anywhere, which may well make theirs the likeliest name.
+    votes, all_rows = roll_call(posterior)
+    cast = all_rows.votes_cast(votes)[rows]
+    table = who(posterior).iloc[rows].assign(votes=cast, probability=probability)
+    return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+
+
+def _position(
+    posterior: Posterior, rows: Positions, holders: NDArray[np.intp], dim: int, level: float
+) -> pd.DataFrame:
+    x = np.take_along_axis(chamber.axis(posterior, dim), holders, axis=1)
+    return intervals(x.mean(axis=1), level).assign(seated=len(rows))

@@ -1,0 +1,96 @@
+"""Party medians, and the gap and the overlap between two parties."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.arrays import Floats, Positions, blocks
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.summaries import chamber
+from bayesideal_rs.summaries.frames import beside, count_intervals, intervals, row_details
+from bayesideal_rs.text import need_column
+from bayesideal_rs.votes.lookup import matches
+
+if TYPE_CHECKING:
+    from bayesideal_rs.fits.ideal import IdealFit
+
+
+def groups(posterior: Posterior, by: str, rows: Positions) -> dict[Any, Positions]:
+    """The rows in each level of a member column, the largest first; blanks are in none."""
+    details = row_details(posterior)
+    column = details[need_column(details, by, "the members")].iloc[rows]
+    found = {name: rows[at] for name, at in column.groupby(column, observed=True).indices.items()}
+    if not found:
+        raise ValueError(f"No member has a value in the column {by!r}.")
+    return dict(sorted(found.items(), key=lambda group: -len(group[1])))
+
+
+def party_medians(
+    fit: "IdealFit",
+    *,
+    by: str = "party",
+    on: Any = None,
+    period: Any = None,
+    dim: int = 1,
+    level: float = 0.95,
+) -> pd.DataFrame:
+    """Each party's median ideal point, from left to right; `by` may be any member column."""
+    parties = groups(fit.posterior, by, chamber.counted(fit.posterior, on, period))
+    x = chamber.axis(fit.posterior, dim)
+    medians = np.column_stack([_medians(x, rows) for rows in parties.values()])
+    sizes = pd.DataFrame({"members": [len(rows) for rows in parties.values()]})
+    table = beside(pd.DataFrame({by: list(parties)}), sizes, intervals(medians, level))
+    return table.sort_values("mean", ignore_index=True)
+
+
+def party_gap(
+    fit: "IdealFit",
+    a: Any = None,
+    b: Any = None,
+    *,
+    by: str = "party",
+    on: Any = None,
+    period: Any = None,
+    dim: int = 1,
+    level: float = 0.95,
+) -> pd.DataFrame:
+    """The distance between two parties, by default the two largest.
+
+    "gap" is the right party's median minus the left's. "overlap" counts the members of both who
+    lie from the right party's leftmost to the left party's rightmost, and "overlap_share" is that
+    count over the two parties' size.
+    """
+    parties = groups(fit.posterior, by, chamber.counted(fit.posterior, on, period))
+    x = chamber.axis(fit.posterior, dim)
+    medians = {name: _medians(x, parties[name]) for name in _pair(list(parties), a, b, by)}
+    left, right = sorted(medians, key=lambda name: medians[name].mean())
+    size = len(parties[left]) + len(parties[right])
+    overlap = np.concatenate(
+        [_overlap(x[block, parties[left]], x[block, parties[right]]) for block in blocks(*x.shape)]
+    )
+    gap, count = intervals(medians[right] - medians[left], level), count_intervals(overlap, level)
+    table = pd.concat([gap, count, count / size]).assign(left=left, right=right)
+    return table.set_axis(pd.Index(["gap", "overlap", "overlap_share"], name="quantity"))
+
+
+def _pair(names: list[Any], a: Any, b: Any, by: str) -> list[Any]:
+    if (a is None) != (b is None):
+        raise ValueError("Name both parties, or neither for the two largest.")
+    if a is None:
+        pair = names[:2]
+    else:
+        pair = [names[k] for k in np.flatnonzero(matches(pd.Series(names, name=by), [a, b]))]
+    if len(pair) != 2:
+        raise ValueError(f"A gap needs two different values of {by!r}, not {pair}.")
+    return pair
+
+
+def _medians(x: Floats, rows: Positions) -> Floats:
+    return np.concatenate([np.median(x[b, rows], axis=1) for b in blocks(len(x), len(rows))])
+
+
+def _overlap(left: Floats, right: Floats) -> NDArray[np.intp]:
+    crossed = left > right.min(axis=1, keepdims=True), right < left.max(axis=1, keepdims=True)
+    return np.asarray(np.hstack(crossed).sum(axis=1))

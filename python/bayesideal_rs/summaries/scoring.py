@@ -1,0 +1,137 @@
+"""Placing newcomers on a fitted scale.
+
+The chamber is fitted again with the newcomers in it, and each draw is put on the scale that the
+chamber's own members fix. Holding the items at their fitted posterior would not do: it ignores
+what a newcomer's votes say about the items, which pulls extremists in and narrows intervals.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesideal_rs.arrays import Floats, Positions
+from bayesideal_rs.checks import interval_level
+from bayesideal_rs.fits.ideal import IdealFit
+from bayesideal_rs.models.ideal import ideal
+from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
+from bayesideal_rs.sampling.diagnostics import describe
+from bayesideal_rs.sampling.identify import (
+    Frames,
+    anchored_frames,
+    nearest_rotation,
+    standard_frames,
+    well_measured,
+)
+from bayesideal_rs.summaries.frames import beside, roll_call, with_dims
+from bayesideal_rs.summaries.parameters import suffixes
+from bayesideal_rs.text import key, listing
+from bayesideal_rs.votes.item_lookup import dropped_items, item_positions
+from bayesideal_rs.votes.rollcall import RollCall
+
+_RUN_OPTIONS = ("draws", "warmup", "thin", "chains", "seed", "threads", "progress")
+
+
+def score(fit: IdealFit, votes: Any, level: float, run: dict[str, Any]) -> pd.DataFrame:
+    """The table of `IdealFit.score`."""
+    interval_level(level)
+    if unknown := [name for name in run if name not in _RUN_OPTIONS]:
+        raise ValueError(f"score takes {listing(_RUN_OPTIONS)}, but not {listing(unknown)}.")
+    newcomers = _as_roll_call(votes, fit.votes)
+    model = {name: fit.settings[name] for name in ("link", "dims", "alpha_sd", "beta_sd", "seed")}
+    prior = _prior(fit.settings, len(newcomers.members))
+    joint = ideal(_together(fit, newcomers), prior=prior, **(model | run))
+
+    x = joint.draws["x"].reshape(*joint.draws["x"].shape[:3], -1)
+    first = fit.draws["x"].shape[2]
+    placed = _frames(fit, x).points(x[:, :, first:])
+    joint_votes, rows = roll_call(joint.posterior)
+    people = newcomers.members[["id", "name"]].iloc[rows.member[first:] - len(fit.votes.members)]
+    if (periods := roll_call(fit.posterior)[1].periods) is not None:
+        people = people.assign(period=periods.array.take(rows.period[first:]))
+    people = people.assign(votes=rows.votes_cast(joint_votes)[first:])
+    ends = enumerate(suffixes(x.shape[3]))
+    return beside(people, *(describe(placed[..., k], level).add_suffix(end) for k, end in ends))
+
+
+def _together(fit: IdealFit, newcomers: RollCall) -> RollCall:
+    """The fitted votes and then the newcomers', with positions for ids."""
+    votes, rows = roll_call(fit.posterior)
+    item = _fitted_items(newcomers, votes)[newcomers.item_index]
+    usable = item >= 0
+    member = newcomers.member_index[usable]
+    silent = newcomers.members["name"][np.bincount(member, minlength=newcomers.shape[0]) == 0]
+    if len(silent):
+        raise ValueError(f"{listing(silent)}: no yea or nay on any roll call in the fit.")
+    names = [*votes.members["name"], *newcomers.members["name"]]
+    return RollCall.from_indices(
+        np.append(votes.member_index, member + len(votes.members)),
+        np.append(votes.item_index, item[usable]),
+        np.append(votes.yea, newcomers.yea[usable]),
+        pd.DataFrame({"id": range(len(names)), "name": names}),
+        pd.DataFrame({"id": range(len(votes.items)), "period": rows.item_period}),
+    )
+
+
+def _prior(settings: dict[str, Any], newcomers: int) -> Prior:
+    """The fit's prior. A newcomer walks like the typical member, from anywhere one could start."""
+    given = settings["prior_settings"]
+    if settings["prior"] != "RandomWalk":
+        return Blocs(**given) if settings["prior"] == "Blocs" else Normal()
+    starts = np.hypot(given["first_mean"], given["first_sd"])
+    return RandomWalk(
+        step_sd=given["step_sd"] + [np.median(given["step_sd"])] * newcomers,
+        period="period",
+        first_mean=given["first_mean"] + [0.0] * newcomers,
+        first_sd=given["first_sd"] + [starts.max()] * newcomers,
+    )
+
+
+def _frames(fit: IdealFit, x: Floats) -> Frames:
+    """The maps that put a joint fit's draws on the scale of `fit`, whose rows come first."""
+    if anchors := fit.settings.get("anchors"):
+        return anchored_frames(x, np.array(anchors["rows"]), np.array(anchors["points"]))
+    votes, rows = roll_call(fit.posterior)
+    used = well_measured(rows.votes_cast(votes), x.shape[3])
+    target = with_dims(fit.draws["x"]).mean(axis=0)[used]
+
+    def orient(mean: Floats, _: Frames) -> Floats:
+        return nearest_rotation(mean[used].T @ target)
+
+    fixed = any(fit.settings["prior_settings"].get("first_mean", ()))
+    return standard_frames(x[:, :, : len(used)], used, None if fixed else orient)
+
+
+def _as_roll_call(votes: Any, fitted: RollCall) -> RollCall:
+    if isinstance(votes, RollCall):
+        return votes
+    if isinstance(votes, Mapping | pd.Series):
+        name = getattr(votes, "name", None) or "new"
+        pairs = list(votes.items())
+        return RollCall([[vote for _, vote in pairs]], [name], _ids(id_ for id_, _ in pairs))
+    if isinstance(votes, pd.DataFrame):
+        return RollCall(votes.to_numpy(), _ids(votes.index), _ids(votes.columns))
+    rows = np.ma.atleast_2d(votes)
+    if rows.shape[1] != len(fitted.items):
+        raise ValueError(
+            f"Votes without item ids must follow the {len(fitted.items):,} rows of fit.items, "
+            f"which leaves out dropped items; there are {rows.shape[1]:,}."
+        )
+    return RollCall(rows, items=fitted.items[["id"]])
+
+
+def _ids(labels: Any) -> pd.DataFrame:
+    return pd.DataFrame({"id": list(labels)})
+
+
+def _fitted_items(newcomers: RollCall, fitted: RollCall) -> Positions:
+    """Each of the newcomers' items as a position in the fit, or −1 if the fit dropped it."""
+    ids = newcomers.items["id"]
+    found, dropped = item_positions(fitted, ids.tolist()), dropped_items(fitted)
+    if unknown := [id_ for id_ in ids[found < 0] if key(id_) not in dropped]:
+        raise ValueError(
+            f"The fit has no roll call {listing(unknown)}; its ids are "
+            f"{listing(fitted.items['id'], 3)}."
+        )
+    return found
