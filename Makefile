@@ -12,7 +12,7 @@ $(BIN)/maturin:
 	touch $@
 
 build: $(BIN)/maturin
-	VIRTUAL_ENV="$(CURDIR)/.venv" $(BIN)/maturin develop --release --quiet
+	VIRTUAL_ENV="$(CURDIR)/.venv" $(BIN)/maturin develop --release --features hooks --quiet
 
 demo: build
 	$(BIN)/bayesideal demo
@@ -26,7 +26,7 @@ test-long: build .venv/dev-tools
 
 lint: build .venv/dev-tools
 	cargo fmt --check
-	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy --quiet --all-targets --features python -- -D warnings
+	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy --quiet --all-targets --features hooks -- -D warnings
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy

@@ -1,15 +1,14 @@
 //! Exact samplers for Bayesian probit regression and hierarchical ideal points.
 //!
-//! Only `python` knows of Python. The mathematics is in `docs/`.
+//! Only `python` knows of Python. `docs/architecture.md` shows the layout.
 
 pub mod blocs;
-pub mod chains;
-pub mod diagnostics;
 pub mod error;
 pub mod ideal;
 pub mod math;
+pub mod mcmc;
 pub mod probit;
 #[cfg(feature = "python")]
 mod python;
-pub mod trace;
+pub mod run;
 pub mod zigzag;

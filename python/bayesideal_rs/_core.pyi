@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import final
 
 import numpy as np
@@ -13,22 +13,21 @@ VERSION: str
 def diagnose(
     draws: NDArray[np.float64], threads: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
-def probit(
-    y: NDArray[np.bool_],
-    x: NDArray[np.float64],
-    *,
-    prior_mean: list[float],
-    prior_root: NDArray[np.float64],
-    prior_log_determinant: float,
-    chains: int,
-    draws: int,
-    warmup: int,
-    seed: int,
-    accelerate: bool,
-    exists: bool,
-    threads: int,
-    progress: Callable[[int], object] | None,
-) -> tuple[bool, NDArray[np.float64], tuple[float, float, float] | None]: ...
+
+@final
+class Parameter:
+    @property
+    def name(self) -> str: ...
+    @property
+    def axes(self) -> list[str]: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def transform(self) -> str: ...
+    @property
+    def watched(self) -> bool: ...
+
+SCHEMA: dict[str, list[Parameter]]
 
 @final
 class Sampler:
@@ -40,21 +39,40 @@ class Sampler:
         seed: int,
         chains: int,
         threads: int,
+        state: bytes | None = None,
     ) -> Sampler: ...
     @staticmethod
     def bloc_regression(
-        response: NDArray[np.float64], blocs: BlocSpec, seed: int, chains: int, threads: int
+        response: NDArray[np.float64],
+        blocs: BlocSpec,
+        seed: int,
+        chains: int,
+        threads: int,
+        state: bytes | None = None,
     ) -> Sampler: ...
+    @staticmethod
+    def probit(
+        y: NDArray[np.bool_],
+        x: NDArray[np.float64],
+        *,
+        prior_mean: list[float],
+        prior_root: NDArray[np.float64],
+        prior_log_determinant: float,
+        accelerate: bool,
+        exists: bool,
+        seed: int,
+        chains: int,
+        threads: int,
+        state: bytes | None = None,
+    ) -> Sampler | NDArray[np.float64]: ...
+    @property
+    def schema(self) -> list[tuple[Parameter, tuple[int, ...]]]: ...
     def warm_up(self, sweeps: int, progress: Progress) -> None: ...
     def sample(self, draws: int, thin: int, progress: Progress) -> Draws: ...
+    def stats(self) -> list[tuple[int, str, int, int, float]]: ...
+    def state(self) -> bytes: ...
+    def marginal(self) -> tuple[float, float, float] | None: ...
 
-def profile(
-    votes: VotesSpec,
-    items: ItemSpec,
-    points: PathSpec | BlocSpec,
-    seed: int,
-    lengths: Sequence[int],
-) -> list[tuple[str, float]]: ...
 def singular_vectors(votes: VotesSpec, dims: int) -> NDArray[np.float64]: ...
 def pointwise(
     votes: VotesSpec, parameters: Parameters, threads: int
@@ -62,6 +80,15 @@ def pointwise(
 def tallies(
     votes: VotesSpec, parameters: Parameters, group: NDArray[np.uintp], groups: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+
+# The rest is in development builds alone, which have the feature `hooks`.
+def profile(
+    votes: VotesSpec,
+    items: ItemSpec,
+    points: PathSpec,
+    seed: int,
+    lengths: Sequence[int],
+) -> list[tuple[str, float]]: ...
 
 @final
 class Pieces:

@@ -1,6 +1,6 @@
 //! The covariates.
 
-use crate::math::lanes::LANES;
+use crate::math::simd::lanes::LANES;
 
 /// Sixteen members' values.
 pub type Block = [f64; LANES];
@@ -13,7 +13,7 @@ pub fn padded(values: &[f64]) -> Vec<Block> {
 }
 
 /// A column of ones and then the covariates, held both by member and by block of members.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Design {
     pub members: usize,
     pub columns: usize,

@@ -2,72 +2,72 @@
 //!
 //! Each bloc's spike weight ω is integrated out throughout.
 
-mod chances;
-mod coefficients;
 mod design;
-mod flow;
-mod gibbs;
-mod labels;
-mod mixture;
-mod moving;
+mod membership;
+pub mod moves;
 mod prior;
 mod regression;
-mod reshape;
 mod state;
 
-pub use chances::Chances;
+use std::sync::Arc;
+
 pub use design::Design;
-pub use flow::{Clocks, sigma_gradient};
-pub use labels::log_jump_ratio;
+pub use membership::Membership;
 pub use prior::Prior;
 pub use regression::Regression;
 pub use state::Blocs;
 
-use crate::chains::{Rng, Watch};
-use crate::error::Result;
+use crate::run::Model;
+use crate::run::schema::{Dtype, Parameter, Schema, Transform};
+use moves::Schedule;
 
-/// How much of each move an update holds. Any choice leaves the posterior unchanged, so the
-/// exactness tests can switch off the moves that would mask a fault in another.
-#[derive(Debug, Clone, Copy)]
-pub struct Schedule {
-    pub clocks: Clocks,
-    /// Whether each coefficient is also redrawn along the line that keeps its bloc's mean.
-    pub redraw_coefficients: bool,
-    /// Proposals made with the labels summed out. With none, only the clocks move the labels.
-    pub reshapes: usize,
+pub const SIGMA: Parameter = Parameter {
+    name: "sigma",
+    axes: &[],
+    dtype: Dtype::Float64,
+    transform: Transform::Scale,
+    watched: true,
+};
+/// Each member's slot.
+pub const BLOC: Parameter = Parameter {
+    name: "bloc",
+    axes: &["member"],
+    dtype: Dtype::Uint8,
+    transform: Transform::Label,
+    watched: false,
+};
+/// Each slot's intercept and coefficients; zeros where no bloc exists.
+pub const GAMMA: Parameter = Parameter {
+    name: "gamma",
+    axes: &["bloc", "coefficient"],
+    dtype: Dtype::Float64,
+    transform: Transform::Coefficients,
+    watched: false,
+};
+pub const PARAMETERS: &[&Parameter] = &[&SIGMA, &BLOC, &GAMMA];
+
+/// What is fixed about the second level.
+#[derive(Debug)]
+pub struct BlocModel {
+    pub prior: Prior,
+    pub design: Arc<Design>,
+    pub schedule: Schedule,
 }
 
-impl Schedule {
-    /// The default. More members make a sharper posterior, whose blocs take more proposals to
-    /// reshape; but these are kept to about the cost of the `votes`, if there are any.
-    pub fn suited_to(members: usize, votes: usize) -> Self {
-        Self {
-            clocks: Clocks {
-                duration: 3.0,
-                refresh_rate: 0.1,
-                jump_rate: 0.2,
-            },
-            redraw_coefficients: true,
-            reshapes: (members * 3 / 5)
-                .min(votes / (members + 150))
-                .clamp(30, 400),
-        }
+impl BlocModel {
+    pub fn schema(&self) -> Schema {
+        vec![
+            (&SIGMA, vec![]),
+            (&BLOC, vec![self.design.members]),
+            (&GAMMA, vec![self.prior.max_blocs, self.design.columns]),
+        ]
     }
 }
 
-impl Blocs {
-    /// One flow and one Gibbs step. Afterwards the blocs' shares are a draw from their posterior.
-    pub fn update(&mut self, x: &[f64], rng: &mut Rng, watch: &Watch) -> Result<()> {
-        let schedule = self.schedule;
-        flow::run(self, x, schedule.clocks, rng, watch)?;
-        if schedule.redraw_coefficients {
-            coefficients::redraw(self, x, rng);
-        }
-        gibbs::redraw_empty_blocs(self, rng);
-        gibbs::redraw_shares(self, rng);
-        if schedule.reshapes > 0 {
-            reshape::run(self, x, schedule.reshapes, rng, watch)?;
-        }
-        Ok(())
-    }
+/// A model whose state holds blocs, so that it can use their moves.
+pub trait HasBlocs: Model {
+    fn schedule(&self) -> &Schedule;
+
+    /// The blocs, and the response that they describe.
+    fn blocs<'a>(&'a self, state: &'a mut Self::State) -> (&'a mut Blocs, &'a [f64]);
 }

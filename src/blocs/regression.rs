@@ -1,28 +1,52 @@
 //! The second level alone, on an observed response.
 
-use std::sync::Arc;
-
-use super::Blocs;
-use crate::chains::{Rng, Watch};
+use super::moves::{self, Schedule};
+use super::{BlocModel, Blocs, HasBlocs};
 use crate::error::Result;
-use crate::trace::{Chain, Draw, Layout, Phase};
+use crate::run::schema::{Schema, Trace};
+use crate::run::{Chain, Chains, Model, Moves, Watch};
 
 pub struct Regression {
-    pub response: Arc<[f64]>,
-    pub blocs: Blocs,
-    pub rng: Rng,
+    pub response: Vec<f64>,
+    pub blocs: BlocModel,
 }
 
-impl Chain for Regression {
-    fn layout(&self) -> Layout {
-        self.blocs.layout()
+impl Regression {
+    pub fn start(self, seed: u64, chains: usize, watch: &Watch) -> Result<Chains<Self>> {
+        Chains::start(self, seed, chains, watch, |model, index, mut rng| {
+            let blocs = Blocs::dispersed(&model.blocs, &model.response, index, &mut rng);
+            Ok(Chain::new(blocs, model.moves(), rng))
+        })
+    }
+}
+
+impl Model for Regression {
+    type State = Blocs;
+
+    fn schema(&self) -> Schema {
+        self.blocs.schema()
     }
 
-    fn sweep(&mut self, _: Phase, watch: &Watch) -> Result<()> {
-        self.blocs.update(&self.response, &mut self.rng, watch)
+    fn moves(&self) -> Moves<Self> {
+        moves::all()
     }
 
-    fn record(&self, draw: Draw<'_>) {
-        self.blocs.record(draw);
+    fn record(&self, blocs: &mut Blocs, trace: &mut Trace<'_>, _: &Watch) -> Result<()> {
+        blocs.record(trace);
+        Ok(())
+    }
+
+    fn attach(&self, blocs: &mut Blocs) {
+        blocs.attach(&self.blocs);
+    }
+}
+
+impl HasBlocs for Regression {
+    fn schedule(&self) -> &Schedule {
+        &self.blocs.schedule
+    }
+
+    fn blocs<'a>(&'a self, blocs: &'a mut Blocs) -> (&'a mut Blocs, &'a [f64]) {
+        (blocs, &self.response)
     }
 }

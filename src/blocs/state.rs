@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Design, Prior, Schedule};
-use crate::chains::Rng;
+use serde::{Deserialize, Serialize};
+
+use super::{BLOC, BlocModel, Design, GAMMA, Prior, SIGMA};
 use crate::math::draw;
-use crate::trace::{Draw, Layout};
+use crate::math::rng::Rng;
+use crate::run::schema::Trace;
 
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -20,11 +22,11 @@ pub fn add_scaled(sum: &mut [f64], scale: f64, values: &[f64]) {
         .for_each(|(sum, value)| *sum += scale * value);
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Bloc {
     /// The intercept, then the coefficients; exactly zero in the spike.
     pub gamma: Vec<f64>,
-    pub share: f64,
+    share: f64,
     pub size: usize,
     /// Z'Z over the bloc's members.
     gram: Vec<f64>,
@@ -56,29 +58,26 @@ pub fn in_slab(gamma: &[f64]) -> usize {
 
 /// There is a slot for each bloc that could exist, and a label is a slot. No move depends on which
 /// slot holds a bloc, so the state is in effect a set of blocs.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Blocs {
+    #[serde(skip)]
     pub prior: Prior,
+    #[serde(skip)]
     pub design: Arc<Design>,
-    pub schedule: Schedule,
     pub slots: Vec<Bloc>,
     /// The slots of the G blocs that exist, occupied or not.
     pub alive: Vec<usize>,
     pub sigma: f64,
     labels: Vec<u8>,
+    /// False after a move that integrates the shares out.
+    has_shares: bool,
     log_pattern_weights: Vec<f64>,
 }
 
 impl Blocs {
     /// Starts from `count` blocs that are equal slices of the members in the order of x.
-    pub fn new(
-        prior: Prior,
-        design: Arc<Design>,
-        schedule: Schedule,
-        x: &[f64],
-        count: usize,
-        rng: &mut Rng,
-    ) -> Self {
+    pub fn new(model: &BlocModel, x: &[f64], count: usize, rng: &mut Rng) -> Self {
+        let (prior, design) = (model.prior, model.design.clone());
         let (members, columns) = (design.members, design.columns);
         let count = count.min(members);
         let empty = Bloc {
@@ -103,20 +102,51 @@ impl Blocs {
         let square = |(x, &label): (&f64, &u8)| (x - slots[usize::from(label)].gamma[0]).powi(2);
         let variance = x.iter().zip(&labels).map(square).sum::<f64>() / members as f64;
         Self {
-            log_pattern_weights: prior.log_pattern_weights(columns - 1),
+            log_pattern_weights: prior.coefficients.log_pattern_weights(columns - 1),
             sigma: variance.sqrt() + 2.0 * prior.sigma_min,
             alive: (0..count).collect(),
             prior,
             design,
-            schedule,
+            has_shares: true,
             slots,
             labels,
         }
     }
 
-    /// The number of blocs that a chain starts from. Chains are spread from 1 to the most allowed.
-    pub fn dispersed_count(prior: &Prior, chain: usize) -> usize {
-        1 + (prior.max_blocs - 1) * [0, 9, 2, 5][chain % 4] / 9
+    /// A chain's start. Chains are spread from one bloc to the most allowed.
+    pub fn dispersed(model: &BlocModel, x: &[f64], chain: usize, rng: &mut Rng) -> Self {
+        let count = 1 + (model.prior.max_blocs - 1) * [0, 9, 2, 5][chain % 4] / 9;
+        Self::new(model, x, count, rng)
+    }
+
+    pub fn attach(&mut self, model: &BlocModel) {
+        (self.prior, self.design) = (model.prior, model.design.clone());
+    }
+
+    /// For a move that changes the labels or the set of blocs with the shares integrated out.
+    pub fn forget_shares(&mut self) {
+        self.has_shares = false;
+    }
+
+    /// The share of each bloc in `alive`, drawn from their conditional if they were forgotten.
+    pub fn shares(&mut self, rng: &mut Rng) -> Vec<f64> {
+        if !std::mem::replace(&mut self.has_shares, true) {
+            let weights = Vec::from_iter(self.blocs().map(
+                |bloc| match self.prior.has_equal_shares() {
+                    true => 1.0,
+                    false => draw::gamma(rng, self.prior.concentration + bloc.size as f64),
+                },
+            ));
+            let total: f64 = weights.iter().sum();
+            for (&slot, weight) in self.alive.iter().zip(weights) {
+                self.slots[slot].share = weight / total;
+            }
+        }
+        self.blocs().map(|bloc| bloc.share).collect()
+    }
+
+    pub fn set_share(&mut self, slot: usize, share: f64) {
+        self.slots[slot].share = share;
     }
 
     #[inline(always)]
@@ -152,9 +182,9 @@ impl Blocs {
             sums[slot].0 = vec![0.0; self.design.columns];
         }
         for (member, x) in x.iter().enumerate() {
-            let (pull, squares) = &mut sums[self.label(member)];
+            let (gradient, squares) = &mut sums[self.label(member)];
             let excess = self.own_mean(member) - x;
-            add_scaled(pull, excess, self.design.row(member));
+            add_scaled(gradient, excess, self.design.row(member));
             *squares += excess * excess;
         }
         sums
@@ -173,25 +203,16 @@ impl Blocs {
         let moving = gamma.iter().filter(|&&value| value != 0.0);
         self.log_pattern_weights[in_slab(gamma)]
             + moving
-                .map(|&value| self.prior.log_slab_shape(value))
+                .map(|&value| self.prior.coefficients.log_slab_shape(value))
                 .sum::<f64>()
     }
 
-    pub fn layout(&self) -> Layout {
-        Layout {
-            sigma: 1,
-            bloc: self.design.members,
-            gamma: self.slots.len() * self.design.columns,
-            ..Layout::default()
-        }
-    }
-
-    pub fn record(&self, draw: Draw<'_>) {
-        draw.sigma[0] = self.sigma;
-        draw.bloc.copy_from_slice(&self.labels);
-        let columns = self.design.columns;
+    pub fn record(&self, trace: &mut Trace<'_>) {
+        trace.float64(&SIGMA)[0] = self.sigma;
+        trace.uint8(&BLOC).copy_from_slice(&self.labels);
+        let (gamma, columns) = (trace.float64(&GAMMA), self.design.columns);
         for &slot in &self.alive {
-            draw.gamma[slot * columns..][..columns].copy_from_slice(&self.slots[slot].gamma);
+            gamma[slot * columns..][..columns].copy_from_slice(&self.slots[slot].gamma);
         }
     }
 }

@@ -4,10 +4,9 @@ use rayon::prelude::*;
 
 use super::params::ItemModel;
 use super::votes::Votes;
-use crate::chains::Watch;
 use crate::error::Result;
-use crate::math::newton::Relaxation;
-use crate::trace::Phase;
+use crate::run::Phase;
+use crate::run::Watch;
 
 pub struct Context<'a> {
     pub votes: &'a Votes,
@@ -18,7 +17,18 @@ pub struct Context<'a> {
     pub usual_information: &'a [f64],
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// For a pass over the votes outside a sweep.
+    pub fn plain(votes: &'a Votes, model: &'a ItemModel, watch: &'a Watch) -> Self {
+        Self {
+            votes,
+            model,
+            phase: Phase::Sampling,
+            watch,
+            usual_information: &[],
+        }
+    }
+
     /// Runs one job for each part of the votes.
     pub fn each_part<J: Send>(
         &self,
@@ -33,14 +43,5 @@ impl Context<'_> {
         } else {
             jobs.try_for_each(work)
         }
-    }
-
-    /// In warm-up, tunes a proposal, and says whether to take it for its `gain` in log density alone.
-    #[inline(always)]
-    pub fn settle(&self, relaxation: &mut Relaxation, a: f64, gain: f64, log_ratio: f64) -> bool {
-        if self.phase.is_warmup() && !self.phase.is_settling() {
-            relaxation.adapt(a, log_ratio);
-        }
-        self.phase.is_settling() && gain > 0.0
     }
 }

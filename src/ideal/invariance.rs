@@ -1,44 +1,81 @@
-//! Tests single moves, where the other moves of a sweep cannot mask a fault.
+//! Every move of every ideal-point model, tested for invariance.
 //!
-//! Parameters drawn from the prior are an exact posterior draw for the votes drawn from them. So
-//! after any valid move they still follow the prior, and no statistic of them changes on average.
+//! Parameters drawn from the prior are an exact posterior draw for the votes drawn from them.
 
+use std::any::Any;
 use std::sync::Arc;
 
-use super::carried::Carried;
-use super::clustered::Clustered;
 use super::context::Context;
-use super::laggards::Laggards;
-use super::likelihood::Expansions;
+use super::moves::{Noncentred, OrderedOverrelaxation, Warp};
 use super::params::Params;
-use super::warp::Warp;
-use super::{Cast, ItemModel, LinkKind, Paths, Votes};
-use crate::blocs::{Blocs, Design, Prior, Schedule};
-use crate::chains::{Rng, Watch, streams};
+use super::state::{Position, State};
+use super::{Cast, Ideal, ItemModel, ItemPrior, LinkKind, Normal, Paths, PointPrior, Votes};
+use crate::blocs::moves::Schedule;
+use crate::blocs::{BlocModel, Blocs, Design, Prior};
 use crate::math::draw;
-use crate::math::newton::Relaxation;
-use crate::trace::Phase;
+use crate::math::rng::{Rng, streams};
+use crate::mcmc::invariance::{bounded, check_moves};
+use crate::mcmc::newton::Relaxation;
+use crate::run::Watch;
+use crate::zigzag::SpikeSlab;
 
 const ROWS: usize = 12;
 const ITEMS: usize = 30;
 const REPEATS: usize = 20_000;
-const MODEL: ItemModel = ItemModel {
-    link: LinkKind::Probit,
-    dims: 1,
-    alpha_precision: 1.0,
-    beta_precision: 0.25,
-};
 
-/// The first row casts three votes, and the others all of them.
-fn simulate(x: Vec<f64>, rng: &mut Rng) -> (Params, Votes) {
-    let items =
-        Vec::from_iter((0..2 * ITEMS).map(|k| draw::normal(rng) / MODEL.precision(k % 2).sqrt()));
+fn draw_from(law: Normal, rng: &mut Rng) -> f64 {
+    law.mean + draw::normal(rng) / law.precision.sqrt()
+}
+
+fn centred(dims: usize) -> ItemModel {
+    ItemModel {
+        link: LinkKind::Probit,
+        dims,
+        prior: ItemPrior::centred(ITEMS, dims, [1.0, 2.0]),
+    }
+}
+
+/// Laws of several precisions, with means that are not zero.
+fn uneven(count: usize, size: f64) -> Vec<Normal> {
+    let law = |k: usize| Normal {
+        mean: size * [1.0, -0.5, 0.0, 0.4, 0.7][k % 5],
+        precision: [1.0, 0.3, 0.6, 2.0][k % 7 % 4],
+    };
+    (0..count).map(law).collect()
+}
+
+fn informative(dims: usize) -> ItemModel {
+    ItemModel {
+        link: LinkKind::Logit,
+        dims,
+        prior: ItemPrior::new(dims, uneven(ITEMS * (dims + 1), 0.2)),
+    }
+}
+
+/// Draws items, and then votes. The first row casts three, and the others all of their period's.
+fn simulate<P: PointPrior>(
+    items: &ItemModel,
+    points: P,
+    (x, prior): (Vec<f64>, P::State),
+    rng: &mut Rng,
+) -> (Ideal<P>, State<P::State>) {
+    let dims = items.dims;
+    let laws = (0..ITEMS).flat_map(|j| items.prior.of(j));
+    let thetas = Vec::from_iter(laws.map(|&law| draw_from(law, rng)));
     let (mut row, mut item, mut yea) = (Vec::new(), Vec::new(), Vec::new());
-    for (j, theta) in (0..).zip(items.chunks(2)) {
-        for (i, x) in (0..).zip(&x).filter(|&(i, _)| i > 0 || j < 3) {
-            row.push(i);
-            item.push(j);
-            yea.push(theta[0] + theta[1] * x + draw::normal(rng) > 0.0);
+    for (j, theta) in thetas.chunks(dims + 1).enumerate() {
+        for (i, x) in x.chunks(dims).enumerate() {
+            if (i > 0 || j < 3) && points.row_period(i) == points.item_period(j) {
+                let noise = match items.link {
+                    LinkKind::Probit => draw::normal(rng),
+                    LinkKind::Logit => (draw::exponential(rng) / draw::exponential(rng)).ln(),
+                };
+                row.push(i as i32);
+                item.push(j as i32);
+                yea.push(
+                    theta[0] + (0..dims).map(|k| theta[k + 1] * x[k]).sum::<f64>() + noise > 0.0,
+                );
+            }
         }
     }
     let votes = Votes::new(
@@ -52,127 +89,24 @@ fn simulate(x: Vec<f64>, rng: &mut Rng) -> (Params, Votes) {
     )
     .unwrap();
     assert!(votes.order.is_sorted());
-    (Params { dims: 1, x, items }, votes)
-}
-
-fn normals(rng: &mut Rng) -> Vec<f64> {
-    (0..ROWS).map(|_| draw::normal(rng)).collect()
-}
-
-fn standard_paths() -> Paths {
-    let rows = Vec::from_iter(0..ROWS);
-    Paths::new(
-        &rows,
-        vec![0.0; ROWS],
-        vec![1.0; ROWS],
-        vec![0; ROWS],
-        vec![0; ITEMS],
-    )
-    .unwrap()
-}
-
-fn within<T>(votes: &Votes, phase: Phase, work: impl FnOnce(&Context<'_>) -> T) -> T {
-    let usual_information = &[0.5, 9.0, 9.0, 9.0, 9.0, 9.0, 9.0, 9.0, 9.0, 9.0, 9.0, 9.0];
-    work(&Context {
+    let model = Ideal {
         votes,
-        model: &MODEL,
-        phase,
-        watch: &Watch::default(),
-        usual_information,
-    })
-}
-
-/// Three blocs of fixed shares, with one covariate, and x drawn from them.
-fn draw_blocs(rng: &mut Rng) -> (Vec<f64>, Option<Blocs>) {
-    const SHARES: [f64; 3] = [0.6, 0.3, 0.1];
-    let prior = Prior {
-        max_blocs: 3,
-        concentration: 1.0,
-        slab_df: 10.0,
-        slab_scale: 0.7,
-        spike_a: 1.0,
-        spike_b: 1.0,
-        sigma_scale: 0.3,
-        sigma_min: 0.1,
+        items: items.clone(),
+        points,
     };
-    let (design, mut x) = (Arc::new(Design::new(&normals(rng), ROWS)), normals(rng));
-    let mut blocs = Blocs::new(prior, design, Schedule::suited_to(ROWS, 0), &x, 3, rng);
-    let sigmas = std::iter::repeat_with(|| {
-        (prior.sigma_scale * draw::normal(rng) / draw::normal(rng)).abs()
-    });
-    blocs.sigma = { sigmas }.find(|&sigma| sigma >= prior.sigma_min).unwrap();
-    for (bloc, share) in blocs.slots.iter_mut().zip(SHARES) {
-        bloc.share = share;
-        prior.draw_coefficients(&mut bloc.gamma, rng);
-    }
-    for (member, x) in x.iter_mut().enumerate() {
-        blocs.assign(member, draw::categorical(rng, SHARES.into_iter()));
-        *x = blocs.own_mean(member) + blocs.sigma * *x;
-    }
-    (x, Some(blocs))
-}
-
-/// The items' squares, the log likelihood, the shares of two members' blocs, and bounded odd and even functions of each x and of the
-/// blocs' parameters.
-fn statistics(context: &Context<'_>, params: &Params, blocs: &Option<Blocs>) -> Vec<f64> {
-    let mut likelihood = Expansions::default();
-    likelihood
-        .evaluate(context, &params.x, &params.items, false)
-        .unwrap();
-    let squares = [0, 1].map(|k| params.each_item().map(|theta| theta[k].powi(2)).sum());
-    let second = blocs
-        .iter()
-        .flat_map(|blocs| blocs.slots[0].gamma.iter().chain([&blocs.sigma]));
-    let bounded = params
-        .x
-        .iter()
-        .chain(second)
-        .flat_map(|value| [value.atan(), value.atan().powi(2)]);
-    let shares = blocs
-        .iter()
-        .flat_map(|blocs| [0, 1].map(|row| blocs.slots[blocs.label(row)].share));
-    bounded
-        .chain(shares)
-        .chain(squares)
-        .chain([likelihood.total()])
-        .collect()
-}
-
-fn check(
-    draw_x: impl Fn(&mut Rng) -> (Vec<f64>, Option<Blocs>),
-    mut step: impl FnMut(&Context<'_>, &mut Params, &mut Option<Blocs>, &mut Rng),
-) {
-    let rng = &mut streams(1, 1)[0];
-    let changes = Vec::from_iter((0..REPEATS).map(|_| {
-        let (x, mut blocs) = draw_x(rng);
-        let (mut params, votes) = simulate(x, rng);
-        within(&votes, Phase::Sampling, |context| {
-            let before = statistics(context, &params, &blocs);
-            step(context, &mut params, &mut blocs, rng);
-            let after = statistics(context, &params, &blocs);
-            Vec::from_iter(
-                after
-                    .iter()
-                    .zip(before)
-                    .map(|(after, before)| after - before),
-            )
-        })
-    }));
-    assert!(changes.iter().filter(|change| change[0] != 0.0).count() > REPEATS / 2);
-    for k in 0..changes[0].len() {
-        let sum: f64 = changes.iter().map(|change| change[k]).sum();
-        let error = changes
-            .iter()
-            .map(|change| change[k].powi(2))
-            .sum::<f64>()
-            .sqrt();
-        // Chance takes one of these tests' 120 sums past four errors in fewer than one run in 100.
-        assert!(
-            sum.abs() <= 4.0 * error,
-            "statistic {k} moved by {} errors",
-            sum / error
-        );
-    }
+    let mut state = model.state_at(
+        Params {
+            dims,
+            x,
+            items: thetas,
+        },
+        prior,
+    );
+    state.usual_information = (0..ROWS)
+        .map(|row| if row == 0 { 0.5 } else { 9.0 })
+        .collect();
+    state.relaxations.fill(cautious());
+    (model, state)
 }
 
 /// Short steps, as after many rejections. Nearly independent ones would hide a fault in their order.
@@ -182,86 +116,170 @@ fn cautious() -> Relaxation {
     relaxation
 }
 
-/// Any field is valid, so one that is fitted to other votes will do.
-fn fitted_warp() -> Warp {
-    let (paths, mut warp, rng) = (standard_paths(), Warp::default(), &mut streams(2, 1)[0]);
-    let (mut params, votes) = simulate(normals(rng), rng);
-    for sweep in 0..=40 {
-        within(&votes, Phase::Warmup { sweep, of: 120 }, |context| {
-            warp.update(
-                context,
-                &mut params,
-                &mut Expansions::default(),
-                &paths,
-                rng,
-            )
-            .unwrap()
-        });
-    }
-    warp
-}
-
-#[test]
-fn the_warp_keeps_the_posterior() {
-    let (paths, mut warp, mut likelihood) = (
-        standard_paths(),
-        fitted_warp().with_every_mode(cautious()),
-        Expansions::default(),
-    );
-    check(
-        |rng| (normals(rng), None),
-        |context, params, _, rng| {
-            likelihood
-                .evaluate(context, &params.x, &params.items, true)
-                .unwrap();
-            for _ in 0..30 {
-                warp.update(context, params, &mut likelihood, &paths, rng)
-                    .unwrap();
-            }
-        },
-    );
-}
-
-#[test]
-fn the_warp_keeps_the_posterior_when_it_carries_the_blocs() {
-    let (mut warp, mut likelihood) = (fitted_warp(), Expansions::default());
-    check(draw_blocs, |context, params, blocs, rng| {
-        likelihood
-            .evaluate(context, &params.x, &params.items, true)
-            .unwrap();
-        for _ in 0..30 {
-            let carried = Carried::new(blocs.as_mut().unwrap());
-            warp.update(context, params, &mut likelihood, carried, rng)
-                .unwrap();
+/// Any tuning is valid, so that from other votes will do. Conditional moves are switched on.
+fn check<P: PointPrior>(
+    exact: impl Fn(&mut Rng) -> (Ideal<P>, State<P::State>),
+    of_prior: impl Fn(&P::State) -> Vec<f64>,
+) {
+    let watch = &Watch::default();
+    let mut run = exact(&mut streams(2, 1)[0]).0.start(1, 1, watch).unwrap();
+    let mut chain = run.chains.remove(0);
+    chain.warm_up(&run.model, 120, watch).unwrap();
+    let context = Context::plain(&run.model.votes, &run.model.items, watch);
+    for step in &mut chain.moves {
+        let step: &mut dyn Any = &mut **step;
+        if let Some(warp) = step.downcast_mut() {
+            *warp = Warp::with_every_mode(&context, chain.state.position.params(), cautious());
+        } else if let Some(noncentred) = step.downcast_mut::<Noncentred>() {
+            noncentred.need = 1.0;
+        } else if let Some(ordered) = step.downcast_mut::<OrderedOverrelaxation>() {
+            ordered.vague = vec![0];
         }
+    }
+    let times = |name: &str| match name {
+        "warp" => 30,
+        "sticky Zig-Zag" | "reversible jump" | "reflection" => 1,
+        _ => 3,
+    };
+    check_moves::<Ideal<P>, _>(chain.moves, REPEATS, times, exact, |model, state| {
+        let context = Context::plain(&model.votes, &model.items, watch);
+        let mut copy = Position::new(state.position.params().clone());
+        let (params, likelihood) = copy.evaluated(&context).unwrap();
+        let sum = |term: &dyn Fn(&[f64]) -> f64| params.each_item().map(term).sum();
+        let last = params.dims;
+        let items = [
+            sum(&|t| t[0] * t[0]),
+            sum(&|t| t[1] * t[1]),
+            sum(&|t| t[0] * t[1]),
+            sum(&|t| t[1] * t[last]),
+            sum(&|t| t[1]),
+        ];
+        let shear = params
+            .x
+            .chunks(last)
+            .map(|x| x[0] * x[last - 1])
+            .sum::<f64>();
+        let points = bounded(params.x.iter().take(ROWS).chain([&shear]));
+        [
+            points,
+            items.into(),
+            vec![likelihood.total()],
+            of_prior(&state.prior),
+        ]
+        .concat()
     });
 }
 
+/// Rows with the laws `steps`. The first member has one row, and each other one `periods`.
+fn check_paths(items: ItemModel, periods: usize, steps: Vec<Normal>) {
+    let member = Vec::from_iter((0..ROWS).map(|row| row.div_ceil(periods)));
+    let row_period = Vec::from_iter((0..ROWS).map(|row| row.saturating_sub(1) % periods));
+    let item_period = Vec::from_iter((0..ITEMS).map(|item| item * periods / ITEMS));
+    let exact = |rng: &mut Rng| {
+        let mut x = Vec::from_iter(steps.iter().map(|&law| draw_from(law, rng)));
+        for cell in (0..x.len()).filter(|cell| row_period[cell / items.dims] > 0) {
+            x[cell] += x[cell - items.dims];
+        }
+        let paths = Paths::new(
+            &member,
+            steps.clone(),
+            row_period.clone(),
+            item_period.clone(),
+        );
+        simulate(&items, paths.unwrap(), (x, ()), rng)
+    };
+    check(exact, |_| Vec::new());
+}
+
+const STANDARD: Normal = Normal {
+    mean: 0.0,
+    precision: 1.0,
+};
+
 #[test]
-fn ordered_over_relaxation_keeps_the_posterior() {
-    let (paths, relaxations) = (standard_paths(), [cautious(); ROWS]);
-    check(
-        |rng| (normals(rng), None),
-        |context, params, _, rng| {
-            let laggards = Laggards::choose(context, &paths);
-            (0..3).for_each(|_| laggards.update(context, &paths, &relaxations, params, rng));
-        },
-    );
+fn every_move_keeps_the_posterior_under_the_standard_normal() {
+    check_paths(centred(1), 1, vec![STANDARD; ROWS]);
 }
 
 #[test]
-fn the_steps_in_label_and_x_keep_the_posterior() {
-    check(draw_blocs, |context, params, blocs, rng| {
-        let mut level = Clustered::new(blocs.take().unwrap(), context.votes);
-        let mut likelihood = Expansions::default();
-        for _ in 0..3 {
-            likelihood
-                .evaluate(context, &params.x, &params.items, false)
-                .unwrap();
-            level
-                .update_points(context, params, &likelihood, rng)
-                .unwrap();
-        }
-        *blocs = Some(level.blocs);
+fn every_move_keeps_the_posterior_in_two_dimensions() {
+    check_paths(centred(2), 1, vec![STANDARD; 2 * ROWS]);
+}
+
+#[test]
+fn every_move_keeps_the_posterior_under_informative_priors() {
+    check_paths(informative(1), 1, uneven(ROWS, 0.3));
+    check_paths(informative(2), 1, uneven(2 * ROWS, 0.3));
+}
+
+#[test]
+fn every_move_keeps_the_posterior_under_a_random_walk() {
+    check_paths(informative(1), 2, uneven(ROWS, 0.3));
+}
+
+/// Up to three blocs with one covariate, and x drawn from them.
+fn draw_blocs(model: &BlocModel, rng: &mut Rng) -> (Vec<f64>, Blocs) {
+    let (prior, mut x) = (
+        model.prior,
+        Vec::from_iter((0..ROWS).map(|_| draw::normal(rng))),
+    );
+    let count = 1 + draw::index(rng, prior.max_blocs);
+    let mut blocs = Blocs::new(model, &x, count, rng);
+    let mut sigmas = std::iter::repeat_with(|| {
+        (prior.sigma_scale * draw::normal(rng) / draw::normal(rng)).abs()
+    });
+    blocs.sigma = sigmas.find(|&sigma| sigma >= prior.sigma_min).unwrap();
+    let weights = Vec::from_iter((0..count).map(|_| draw::gamma(rng, prior.concentration)));
+    for slot in 0..count {
+        prior
+            .coefficients
+            .draw_coefficients(&mut blocs.slots[slot].gamma, rng);
+    }
+    for (member, x) in x.iter_mut().enumerate() {
+        blocs.assign(member, draw::categorical(rng, weights.iter().copied()));
+        *x = blocs.own_mean(member) + blocs.sigma * *x;
+    }
+    blocs.forget_shares();
+    (x, blocs)
+}
+
+#[test]
+fn every_move_keeps_the_posterior_under_blocs() {
+    let prior = Prior {
+        max_blocs: 3,
+        concentration: 1.0,
+        coefficients: SpikeSlab {
+            slab_df: 10.0,
+            slab_scale: 0.7,
+            spike_a: 1.0,
+            spike_b: 1.0,
+        },
+        sigma_scale: 0.3,
+        sigma_min: 0.1,
+    };
+    let covariate = Vec::from_iter((0..ROWS).map(|row| (row as f64).sin()));
+    let design = Arc::new(Design::new(&covariate, ROWS));
+    let exact = |rng: &mut Rng| {
+        let model = BlocModel {
+            prior,
+            design: design.clone(),
+            schedule: Schedule::suited_to(ROWS, 0),
+        };
+        let drawn = draw_blocs(&model, rng);
+        simulate(&centred(1), model, drawn, rng)
+    };
+    check(exact, |blocs| {
+        let own = [0, 1].map(|row| &blocs.slots[blocs.label(row)]);
+        let counts = [
+            blocs.alive.len(),
+            own[0].size,
+            own[1].size,
+            usize::from(own[1].gamma[1] == 0.0),
+        ];
+        [
+            bounded(own[1].gamma.iter().chain([&blocs.sigma])),
+            counts.map(|n| n as f64).into(),
+        ]
+        .concat()
     });
 }

@@ -2,35 +2,25 @@
 //!
 //! A "row" is one position in x: a member, or a member in one period.
 
-mod axes;
-mod bloc_gauge;
-mod carried;
-mod chain;
-mod clustered;
 mod context;
-mod flock;
-mod gauge;
-mod gaussian;
 #[cfg(test)]
 mod invariance;
-mod items;
-mod kernels;
-mod laggards;
 mod likelihood;
+mod model;
+mod moves;
 mod params;
-mod paths;
-mod pointwise;
+mod priors;
+#[cfg(any(test, feature = "hooks"))]
 pub mod probe;
-mod profile;
+#[cfg(feature = "hooks")]
+pub mod profile;
 mod start;
+mod state;
 mod votes;
-mod voting_record;
-mod warp;
 
-pub use chain::{IdealChain, Model, PointPrior};
+pub use likelihood::{PointwiseDraws, Predictor};
+pub use model::{Ideal, PARAMETERS};
 pub use params::{ItemModel, LinkKind, MAX_DIMS};
-pub use paths::Paths;
-pub use pointwise::{PointwiseDraws, Predictor};
-pub use profile::profile;
+pub use priors::{ItemPrior, Normal, Paths, PointPrior};
 pub use start::singular_vectors;
 pub use votes::{Cast, Votes};

@@ -1,6 +1,9 @@
 //! The ideal points and item parameters, and the maps that leave every α + β·x unchanged.
 
 use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
+use serde::{Deserialize, Serialize};
+
+use super::priors::ItemPrior;
 
 pub const MAX_DIMS: usize = 10;
 
@@ -11,27 +14,14 @@ pub enum LinkKind {
 }
 
 /// The likelihood and the items' prior.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct ItemModel {
     pub link: LinkKind,
     pub dims: usize,
-    pub alpha_precision: f64,
-    pub beta_precision: f64,
+    pub prior: ItemPrior,
 }
 
-impl ItemModel {
-    /// The prior precision of an item's `k`th parameter.
-    #[inline(always)]
-    pub fn precision(&self, k: usize) -> f64 {
-        if k == 0 {
-            self.alpha_precision
-        } else {
-            self.beta_precision
-        }
-    }
-}
-
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Params {
     pub dims: usize,
     /// (row, dimension).

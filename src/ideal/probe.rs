@@ -2,16 +2,16 @@
 
 use fearless_simd::dispatch;
 
-pub use super::bloc_gauge::log_scale_density;
 use super::context::Context;
-use super::flock::Flock;
-use super::kernels::{Voters, specialise};
 use super::likelihood::Expansions;
+use super::likelihood::kernels::{Voters, specialise};
+use super::moves::items::events::Events;
+#[cfg(feature = "hooks")]
+pub use super::priors::{ScaleTerm, log_scale_density};
 use super::{ItemModel, Votes};
-use crate::chains::Watch;
 use crate::error::Result;
-use crate::math::lanes::level;
-use crate::trace::Phase;
+use crate::math::simd::lanes::level;
+use crate::run::Watch;
 use crate::zigzag::LinearRate;
 
 /// The first item's signed flip rates, each with the bound on its slope over `horizon`.
@@ -27,13 +27,13 @@ pub fn item_rates(
     specialise!(model, L, K => dispatch!(level(), simd => {
         let voters = Voters { simd, dims, signs: slab.signs_of(0), x: &lanes };
         let motion = Vec::from_iter([&[horizon], velocities].concat().iter().map(|&value| value as f32));
-        let mut flock = Flock::<_, K>::empty(simd, dims);
-        flock.launch(0, theta, &motion, motion[0]);
-        flock.measure::<L>(0, voters);
-        flock.bound::<L>(0, voters);
+        let mut events = Events::<_, K>::empty(simd, dims);
+        events.launch(0, theta, model.prior.of(0), &motion, motion[0]);
+        events.measure::<L>(0, voters);
+        events.bound::<L>(0, voters);
         Vec::from_iter((0..=dims).map(|k| LinearRate {
-            intercept: flock.measured_rate(k, model)[0].into(),
-            slope: flock.slope(k, model)[0].into(),
+            intercept: events.measured_rate(k)[0].into(),
+            slope: events.slope(k)[0].into(),
         }))
     }))
 }
@@ -47,13 +47,8 @@ pub fn row_expansions(
     x: &[f64],
     items: &[f64],
 ) -> Result<Vec<Vec<f64>>> {
-    let context = Context {
-        votes,
-        model,
-        phase: Phase::Sampling,
-        watch: &Watch::default(),
-        usual_information: &[],
-    };
+    let watch = Watch::default();
+    let context = Context::plain(votes, model, &watch);
     let size = model.dims + 1;
     let theta = |&item: &u32| &items[item as usize * size..][..size];
     let ordered = Vec::from_iter(votes.order.iter().flat_map(theta).copied());

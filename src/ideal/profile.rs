@@ -1,25 +1,25 @@
 //! Times a chain's sweeps beside their vector kernels, on the same states, for the benchmarks.
 
+use std::any::Any;
 use std::hint::black_box;
 use std::time::Instant;
 
 use fearless_simd::dispatch;
 
-use super::chain::{IdealChain, Model};
 use super::context::Context;
-use super::kernels::{Voters, narrow};
 use super::likelihood::Expansions;
-use super::params::LinkKind;
-use crate::chains::Watch;
+use super::likelihood::kernels::{Voters, narrow};
+use super::moves::ItemFlow;
+use super::{Ideal, LinkKind, Paths};
 use crate::error::{Result, require};
-use crate::math::lanes::level;
 use crate::math::link::Probit;
-use crate::trace::{Chain, Phase};
+use crate::math::simd::lanes::level;
+use crate::run::{Chain, Chains, Phase, Watch};
 
 /// The mean seconds of a sweep and of one pass of each kernel over all votes, and how many times a
 /// sweep takes each item's gradient and bound.
 pub fn profile(
-    model: Model,
+    model: Ideal<Paths>,
     seed: u64,
     [warmup, sweeps]: [usize; 2],
     watch: &Watch,
@@ -28,20 +28,19 @@ pub fn profile(
         model.items.dims == 1 && model.items.link == LinkKind::Probit,
         "only the probit link in one dimension is profiled",
     )?;
-    let mut chain = IdealChain::start(model, seed, 1, watch)?.remove(0);
-    (0..warmup).try_for_each(|sweep| chain.sweep(Phase::Warmup { sweep, of: warmup }, watch))?;
-    let (model, before) = (chain.model.clone(), chain.items.rounds());
-    let context = &Context {
-        votes: &model.votes,
-        model: &model.items,
-        phase: Phase::Sampling,
-        watch,
-        usual_information: &[],
-    };
+    let Chains { model, mut chains } = model.start(seed, 1, watch)?;
+    let chain = &mut chains[0];
+    chain.warm_up(&model, warmup, watch)?;
+    let (context, before) = (
+        &Context::plain(&model.votes, &model.items, watch),
+        rounds(chain),
+    );
     let (mut seconds, mut expansions, mut lanes) = ([0.0; 4], Expansions::default(), Vec::new());
     for _ in 0..sweeps {
-        timed(&mut seconds[0], || chain.sweep(Phase::Sampling, watch))?;
-        let params = &chain.params;
+        timed(&mut seconds[0], || {
+            chain.sweep(&model, Phase::Sampling, watch)
+        })?;
+        let params = chain.state.position.params();
         lanes.clear();
         model
             .votes
@@ -66,7 +65,7 @@ pub fn profile(
         })?;
     }
     let [sweep, gradient, bound, likelihood] = seconds.map(|total| total / sweeps as f64);
-    let rounds = (chain.items.rounds() - before) as f64 / (sweeps * model.votes.items()) as f64;
+    let rounds = (rounds(chain) - before) as f64 / (sweeps * model.votes.items()) as f64;
     Ok([
         ("sweep", sweep),
         ("gradient", gradient),
@@ -74,6 +73,14 @@ pub fn profile(
         ("likelihood", likelihood),
         ("rounds", rounds),
     ])
+}
+
+fn rounds(chain: &Chain<Ideal<Paths>>) -> u64 {
+    let flows = chain
+        .moves
+        .iter()
+        .filter_map(|step| (&**step as &dyn Any).downcast_ref());
+    flows.map(ItemFlow::rounds).sum()
 }
 
 fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {

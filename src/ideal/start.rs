@@ -6,10 +6,11 @@
 use nalgebra::DMatrix;
 
 use super::votes::{Slab, Votes};
-use crate::chains::{Watch, streams};
 use crate::error::Result;
 use crate::math::draw;
-use crate::math::lanes::Chunk;
+use crate::math::rng::streams;
+use crate::math::simd::lanes::Chunk;
+use crate::run::Watch;
 
 /// Rounds on the first roster, and again on everything at the end.
 const ROUNDS: usize = 8;

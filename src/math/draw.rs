@@ -1,9 +1,9 @@
-//! Scalar random variates, and the slice sampler.
+//! Scalar random variates.
 
 use rand::RngExt;
 use rand_distr::{Exp1, Gamma, StandardNormal};
 
-use crate::chains::Rng;
+use crate::math::rng::Rng;
 
 #[inline(always)]
 pub fn uniform(rng: &mut Rng) -> f64 {
@@ -63,59 +63,4 @@ pub fn categorical(rng: &mut Rng, weights: impl Iterator<Item = f64> + Clone) ->
         sum < point
     };
     weights.filter(passed).count()
-}
-
-/// One step of Neal's slice sampler from 0, stepping out by `width`.
-pub fn slice(rng: &mut Rng, width: f64, log_density: impl Fn(f64) -> f64) -> f64 {
-    const STEPS: usize = 32;
-    let level = log_density(0.0) - exponential(rng);
-    let inside = |point| log_density(point) >= level;
-    let mut low = -width * uniform(rng);
-    let mut high = low + width;
-    let leftward = index(rng, STEPS);
-    for (end, step, steps) in [
-        (&mut low, -width, leftward),
-        (&mut high, width, STEPS - 1 - leftward),
-    ] {
-        for _ in 0..steps {
-            if !inside(*end) {
-                break;
-            }
-            *end += step;
-        }
-    }
-    // The interval closes on 0, where the chain already is.
-    while high - low > 1e-14 * width {
-        let point = low + (high - low) * uniform(rng);
-        if inside(point) {
-            return point;
-        }
-        *(if point < 0.0 { &mut low } else { &mut high }) = point;
-    }
-    0.0
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::chains::streams;
-
-    #[test]
-    fn a_slice_step_preserves_an_exponential_law() {
-        let rng = &mut streams(1, 1)[0];
-        let count = 100_000;
-        let mut sum = 0.0;
-        for _ in 0..count {
-            let start = exponential(rng);
-            let density = |step: f64| {
-                if start + step > 0.0 {
-                    -step
-                } else {
-                    f64::NEG_INFINITY
-                }
-            };
-            sum += start + slice(rng, 0.1, density);
-        }
-        assert!((sum / f64::from(count) - 1.0).abs() < 4.0 / f64::from(count).sqrt());
-    }
 }

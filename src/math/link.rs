@@ -7,8 +7,8 @@ use std::f32::consts::LOG2_E;
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Lanes, exp2, horner, ln};
-use super::pack::{Pack, pack};
+use crate::math::simd::lanes::{Lanes, exp2, horner, ln};
+use crate::math::simd::pack::{Pack, pack};
 
 pub trait Link: Copy + Send + Sync + 'static {
     /// m(t), the derivative of log F.
@@ -197,8 +197,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::math::lanes::{levels, splat, testing::seeded};
     use crate::math::normal;
+    use crate::math::simd::lanes::{levels, splat};
+    use crate::math::testing::seeded;
 
     fn probit(t: f64) -> [f64; 3] {
         let (slope, curvature) = normal::slope_and_curvature(t);

@@ -1,13 +1,24 @@
-//! Vector kernels, special functions and small linear algebra. Knows no model.
+//! Vector kernels, special functions, random variates and small linear algebra. Knows no model.
 
-pub mod banded;
-pub mod dense;
 pub mod draw;
-pub mod lanes;
+pub mod linalg;
 pub mod link;
-pub mod newton;
 pub mod normal;
-pub mod pack;
-pub mod random;
-pub mod triangle;
+pub mod rng;
+pub mod simd;
 pub mod truncated;
+
+#[cfg(test)]
+pub(crate) mod testing {
+    use proptest::test_runner::{Config, RngSeed};
+
+    /// Property tests are seeded, so that a failure can be repeated.
+    pub fn seeded(cases: u32) -> Config {
+        Config {
+            cases,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        }
+    }
+}

@@ -5,10 +5,10 @@ use std::f32::consts::LOG2_E;
 use fearless_simd::{i32x16, prelude::*};
 
 use super::draw;
-use super::lanes::{Lanes, exp2, horner, ln, splat};
 use super::link::scaled_tail;
-use super::random::LaneRng;
-use crate::chains::Rng;
+use crate::math::rng::Rng;
+use crate::math::simd::lanes::{Lanes, exp2, horner, ln, splat};
+use crate::math::simd::random::LaneRng;
 
 /// Below this a lane is drawn by `noise`, since its probabilities near the limits of `f32`.
 const FAR: f32 = -6.0;
@@ -111,9 +111,10 @@ mod tests {
     use rand::SeedableRng;
 
     use super::*;
-    use crate::chains::Rng;
-    use crate::math::lanes::{levels, testing::seeded};
     use crate::math::normal::{log_cdf, slope_and_curvature};
+    use crate::math::rng::Rng;
+    use crate::math::simd::lanes::levels;
+    use crate::math::testing::seeded;
 
     const MEANS: [f32; 13] = [
         1e6, 40.0, 5.0, 1.0, 0.0, -0.3, -2.0, -5.9, -6.1, -8.0, -40.0, -200.0, -1000.0,

@@ -4,11 +4,11 @@
 
 use nalgebra::DVector;
 
-use super::model::{Model, OUT_OF_RANGE, predictors, squared_lengths};
-use crate::chains::Watch;
+use super::model::{Data, OUT_OF_RANGE, predictors, squared_lengths};
 use crate::error::{Result, require};
+use crate::math::linalg::triangle::Triangle;
 use crate::math::normal::{log_cdf, slope_and_curvature};
-use crate::math::triangle::Triangle;
+use crate::run::Watch;
 
 const MAX_NEWTON_STEPS: usize = 200;
 const MAX_DOUBTFUL_STEPS: usize = 40;
@@ -47,7 +47,7 @@ pub struct Normal {
 impl Normal {
     /// The prior times the sites: a weighted least-squares problem. If that is singular, the mean
     /// is not finite.
-    fn from_sites(model: &Model, sites: &[Site], watch: &Watch) -> Result<Self> {
+    fn from_sites(model: &Data, sites: &[Site], watch: &Watch) -> Result<Self> {
         let p = model.columns;
         let mut prior = model.prior_root.clone().insert_column(p, 0.0);
         prior.set_column(p, &(&model.prior_root * &model.prior_mean));
@@ -79,7 +79,7 @@ impl Normal {
     /// Calls `visit` with each row's index and the mean and variance of its t.
     fn for_marginals(
         &self,
-        model: &Model,
+        model: &Data,
         watch: &Watch,
         mut visit: impl FnMut(usize, f64, f64),
     ) -> Result<()> {
@@ -127,7 +127,7 @@ pub struct Mode {
 impl Mode {
     /// Where outcomes are separated the steps shrink long before they end, while the sds keep
     /// growing. If the mode is known to exist, they are followed until the sds settle too.
-    pub fn find(model: &Model, exists: bool, watch: &Watch) -> Result<Self> {
+    pub fn find(model: &Data, exists: bool, watch: &Watch) -> Result<Self> {
         let mut beta = DVector::zeros(model.columns);
         let mut sites = vec![Site::default(); model.y.len()];
         let mut height = expand(model, &beta, &mut sites, watch)?;
@@ -178,7 +178,7 @@ impl Mode {
     /// Otherwise some direction that the prior leaves flat has a_i = row_i · d ≥ 0 for all i.
     /// Scale it to Σ w_i a_i² = 1, so that a_i ≤ sd(t_i). Wherever w is not 0 in `f64`, w ≤ 40 m,
     /// so the decrement is at least Σ m_i a_i ≥ 1/(40 max sd(t_i)).
-    pub fn proves_existence(&self, model: &Model, watch: &Watch) -> Result<bool> {
+    pub fn proves_existence(&self, model: &Data, watch: &Watch) -> Result<bool> {
         let mut proved = self.decrement < CONVERGED && self.laplace.collinearity(watch)? < 1e8;
         if proved {
             self.laplace.for_marginals(model, watch, |_, _, variance| {
@@ -190,7 +190,7 @@ impl Mode {
 
     /// Moves from Laplace's approximation to one that matches the posterior's mean and covariance,
     /// which differ greatly from it where the posterior is skewed.
-    pub fn refine(&self, model: &Model, watch: &Watch) -> Result<Normal> {
+    pub fn refine(&self, model: &Data, watch: &Watch) -> Result<Normal> {
         // Rounding can keep the steps above `CONVERGED`, but not this far.
         require(self.settled && self.decrement < 0.5, OUT_OF_RANGE)?;
         let (mut normal, mut sites) = (self.laplace.clone(), self.sites.clone());
@@ -230,7 +230,7 @@ impl Mode {
 }
 
 /// Expands every row's log Φ about `beta`, and returns the log posterior there, less a constant.
-fn expand(model: &Model, beta: &DVector<f64>, sites: &mut [Site], watch: &Watch) -> Result<f64> {
+fn expand(model: &Data, beta: &DVector<f64>, sites: &mut [Site], watch: &Watch) -> Result<f64> {
     let mut height = -0.5 * (&model.prior_root * (beta - &model.prior_mean)).norm_squared();
     model.for_blocks(watch, |range, block| {
         for (site, t) in sites[range].iter_mut().zip(predictors(block, beta)) {

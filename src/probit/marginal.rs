@@ -1,14 +1,20 @@
 //! The log marginal likelihood, by bridge sampling (Meng and Wong 1996) and by Chib (1995).
 
+use serde::{Deserialize, Serialize};
+
+use super::chain::{Probit, State};
 use super::target::Target;
-use crate::chains::Watch;
 use crate::error::Result;
 use crate::math::normal::LN_SQRT_2PI;
+use crate::run::Watch;
+use crate::run::{Chain, Chains, Model, Phase, each};
 
 const MAX_STEPS: usize = 200;
+/// The estimates rest on at least this many draws in all, however few are kept.
+const MIN_DRAWS: usize = 2000;
 
 /// What one chain records for the two estimates.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Evidence {
     /// log(target/proposal) at each draw.
     pub draws: Vec<f64>,
@@ -26,7 +32,19 @@ pub struct Marginal {
 }
 
 impl Marginal {
-    pub(super) fn new(target: &Target, mut chains: Vec<Evidence>, watch: &Watch) -> Result<Self> {
+    /// There is none unless the prior is proper. The chains are not disturbed.
+    pub fn of(run: &Chains<Probit>, watch: &Watch) -> Result<Option<Self>> {
+        let (model, least) = (&run.model, MIN_DRAWS.div_ceil(run.chains.len()));
+        if !model.target.prior.root.is_square() {
+            return Ok(None);
+        }
+        let evidence = each(&run.chains, watch, |chain| {
+            gather(model, chain, least, watch)
+        })?;
+        Self::new(&model.target, evidence, watch).map(Some)
+    }
+
+    fn new(target: &Target, mut chains: Vec<Evidence>, watch: &Watch) -> Result<Self> {
         let (bridge, standard_error) = bridge(&mut chains, watch)?;
         Ok(Self {
             bridge: target.log_constant + bridge,
@@ -34,6 +52,31 @@ impl Marginal {
             chib: target.log_constant + chib(target, &chains),
         })
     }
+}
+
+/// A chain's evidence, made up to `least` draws by running a copy on. Plain Gibbs makes no
+/// proposals to bridge with, so an accelerated chain takes over from it.
+fn gather(model: &Probit, chain: &Chain<Probit>, least: usize, watch: &Watch) -> Result<Evidence> {
+    let own = &chain.state.evidence;
+    if own.draws.len() >= least {
+        return Ok(own.clone());
+    }
+    let accelerated = &Probit {
+        target: model.target.clone(),
+        accelerate: true,
+    };
+    let mut copy = match model.accelerate {
+        true => chain.duplicate(model)?,
+        false => {
+            let state = State::new(accelerated, chain.state.theta().clone());
+            let mut copy = Chain::new(state, accelerated.moves(), chain.rng.clone());
+            copy.warm_up(accelerated, super::SHORT_WARMUP, watch)?;
+            copy.state.evidence.distances.clone_from(&own.distances);
+            copy
+        }
+    };
+    (own.draws.len()..least).try_for_each(|_| copy.sweep(accelerated, Phase::Sampling, watch))?;
+    Ok(copy.state.evidence)
 }
 
 /// The density at the mode, over the mean of its conditional density given each z.

@@ -1,100 +1,86 @@
 //! Bayesian probit regression: P(y = 1) = Φ(x'β), under a normal or partly flat prior.
 //!
 //! `approximation` finds a normal approximation to the posterior, and `target` rewrites the
-//! posterior in coordinates in which that is N(0, I). `chain` combines three exact moves there:
-//! `gibbs`, `independence` and `hamiltonian`. The proofs are in `docs/probit.md`.
+//! posterior in coordinates in which that is N(0, I). `chain` combines the three `moves` there.
+//! The proofs are in `docs/probit.md`.
 
 mod approximation;
 mod chain;
-mod gibbs;
-mod hamiltonian;
-mod independence;
+#[cfg(test)]
+mod invariance;
 mod marginal;
 mod model;
+mod moves;
 mod pilot;
 mod rows;
 mod target;
 
-use crate::chains::{Rng, Watch, each, streams, substream};
-use crate::error::{Result, require};
-use approximation::Mode;
+pub use chain::{PARAMETERS, Probit};
 pub use marginal::Marginal;
-pub use model::Model;
+pub use model::Data;
 
+use crate::error::Result;
+use crate::math::rng::{shared_stream, substream};
+use crate::run::{Chains, Watch};
+use approximation::Mode;
 use target::Target;
 
 const PILOT_ROUNDS: usize = 3;
 
-#[derive(Debug, Clone, Copy)]
-pub struct Settings {
-    pub chains: usize,
-    pub draws: usize,
-    pub warmup: usize,
-    pub seed: u64,
-    /// False for the plain Gibbs sampler.
-    pub accelerate: bool,
-    /// True once the caller has proved that the posterior exists.
-    pub exists: bool,
-}
+/// The warm-up of a pilot run, and of the marginal likelihood's own run after plain Gibbs.
+const SHORT_WARMUP: usize = 256;
 
-pub enum Outcome {
-    Sampled {
-        /// Laid out as (chain, draw, coefficient).
-        beta: Vec<f64>,
-        /// There when the prior is proper.
-        marginal: Option<Marginal>,
-    },
+pub enum Prepared {
+    Ready(Box<Probit>),
     /// The posterior may not exist, and the search for its mode ended here. The caller settles the
     /// question, and calls again with `exists`.
     InDoubt(Vec<f64>),
 }
 
-pub fn sample(model: &Model, settings: Settings, watch: &Watch) -> Result<Outcome> {
-    model.validate()?;
-    require(
-        settings.chains * settings.draws > 0,
-        "no draws were asked for",
-    )?;
-    let exists = settings.exists || model.is_proper();
-    let mode = Mode::find(model, exists, watch)?;
-    if !(exists || mode.proves_existence(model, watch)?) {
-        return Ok(Outcome::InDoubt(mode.beta.as_slice().into()));
-    }
-    let mut rngs = streams(settings.seed, settings.chains);
-    let target = whiten(model, &mode, substream(&mut rngs[0]), watch)?;
-    let length = settings.draws * model.columns;
-    let mut beta = vec![0.0; settings.chains * length];
-    let jobs = rngs.into_iter().zip(beta.chunks_mut(length));
-    let evidence = each(jobs, watch, |(rng, kept)| {
-        chain::run(&target, settings, rng, kept, watch)
-    })?;
-    require(beta.iter().all(|b| b.is_finite()), model::OUT_OF_RANGE)?;
-    let marginal = model
-        .is_proper()
-        .then(|| Marginal::new(&target, evidence, watch));
-    Ok(Outcome::Sampled {
-        beta,
-        marginal: marginal.transpose()?,
-    })
-}
-
-/// The posterior in the best coordinates that can be found.
-fn whiten(model: &Model, mode: &Mode, mut rng: Rng, watch: &Watch) -> Result<Target> {
-    let mut normal = mode.refine(model, watch)?;
-    let mut rounds = if model.columns <= pilot::MAX_COLUMNS {
-        PILOT_ROUNDS
-    } else {
-        0
-    };
-    loop {
-        let target = Target::new(model, &normal, &mode.beta, watch)?;
-        if rounds > 0
-            && let Some(thetas) = chain::pilot(&target, substream(&mut rng), watch)?
-            && let Some(wider) = pilot::widen(&normal, thetas, watch)?
-        {
-            (normal, rounds) = (wider, rounds - 1);
-        } else {
-            return Ok(target);
+impl Probit {
+    /// The posterior in the best coordinates that can be found. They depend on the seed alone, so
+    /// saved chains can go on in them. `exists` says that the caller has proved that it exists.
+    pub fn prepare(
+        data: &Data,
+        accelerate: bool,
+        exists: bool,
+        seed: u64,
+        watch: &Watch,
+    ) -> Result<Prepared> {
+        data.validate()?;
+        let exists = exists || data.is_proper();
+        let mode = Mode::find(data, exists, watch)?;
+        if !(exists || mode.proves_existence(data, watch)?) {
+            return Ok(Prepared::InDoubt(mode.beta.as_slice().into()));
         }
+        let (mut normal, mut rng) = (mode.refine(data, watch)?, shared_stream(seed));
+        let mut rounds = if data.columns <= pilot::MAX_COLUMNS {
+            PILOT_ROUNDS
+        } else {
+            0
+        };
+        loop {
+            let model = Self {
+                target: Target::new(data, &normal, &mode.beta, watch)?,
+                accelerate: true,
+            };
+            if rounds > 0
+                && let Some(thetas) = pilot::run(&model, substream(&mut rng), watch)?
+                && let Some(wider) = pilot::widen(&normal, thetas, watch)?
+            {
+                (normal, rounds) = (wider, rounds - 1);
+            } else {
+                return Ok(Prepared::Ready(Box::new(Self {
+                    accelerate,
+                    ..model
+                })));
+            }
+        }
+    }
+
+    pub fn start(self, seed: u64, chains: usize, watch: &Watch) -> Result<Chains<Self>> {
+        Chains::start(self, seed, chains, watch, |model, _, rng| {
+            Ok(model.chain(rng))
+        })
     }
 }

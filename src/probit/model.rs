@@ -2,15 +2,15 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::chains::Watch;
 use crate::error::{Result, require};
-use crate::math::triangle::{Column, ROWS};
+use crate::math::linalg::triangle::{Column, ROWS};
+use crate::run::Watch;
 
 pub const OUT_OF_RANGE: &str = "the posterior is beyond double precision: the prior is far too wide \
     for columns that are collinear or that separate the outcomes, or its mean is far from the data; \
     rescale the columns or change the prior";
 
-pub struct Model<'a> {
+pub struct Data<'a> {
     pub y: &'a [bool],
     /// The design matrix, borrowed in whichever order the caller has it.
     pub x: &'a [f64],
@@ -23,7 +23,7 @@ pub struct Model<'a> {
     pub prior_log_determinant: f64,
 }
 
-impl Model<'_> {
+impl Data<'_> {
     pub fn validate(&self) -> Result<()> {
         let p = self.columns;
         let agree = self.x.len() == self.y.len() * p

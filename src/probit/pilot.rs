@@ -6,12 +6,35 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::approximation::Normal;
-use crate::chains::Watch;
+use super::{Probit, SHORT_WARMUP};
 use crate::error::Result;
-use crate::math::triangle::Triangle;
+use crate::math::linalg::triangle::Triangle;
+use crate::math::rng::Rng;
+use crate::run::Phase;
+use crate::run::Watch;
 
 /// Past this many coefficients a short run says too little about their covariance.
 pub const MAX_COLUMNS: usize = 200;
+
+const DRAWS: usize = 1000;
+
+/// Draws of θ, one to a column, unless the first half of a short warm-up finds the posterior nearly
+/// normal.
+pub fn run(model: &Probit, rng: Rng, watch: &Watch) -> Result<Option<DMatrix<f64>>> {
+    let mut chain = model.chain(rng);
+    for phase in Phase::warmup(SHORT_WARMUP) {
+        chain.sweep(model, phase, watch)?;
+        if phase.starts_second_half() && !chain.state.cycle.is_skewed {
+            return Ok(None);
+        }
+    }
+    let mut thetas = DMatrix::zeros(model.target.dimension(), DRAWS);
+    for mut theta in thetas.column_iter_mut() {
+        chain.sweep(model, Phase::Sampling, watch)?;
+        theta.copy_from(chain.state.theta());
+    }
+    Ok(Some(thetas))
+}
 
 /// `normal` with the mean and variance of `thetas`, one draw to a column, along each direction in
 /// which the variance is larger than chance explains. `None` if there is no such direction.

@@ -1,19 +1,23 @@
 //! The posterior of θ = R(β − m), where N(m, (R'R)⁻¹) approximates that of β.
 
+use std::sync::Arc;
+
 use nalgebra::{DMatrix, DVector};
 
 use super::approximation::Normal;
-use super::model::{Model, predictors, squared_lengths};
+use super::model::{Data, predictors, squared_lengths};
 use super::rows::Rows;
-use crate::chains::{Rng, Watch};
 use crate::error::Result;
-use crate::math::dense::{times, transposed_times};
 use crate::math::draw;
+use crate::math::linalg::dense::{add_product, times, transposed_times};
+use crate::math::linalg::triangle::Triangle;
 use crate::math::normal::{LN_SQRT_2PI, log_cdf};
-use crate::math::triangle::Triangle;
+use crate::math::rng::Rng;
+use crate::run::Watch;
 
+#[derive(Clone)]
 pub struct Target {
-    pub rows: Rows,
+    pub rows: Arc<Rows>,
     pub prior: Prior,
     /// M, with MM' the covariance of θ given the latent variables.
     pub conditional: DMatrix<f64>,
@@ -30,6 +34,7 @@ pub struct Target {
 }
 
 /// C(β − β0) = Bθ + `offset` is standard normal.
+#[derive(Clone)]
 pub struct Prior {
     /// B.
     pub root: DMatrix<f64>,
@@ -57,7 +62,7 @@ pub struct Point {
 }
 
 impl Target {
-    pub fn new(model: &Model, normal: &Normal, mode: &DVector<f64>, watch: &Watch) -> Result<Self> {
+    pub fn new(model: &Data, normal: &Normal, mode: &DVector<f64>, watch: &Watch) -> Result<Self> {
         let p = model.columns;
         let root = normal.root.quotient(&model.prior_root, watch)?;
         let offset = &model.prior_root * (&normal.mean - &model.prior_mean);
@@ -82,7 +87,7 @@ impl Target {
             - 0.5 * offset.norm_squared()
             - p as f64 * LN_SQRT_2PI;
         Ok(Self {
-            rows,
+            rows: Arc::new(rows),
             prior: Prior {
                 tilt: root.tr_mul(&offset),
                 mean: &model.prior_root * &model.prior_mean,
@@ -126,18 +131,10 @@ impl Target {
         Ok(values)
     }
 
-    /// Turns each θ in `draws` into its β.
-    pub fn restore(&self, draws: &mut [f64], watch: &Watch) -> Result<()> {
-        let p = self.dimension();
-        for block in draws.chunks_mut(128 * p) {
-            watch.check()?;
-            let shifts = &self.inverse_root * DMatrix::from_column_slice(p, block.len() / p, block);
-            let centres = self.centre.iter().cycle();
-            for ((beta, shift), centre) in block.iter_mut().zip(shifts.as_slice()).zip(centres) {
-                *beta = centre + shift;
-            }
-        }
-        Ok(())
+    /// Writes the β of `theta`.
+    pub fn restore(&self, theta: &DVector<f64>, beta: &mut [f64]) {
+        beta.copy_from_slice(self.centre.as_slice());
+        add_product(beta, &self.inverse_root, theta);
     }
 }
 

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::Vector;
 use super::run::run;
-use crate::diagnostics;
+use crate::mcmc::diagnostics;
 
 /// R-hat and bulk ESS for each column of a C-ordered (chain, draw, column) array.
 #[pyfunction]

@@ -1,18 +1,20 @@
 //! The bindings: arrays in, arrays out, and errors mapped once.
 
 mod diagnostics;
+#[cfg(feature = "hooks")]
+mod hooks;
 mod model;
-mod pieces;
 mod prediction;
 mod probit;
 mod run;
 mod sampler;
+mod schema;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::error::Error;
-use crate::math::lanes;
+use crate::math::simd::lanes;
 
 type Vector<'py> = Bound<'py, numpy::PyArray1<f64>>;
 
@@ -32,12 +34,15 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add("SIMD", lanes::level_name()?)?;
     module.add_function(wrap_pyfunction!(diagnostics::diagnose, module)?)?;
-    module.add_function(wrap_pyfunction!(probit::probit, module)?)?;
+    module.add("SCHEMA", schema::declarations(module.py())?)?;
+    module.add_class::<schema::Parameter>()?;
     module.add_class::<sampler::Sampler>()?;
-    module.add_class::<pieces::Pieces>()?;
+    #[cfg(feature = "hooks")]
+    module.add_class::<hooks::Pieces>()?;
     module.add_function(wrap_pyfunction!(prediction::pointwise, module)?)?;
     module.add_function(wrap_pyfunction!(prediction::tallies, module)?)?;
     module.add_function(wrap_pyfunction!(sampler::singular_vectors, module)?)?;
-    module.add_function(wrap_pyfunction!(sampler::profile, module)?)?;
+    #[cfg(feature = "hooks")]
+    module.add_function(wrap_pyfunction!(hooks::profile, module)?)?;
     Ok(())
 }

@@ -5,9 +5,13 @@ use std::sync::Arc;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use crate::blocs::{self, Clocks, Design, Schedule};
+use crate::blocs::moves::{Clocks, Schedule};
+use crate::blocs::{self, BlocModel, Design};
 use crate::error::{Error, Result, require};
-use crate::ideal::{Cast, ItemModel, LinkKind, MAX_DIMS, Paths, PointPrior};
+use crate::ideal::{
+    Cast, Ideal, ItemModel, ItemPrior, LinkKind, MAX_DIMS, Normal, Paths, PointPrior, Votes,
+};
+use crate::zigzag::SpikeSlab;
 
 #[derive(FromPyObject)]
 pub struct VotesSpec<'py> {
@@ -45,13 +49,12 @@ pub struct ItemSpec {
 }
 
 impl ItemSpec {
-    pub fn build(&self) -> Result<ItemModel> {
+    pub fn build(&self, items: usize) -> Result<ItemModel> {
         require((1..=MAX_DIMS).contains(&self.dims), "dims is out of range")?;
         Ok(ItemModel {
             link: link_kind(&self.link)?,
             dims: self.dims,
-            alpha_precision: self.alpha_sd.powi(-2),
-            beta_precision: self.beta_sd.powi(-2),
+            prior: ItemPrior::centred(items, self.dims, [self.alpha_sd, self.beta_sd]),
         })
     }
 }
@@ -73,10 +76,12 @@ impl PriorSpec {
         blocs::Prior {
             max_blocs: self.max_blocs,
             concentration: self.concentration,
-            slab_df: self.slab_df,
-            slab_scale: self.slab_scale,
-            spike_a: self.spike_a,
-            spike_b: self.spike_b,
+            coefficients: SpikeSlab {
+                slab_df: self.slab_df,
+                slab_scale: self.slab_scale,
+                spike_a: self.spike_a,
+                spike_b: self.spike_b,
+            },
             sigma_scale: self.sigma_scale,
             sigma_min: self.sigma_min,
         }
@@ -100,11 +105,7 @@ pub struct BlocSpec<'py> {
 }
 
 impl BlocSpec<'_> {
-    pub fn build(
-        &self,
-        members: usize,
-        votes: usize,
-    ) -> PyResult<(blocs::Prior, Arc<Design>, Schedule)> {
+    pub fn build(&self, members: usize, votes: usize) -> PyResult<BlocModel> {
         let fits = members > 0 && self.covariates.as_array().nrows() == members;
         require(fits, "the covariates need a row for each member")?;
         let schedule = self
@@ -120,7 +121,17 @@ impl BlocSpec<'_> {
                 reshapes: spec.reshapes,
             });
         let design = Design::new(self.covariates.as_slice()?, members);
-        Ok((self.prior.build(), Arc::new(design), schedule))
+        Ok(BlocModel {
+            prior: self.prior.build(),
+            design: Arc::new(design),
+            schedule,
+        })
+    }
+
+    /// As the prior on ideal points.
+    pub fn build_for(&self, votes: &VotesSpec<'_>, items: &ItemSpec) -> PyResult<BlocModel> {
+        require(items.dims == 1, "blocs have one dimension")?;
+        self.build(votes.n_rows, votes.cast()?.yea.len())
     }
 }
 
@@ -139,35 +150,49 @@ pub enum PointSpec<'py> {
     Blocs(BlocSpec<'py>),
 }
 
-impl PointSpec<'_> {
-    pub fn build(&self, votes: &VotesSpec<'_>, dims: usize) -> PyResult<PointPrior> {
-        match self {
-            Self::Blocs(spec) => {
-                require(dims == 1, "blocs have one dimension")?;
-                let (prior, design, schedule) =
-                    spec.build(votes.n_rows, votes.cast()?.yea.len())?;
-                Ok(PointPrior::Blocs(prior, design, schedule))
-            }
-            Self::Paths(spec) => {
-                let indices = |array: &PyReadonlyArray1<'_, i32>| {
-                    Vec::from_iter(array.as_array().iter().map(|&i| i as usize))
-                };
-                let (member, item_period) = (indices(&spec.member), indices(&spec.item_period));
-                let fits = member.len() == votes.n_rows && item_period.len() == votes.n_items;
-                require(fits, "the paths do not match the votes")?;
-                let (mean, precision) = (
-                    spec.mean.as_slice()?.to_vec(),
-                    spec.precision.as_slice()?.to_vec(),
-                );
-                let paths = Paths::new(
-                    &member,
-                    mean,
-                    precision,
-                    indices(&spec.row_period),
-                    item_period,
-                )?;
-                Ok(PointPrior::Gaussian(Arc::new(paths)))
-            }
+impl PathSpec<'_> {
+    pub fn build(&self, votes: &VotesSpec<'_>, items: &ItemSpec) -> PyResult<Paths> {
+        let indices = |array: &PyReadonlyArray1<'_, i32>| {
+            Vec::from_iter(array.as_array().iter().map(|&i| i as usize))
+        };
+        let (member, item_period) = (indices(&self.member), indices(&self.item_period));
+        let (mut means, precision) = (self.mean.as_slice()?.iter(), self.precision.as_slice()?);
+        let fits = [member.len(), precision.len()] == [votes.n_rows; 2]
+            && item_period.len() == votes.n_items;
+        require(fits, "the paths do not match the votes")?;
+        let mut steps = Vec::new();
+        for (row, &precision) in precision.iter().enumerate() {
+            let is_first = row == 0 || member[row] != member[row - 1];
+            let mean = if is_first {
+                means.next().copied()
+            } else {
+                Some(0.0)
+            };
+            let mean = mean.ok_or(Error::Input("each path needs one mean".into()))?;
+            steps.extend(std::iter::repeat_n(Normal { mean, precision }, items.dims));
         }
+        Ok(Paths::new(
+            &member,
+            steps,
+            indices(&self.row_period),
+            item_period,
+        )?)
     }
+}
+
+/// Checks the model now, and leaves the slow work of storing its votes for a worker thread.
+pub fn ideal_model<'a, P: PointPrior>(
+    votes: &'a VotesSpec<'_>,
+    items: &ItemSpec,
+    points: P,
+) -> PyResult<impl FnOnce() -> Result<Ideal<P>> + Send + use<'a, P>> {
+    let (cast, rows, count) = (votes.cast()?, votes.n_rows, votes.n_items);
+    let items = items.build(count)?;
+    Ok(move || {
+        Ok(Ideal {
+            votes: Votes::new(cast, rows, count)?,
+            items,
+            points,
+        })
+    })
 }

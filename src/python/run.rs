@@ -2,8 +2,8 @@
 
 use pyo3::prelude::*;
 
-use crate::chains::{Watch, supervise};
 use crate::error::Result;
+use crate::run::{Watch, supervise};
 
 /// `progress`, if given, is called with the number of steps done since its last call.
 pub fn run<T: Send>(

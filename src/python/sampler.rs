@@ -1,44 +1,69 @@
-//! The chains of an ideal-point or bloc sampler, which Python advances in rounds.
+//! The chains of any model, which Python advances in rounds.
 
-use std::sync::Arc;
+use std::any::Any;
 
-use numpy::{Element, IntoPyArray, PyArray3, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyBytes, PyDict, PyTuple};
 
 use super::Vector;
-use super::model::{BlocSpec, ItemSpec, PointSpec, VotesSpec};
+use super::model::{BlocSpec, ItemSpec, PointSpec, VotesSpec, ideal_model};
 use super::run::run;
-use crate::blocs::{Blocs, Regression};
-use crate::chains::streams;
+use super::schema::{Array, Parameter};
+use crate::blocs::Regression;
 use crate::error::Result;
-use crate::ideal::{self, IdealChain, Model, Votes};
-use crate::trace::{self, Chain, Draw};
+use crate::ideal::{self, Ideal, Votes};
+use crate::probit::{Marginal, Prepared, Probit};
+use crate::run::schema::Trace;
+use crate::run::{self, Chains, Model, Watch};
 
 #[pyclass(module = "bayesideal_rs._core")]
 pub struct Sampler {
-    chains: Vec<Box<dyn Chain>>,
+    chains: Box<dyn run::Sampler>,
     threads: usize,
 }
 
-impl Sampler {
-    fn new(chains: impl IntoIterator<Item = impl Chain + 'static>, threads: usize) -> Self {
-        let chains = Vec::from_iter(
-            chains
-                .into_iter()
-                .map(|chain| Box::new(chain) as Box<dyn Chain>),
-        );
-        let useful: usize = chains.iter().map(|chain| chain.useful_threads()).sum();
-        Self {
+/// How chains begin: from a saved state, or else from the seed.
+#[derive(Clone, Copy)]
+struct Launch<'a> {
+    seed: u64,
+    chains: usize,
+    threads: usize,
+    state: Option<&'a [u8]>,
+}
+
+impl Launch<'_> {
+    fn begin<M: Model>(
+        self,
+        model: M,
+        watch: &Watch,
+        start: fn(M, u64, usize, &Watch) -> Result<Chains<M>>,
+    ) -> Result<Sampler> {
+        let chains: Box<dyn run::Sampler> = Box::new(match self.state {
+            Some(state) => Chains::restore(model, state)?,
+            None => start(model, self.seed, self.chains, watch)?,
+        });
+        Ok(Sampler {
+            threads: self.threads.min(chains.useful_threads()),
             chains,
-            threads: threads.min(useful),
-        }
+        })
+    }
+
+    fn run<T: Send>(
+        self,
+        py: Python<'_>,
+        work: impl FnOnce(&Watch) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        run(py, self.threads.min(self.chains), None, work)
     }
 }
 
 #[pymethods]
+#[expect(clippy::too_many_arguments, reason = "Python passes them by keyword")]
 impl Sampler {
     #[staticmethod]
+    #[pyo3(signature = (votes, items, points, seed, chains, threads, state=None))]
     fn ideal(
         py: Python<'_>,
         votes: VotesSpec<'_>,
@@ -47,35 +72,101 @@ impl Sampler {
         seed: u64,
         chains: usize,
         threads: usize,
+        state: Option<&[u8]>,
     ) -> PyResult<Self> {
-        let model = model(&votes, &items, &points)?;
-        let chains = run(py, threads.min(chains), None, |watch| {
-            IdealChain::start(model()?, seed, chains, watch)
-        })?;
-        Ok(Self::new(chains, threads))
+        let launch = Launch {
+            seed,
+            chains,
+            threads,
+            state,
+        };
+        match points {
+            PointSpec::Paths(spec) => {
+                let model = ideal_model(&votes, &items, spec.build(&votes, &items)?)?;
+                launch.run(py, |watch| launch.begin(model()?, watch, Ideal::start))
+            }
+            PointSpec::Blocs(spec) => {
+                let model = ideal_model(&votes, &items, spec.build_for(&votes, &items)?)?;
+                launch.run(py, |watch| launch.begin(model()?, watch, Ideal::start))
+            }
+        }
     }
 
     #[staticmethod]
+    #[pyo3(signature = (response, blocs, seed, chains, threads, state=None))]
     fn bloc_regression(
+        py: Python<'_>,
         response: PyReadonlyArray1<'_, f64>,
         blocs: BlocSpec<'_>,
         seed: u64,
         chains: usize,
         threads: usize,
+        state: Option<&[u8]>,
     ) -> PyResult<Self> {
-        let response: Arc<[f64]> = response.as_slice()?.into();
-        let (prior, design, schedule) = blocs.build(response.len(), 0)?;
-        let start = |(index, mut rng)| {
-            let count = Blocs::dispersed_count(&prior, index);
-            let blocs = Blocs::new(prior, design.clone(), schedule, &response, count, &mut rng);
-            Regression {
-                response: response.clone(),
-                blocs,
-                rng,
-            }
+        let (launch, response) = (
+            Launch {
+                seed,
+                chains,
+                threads,
+                state,
+            },
+            response.as_array().to_vec(),
+        );
+        let model = Regression {
+            blocs: blocs.build(response.len(), 0)?,
+            response,
         };
-        let chains = streams(seed, chains).into_iter().enumerate().map(start);
-        Ok(Self::new(chains, threads))
+        launch.run(py, |watch| launch.begin(model, watch, Regression::start))
+    }
+
+    /// The chains or, if the posterior may not exist, where the search for its mode ended.
+    #[staticmethod]
+    #[pyo3(signature = (
+        y, x, *, prior_mean, prior_root, prior_log_determinant, accelerate, exists, seed, chains,
+        threads, state=None
+    ))]
+    fn probit(
+        py: Python<'_>,
+        y: PyReadonlyArray1<'_, bool>,
+        x: PyReadonlyArray2<'_, f64>,
+        prior_mean: Vec<f64>,
+        prior_root: PyReadonlyArray2<'_, f64>,
+        prior_log_determinant: f64,
+        accelerate: bool,
+        exists: bool,
+        seed: u64,
+        chains: usize,
+        threads: usize,
+        state: Option<&[u8]>,
+    ) -> PyResult<Py<PyAny>> {
+        let data = super::probit::data(&y, &x, prior_mean, &prior_root, prior_log_determinant)?;
+        let launch = Launch {
+            seed,
+            chains,
+            threads,
+            state,
+        };
+        let outcome = launch.run(py, |watch| {
+            Ok(
+                match Probit::prepare(&data, accelerate, exists, seed, watch)? {
+                    Prepared::Ready(model) => Ok(launch.begin(*model, watch, Probit::start)?),
+                    Prepared::InDoubt(last) => Err(last),
+                },
+            )
+        })?;
+        match outcome {
+            Ok(sampler) => sampler.into_py_any(py),
+            Err(last) => last.into_pyarray(py).into_py_any(py),
+        }
+    }
+
+    /// Each parameter, with the shape of one draw.
+    #[getter]
+    fn schema<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Parameter, Bound<'py, PyTuple>)>> {
+        let schema = self.chains.schema().into_iter();
+        schema
+            .map(|(parameter, shape)| Ok((parameter.into(), PyTuple::new(py, shape)?)))
+            .collect()
     }
 
     fn warm_up(
@@ -85,11 +176,11 @@ impl Sampler {
         progress: Option<Py<PyAny>>,
     ) -> PyResult<()> {
         run(py, self.threads, progress, |watch| {
-            trace::warm_up(&mut self.chains, sweeps, watch)
+            self.chains.warm_up(sweeps, watch)
         })
     }
 
-    /// Raw draws by name, each shaped (chain, draw, length).
+    /// Raw draws by name, each shaped (chain, draw, ...).
     fn sample<'py>(
         &mut self,
         py: Python<'py>,
@@ -97,75 +188,51 @@ impl Sampler {
         thin: usize,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let (layout, named) = (self.chains[0].layout(), PyDict::new(py));
-        let lead = [self.chains.len(), draws];
-        let mut x = allocate(&named, "x", lead, layout.x)?.readwrite();
-        let mut alpha = allocate(&named, "alpha", lead, layout.alpha)?.readwrite();
-        let mut beta = allocate(&named, "beta", lead, layout.beta)?.readwrite();
-        let mut sigma = allocate(&named, "sigma", lead, layout.sigma)?.readwrite();
-        let mut bloc = allocate(&named, "bloc", lead, layout.bloc)?.readwrite();
-        let mut gamma = allocate(&named, "gamma", lead, layout.gamma)?.readwrite();
-        let room = Draw {
-            x: x.as_slice_mut()?,
-            alpha: alpha.as_slice_mut()?,
-            beta: beta.as_slice_mut()?,
-            sigma: sigma.as_slice_mut()?,
-            bloc: bloc.as_slice_mut()?,
-            gamma: gamma.as_slice_mut()?,
-        };
+        let (schema, named) = (self.chains.schema(), PyDict::new(py));
+        let mut arrays = Vec::new();
+        for (parameter, shape) in &schema {
+            let shape = [&[self.chains.count(), draws], &shape[..]].concat();
+            arrays.push(Array::zeros(&named, parameter, &shape)?);
+        }
+        let rooms = arrays
+            .iter_mut()
+            .map(Array::room)
+            .collect::<PyResult<Vec<_>>>()?;
+        let trace = Trace::new(&schema, rooms);
         run(py, self.threads, progress, |watch| {
-            trace::sample(&mut self.chains, draws, thin, room, watch)
+            self.chains.sample(draws, thin, trace, watch)
         })?;
         Ok(named)
     }
-}
 
-/// Checks the model now, and leaves the slow work of storing its votes for a worker thread.
-fn model<'a>(
-    votes: &'a VotesSpec<'_>,
-    items: &ItemSpec,
-    points: &PointSpec<'_>,
-) -> PyResult<impl FnOnce() -> Result<Model> + Send + use<'a>> {
-    let items = items.build()?;
-    let points = points.build(votes, items.dims)?;
-    let (cast, rows, count) = (votes.cast()?, votes.n_rows, votes.n_items);
-    Ok(move || {
-        Ok(Model {
-            votes: Votes::new(cast, rows, count)?,
-            items,
-            points,
+    /// For each chain and move since warm-up ended: tries, acceptances and seconds.
+    fn stats(&self) -> Vec<(usize, &'static str, u64, u64, f64)> {
+        let rows = self.chains.stats().into_iter();
+        rows.map(|row| {
+            (
+                row.chain,
+                row.name,
+                row.report.tries,
+                row.report.accepted,
+                row.seconds,
+            )
         })
-    })
-}
-
-/// `lengths` are the sweeps of warm-up, and those that are timed.
-#[pyfunction]
-pub fn profile(
-    py: Python<'_>,
-    votes: VotesSpec<'_>,
-    items: ItemSpec,
-    points: PointSpec<'_>,
-    seed: u64,
-    lengths: [usize; 2],
-) -> PyResult<[(&'static str, f64); 5]> {
-    let model = model(&votes, &items, &points)?;
-    run(py, 1, None, |watch| {
-        ideal::profile(model()?, seed, lengths, watch)
-    })
-}
-
-/// A zeroed array, entered in `named` unless the model lacks that part.
-fn allocate<'py, T: Element>(
-    named: &Bound<'py, PyDict>,
-    name: &str,
-    [chains, draws]: [usize; 2],
-    length: usize,
-) -> PyResult<Bound<'py, PyArray3<T>>> {
-    let array = PyArray3::zeros(named.py(), [chains, draws, length], false);
-    if length > 0 {
-        named.set_item(name, &array)?;
+        .collect()
     }
-    Ok(array)
+
+    fn state<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, &self.chains.save())
+    }
+
+    /// For a probit under a proper prior: the log marginal likelihood, its standard error, and
+    /// Chib's estimate.
+    fn marginal(&self, py: Python<'_>) -> PyResult<Option<(f64, f64, f64)>> {
+        let Some(chains) = (&*self.chains as &dyn Any).downcast_ref() else {
+            return Ok(None);
+        };
+        let marginal = run(py, self.threads, None, |watch| Marginal::of(chains, watch))?;
+        Ok(marginal.map(|m| (m.bridge, m.standard_error, m.chib)))
+    }
 }
 
 /// The members' leading singular vectors, flattened from (member, dimension). No seed enters.

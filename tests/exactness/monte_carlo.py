@@ -15,8 +15,10 @@ WARMUP = 200
 
 
 def run(chains, draws, thin=1, warmup=WARMUP):
+    """Raw draws, each as (chain, draw, length)."""
     chains.warm_up(warmup, None)
-    return chains.sample(draws, thin, None)
+    raw = chains.sample(draws, thin, None)
+    return {name: values.reshape(*values.shape[:2], -1) for name, values in raw.items()}
 
 
 def columns(named, lead):

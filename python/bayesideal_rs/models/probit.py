@@ -97,26 +97,25 @@ def _sample(problem: Problem) -> tuple[Floats, tuple[float, float, float] | None
         if (prior.roots > 0).sum() > len(X):
             reduction = interruptibly(Reduction, X, prior)
             X, prior = reduction.X, reduction.prior
+    start = partial(
+        _core.Sampler.probit,
+        design.response.y,
+        X,
+        prior_mean=prior.mean.tolist(),
+        prior_root=prior.root(),
+        prior_log_determinant=prior.log_root_determinant(),
+        accelerate=problem.method == "accelerated",
+        seed=run.seed,
+        chains=run.chains,
+        threads=run.threads,
+    )
+    # The mode nearly always proves that the posterior exists. If not, a linear program decides.
+    chains = start(exists=exists)
+    if not isinstance(chains, _core.Sampler):
+        require_posterior(design, prior, suspect=chains)
+        chains = start(exists=True)
+    assert isinstance(chains, _core.Sampler)
     with progress_bar(run.progress, run.chains * problem.draws, "probit") as report:
-        sample = partial(
-            _core.probit,
-            design.response.y,
-            X,
-            prior_mean=prior.mean.tolist(),
-            prior_root=prior.root(),
-            prior_log_determinant=prior.log_root_determinant(),
-            chains=run.chains,
-            draws=problem.draws,
-            warmup=problem.warmup,
-            seed=run.seed,
-            accelerate=problem.method == "accelerated",
-            threads=run.threads,
-            progress=report,
-        )
-        # The mode nearly always proves that the posterior exists. If not, a linear program decides.
-        sampled, beta, marginal = sample(exists=exists)
-        if not sampled:
-            require_posterior(design, prior, suspect=beta)
-            _, beta, marginal = sample(exists=True)
-    beta = beta.reshape(run.chains, problem.draws, -1)
+        chains.warm_up(problem.warmup, None)
+        beta, marginal = chains.sample(problem.draws, 1, report)["beta"], chains.marginal()
     return beta if reduction is None else reduction.expand(beta, run.seed), marginal

@@ -4,10 +4,10 @@ use std::f32::consts::LOG2_E;
 
 use fearless_simd::prelude::*;
 
-use crate::chains::Rng;
-use crate::math::lanes::{Chunk, LANES, Lanes, LogProduct, exp2, horner, ln, splat};
 use crate::math::link::{PEAK, scaled_tail};
-use crate::math::random::LaneRng;
+use crate::math::rng::Rng;
+use crate::math::simd::lanes::{Chunk, LANES, Lanes, LogProduct, exp2, horner, ln, splat};
+use crate::math::simd::random::LaneRng;
 use crate::math::{normal, truncated};
 
 /// Tiles whose sums are held in `f32` before they are added to an `f64`.

@@ -11,10 +11,11 @@ mod tests;
 use fearless_simd::dispatch;
 use nalgebra::{DMatrix, DVector};
 
-use crate::chains::{Rng, Watch};
 use crate::error::Result;
-use crate::math::lanes::{Chunk, LANES, level};
-use crate::math::random::LaneRng;
+use crate::math::rng::Rng;
+use crate::math::simd::lanes::{Chunk, LANES, level};
+use crate::math::simd::random::LaneRng;
+use crate::run::Watch;
 use kernels::{Noise, SPAN, Slopes, Visitor, add_log_likelihoods, sweep_span};
 
 /// Φ of this is 1, so that the rows that pad the last tile add nothing to the likelihood.

@@ -3,9 +3,9 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 use super::*;
-use crate::chains::Rng;
-use crate::math::lanes::testing::seeded;
 use crate::math::normal;
+use crate::math::rng::Rng;
+use crate::math::testing::seeded;
 
 /// Rows (o, w) with two columns, and their packed form.
 fn pack(plain: &[[f64; 3]]) -> Rows {

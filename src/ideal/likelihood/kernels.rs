@@ -1,0 +1,304 @@
+//! One item's sums over its voters, in vector lanes.
+//!
+//! With s = ±1 the vote and u = (1, x), a vote has log probability log F(t), where t = s · θ'u and
+//! θ = (α, β). A missing vote has s = 0, and adds nothing to any derivative.
+
+use fearless_simd::prelude::*;
+
+use crate::ideal::votes::Slab;
+use crate::math::link::Link;
+use crate::math::simd::lanes::{Chunk, LANES, Lanes, splat, sum_pair};
+use crate::math::simd::pack::{Pack, in_packs};
+
+/// Runs `$body` with `$L` the link's type and `$K` a constant of at least dims + 1. It equals
+/// dims + 1 for one and two dimensions, so that their loops unroll.
+macro_rules! specialise {
+    ($model:expr, $L:ident, $K:ident => $body:expr) => {
+        match $model.link {
+            $crate::ideal::LinkKind::Probit => specialise!(@dims $model, Probit, $L, $K => $body),
+            $crate::ideal::LinkKind::Logit => specialise!(@dims $model, Logit, $L, $K => $body),
+        }
+    };
+    (@dims $model:expr, $link:ident, $L:ident, $K:ident => $body:expr) => {{
+        type $L = $crate::math::link::$link;
+        // Left in one function, the six copies take minutes to compile.
+        #[inline(never)]
+        fn apart<T>(body: impl FnOnce() -> T) -> T {
+            body()
+        }
+        match $model.dims {
+            1 => { const $K: usize = 2; apart(|| $body) }
+            2 => { const $K: usize = 3; apart(|| $body) }
+            _ => { const $K: usize = $crate::ideal::MAX_DIMS + 1; apart(|| $body) }
+        }
+    }};
+}
+pub(crate) use specialise;
+
+/// dims + 1, as a constant where `specialise` made it one.
+#[inline(always)]
+pub fn size<const K: usize>(dims: usize) -> usize {
+    if K <= 3 { K } else { dims + 1 }
+}
+
+/// A value, a gradient, and the lower triangle of a matrix.
+#[inline(always)]
+pub fn expansion_size(dims: usize) -> usize {
+    1 + dims + dims * (dims + 1) / 2
+}
+
+/// An item's θ, as the kernels take it.
+#[inline(always)]
+pub fn narrow<const K: usize>(theta: &[f64]) -> [f32; K] {
+    let mut narrowed = [0.0; K];
+    (0..size::<K>(theta.len() - 1)).for_each(|k| narrowed[k] = theta[k] as f32);
+    narrowed
+}
+
+/// One item's signs, beside its slab's gathered ideal points.
+#[derive(Clone, Copy)]
+pub struct Voters<'a, S: Simd> {
+    pub simd: S,
+    pub dims: usize,
+    pub signs: &'a [Chunk],
+    pub x: &'a [Chunk],
+}
+
+/// θ'u.
+#[inline(always)]
+fn linear<S: Simd, const N: usize, const K: usize>(
+    dims: usize,
+    theta: &[Lanes<S>; K],
+    x: &[Pack<S, N>; K],
+) -> Pack<S, N> {
+    let mut sum = x[0].filled(theta[0]);
+    for k in 0..dims {
+        sum = x[k].mul_add(theta[k + 1], sum);
+    }
+    sum
+}
+
+#[inline(always)]
+fn curvature<S: Simd, L: Link, const N: usize>(sign: Pack<S, N>, linear: Pack<S, N>) -> Pack<S, N> {
+    L::curvature(linear, L::slope(sign * linear) * sign)
+        .max(0.0)
+        .min(1.0)
+}
+
+/// Adds each vote's loss, and the gradient and information in x of its log probability, to `sums`,
+/// which is laid out as (vector, `expansion_size`). Returns s · m(t). All but the loss are rough;
+/// see `Link::loss`.
+#[inline(always)]
+pub fn expand_votes<S: Simd, L: Link, const N: usize, const K: usize>(
+    dims: usize,
+    sign: Pack<S, N>,
+    (theta, x): (&[Lanes<S>; K], &[Pack<S, N>; K]),
+    sums: &mut [Chunk],
+) -> Pack<S, N> {
+    let (simd, stride, linear) = (theta[0].simd, expansion_size(dims), linear(dims, theta, x));
+    let (loss, slope) = L::loss(sign * linear);
+    let score = slope * sign;
+    let weight = L::curvature(linear, score);
+    (loss + Pack::<S, N>::load(simd, sums, stride)).store(sums, stride);
+    for k in 0..dims {
+        score.add_products_into(theta[k + 1], &mut sums[1 + k..], stride);
+        for l in 0..k + 1 {
+            weight.add_products_into(
+                theta[k + 1] * theta[l + 1],
+                &mut sums[1 + dims + k * (k + 1) / 2 + l..],
+                stride,
+            );
+        }
+    }
+    score
+}
+
+/// Turns one vector of those sums from losses into log likelihoods, and makes sure that no
+/// information is negative.
+#[inline(always)]
+pub fn finish_expansions<S: Simd>(simd: S, dims: usize, sums: &mut [Chunk]) {
+    sums[0].store(-sums[0].load(simd));
+    for k in 0..dims {
+        let diagonal = &mut sums[1 + dims + k * (k + 3) / 2];
+        diagonal.store(diagonal.load(simd).max(0.0));
+    }
+}
+
+impl<'a, S: Simd> Voters<'a, S> {
+    /// One for each item of `slabs`, all of which have been gathered into `lanes`.
+    #[inline(always)]
+    pub fn of_slabs(
+        simd: S,
+        dims: usize,
+        slabs: &'a [Slab],
+        mut lanes: &'a [Chunk],
+    ) -> impl Iterator<Item = Self> {
+        slabs.iter().flat_map(move |slab| {
+            let x = lanes
+                .split_off(..slab.width() * dims)
+                .expect("it was gathered");
+            (0..slab.items.len()).map(move |index| Self {
+                simd,
+                dims,
+                signs: slab.signs_of(index),
+                x,
+            })
+        })
+    }
+
+    /// The signs of N chunks from `first` on, and their ideal points in each dimension.
+    #[inline(always)]
+    fn load<const N: usize, const K: usize>(&self, first: usize) -> (Pack<S, N>, [Pack<S, N>; K]) {
+        let (dims, sign) = (
+            size::<K>(self.dims) - 1,
+            Pack::load(self.simd, &self.signs[first..], 1),
+        );
+        let mut x = [sign; K];
+        for (k, x) in x[..dims].iter_mut().enumerate() {
+            *x = Pack::load(self.simd, &self.x[first * dims + k..], dims);
+        }
+        (sign, x)
+    }
+
+    #[inline(always)]
+    fn spread<const K: usize>(&self, values: &[f32; K]) -> [Lanes<S>; K] {
+        let mut lanes = [splat(self.simd, 0.0); K];
+        for k in 0..size::<K>(self.dims) {
+            lanes[k] = splat(self.simd, values[k]);
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    fn totals<const K: usize>(&self, sums: &[Lanes<S>; K]) -> [f32; K] {
+        let mut totals = [0.0; K];
+        [totals[0], totals[1]] = sum_pair(sums[0], sums[1]);
+        for k in 2..size::<K>(self.dims) {
+            totals[k] = sums[k].reduce_sum();
+        }
+        totals
+    }
+
+    /// The log likelihood's gradient in θ: Σ m(t) · s · u.
+    #[inline(always)]
+    pub fn gradient<L: Link, const K: usize>(&self, theta: &[f32; K]) -> [f32; K] {
+        let (dims, theta) = (size::<K>(self.dims) - 1, self.spread(theta));
+        let mut sums = [splat(self.simd, 0.0); K];
+        in_packs!(S, K == 2, self.signs.len(), first, N => {
+            let (sign, x) = self.load::<N, K>(first);
+            let score = L::slope(sign * linear(dims, &theta, &x)) * sign;
+            score.add_to(&mut sums[0]);
+            for k in 0..dims {
+                score.add_products_to(x[k], &mut sums[k + 1]);
+            }
+        });
+        self.totals(&sums)
+    }
+
+    /// A generous limit on the error of that gradient along `direction`: each vote's t, and so its
+    /// m(t), is off by a few roundings of its largest term.
+    #[cold]
+    pub fn rounding(&self, theta: &[f32], direction: &[f32]) -> f64 {
+        let reach = self
+            .x
+            .iter()
+            .flat_map(|chunk| chunk.0)
+            .fold(0.0f32, |a, b| a.max(b.abs()));
+        let largest =
+            |v: &[f32]| f64::from(v[0].abs() + reach * v[1..].iter().map(|v| v.abs()).sum::<f32>());
+        1e-6 * (self.x.len() * LANES) as f64 * (2.0 + largest(theta)) * largest(direction)
+    }
+
+    /// `expand_votes` for every voter. Returns the rough gradient in α and in the first β, lane by lane.
+    #[inline(always)]
+    pub fn add_expansions<L: Link, const K: usize>(
+        &self,
+        theta: &[f32; K],
+        sums: &mut [Chunk],
+    ) -> [Lanes<S>; 2] {
+        let (dims, theta) = (size::<K>(self.dims) - 1, self.spread(theta));
+        let (mut alpha, mut beta) = (splat(self.simd, 0.0), splat(self.simd, 0.0));
+        in_packs!(S, K == 2, self.signs.len(), first, N => {
+            let (sign, x) = self.load::<N, K>(first);
+            let sums = &mut sums[first * expansion_size(dims)..][..N * expansion_size(dims)];
+            let score = expand_votes::<S, L, N, K>(dims, sign, (&theta, &x), sums);
+            score.add_to(&mut alpha);
+            score.add_products_to(x[0], &mut beta);
+        });
+        [alpha, beta]
+    }
+
+    /// Minus the log likelihood's Hessian in θ, Σ w(t) · uu', in the lower triangle.
+    #[inline(always)]
+    pub fn information<L: Link, const K: usize>(&self, theta: &[f32; K]) -> [[f32; K]; K] {
+        let (dims, theta) = (size::<K>(self.dims) - 1, self.spread(theta));
+        let mut sums = [[splat(self.simd, 0.0); K]; K];
+        for chunk in 0..self.signs.len() {
+            let (sign, x) = self.load::<1, K>(chunk);
+            let weight = curvature::<S, L, 1>(sign, linear(dims, &theta, &x));
+            weight.add_to(&mut sums[0][0]);
+            for k in 0..dims {
+                let weighted = weight * x[k];
+                weighted.add_to(&mut sums[k + 1][0]);
+                for l in 0..k + 1 {
+                    weighted.add_products_to(x[l], &mut sums[k + 1][l + 1]);
+                }
+            }
+        }
+        let mut totals = [[0.0; K]; K];
+        for k in 0..dims + 1 {
+            totals[k] = self.totals(&sums[k]);
+        }
+        totals
+    }
+
+    /// Adds Σ w(t) · column to `sums`, for `columns` laid out as (chunk, column). One dimension only.
+    #[inline(always)]
+    pub fn add_weighted<L: Link>(&self, theta: &[f32; 2], columns: &[Chunk], sums: &mut [Chunk]) {
+        let theta = self.spread(theta);
+        for (chunk, columns) in columns.chunks_exact(sums.len()).enumerate() {
+            let (sign, x) = self.load::<1, 2>(chunk);
+            let weight = curvature::<S, L, 1>(sign, linear(1, &theta, &x));
+            for (sum, column) in sums.iter_mut().zip(columns) {
+                weight.add_products_into(column.load(self.simd), std::slice::from_mut(sum), 1);
+            }
+        }
+    }
+
+    /// Bounds how fast the likelihood's part of each flip rate rises over `horizon`, as θ moves
+    /// with the sum of the `velocities`.
+    ///
+    /// With c_k = s · u'velocities[k] and d = Σ c_k, rate k has the time derivative Σ w(t) c_k d.
+    /// Since 0 ≤ w ≤ w̄ along the way, that is at most Σ w̄ · (c_k d)₊.
+    #[inline(always)]
+    pub fn rate_slopes<L: Link, const K: usize>(
+        &self,
+        theta: &[f32; K],
+        velocities: &[[f32; K]; K],
+        horizon: f32,
+    ) -> [f32; K] {
+        let (size, zero) = (size::<K>(self.dims), splat(self.simd, 0.0));
+        let (theta, horizon) = (self.spread(theta), splat(self.simd, horizon));
+        let mut spread = [[zero; K]; K];
+        for k in 0..size {
+            spread[k] = self.spread(&velocities[k]);
+        }
+        let mut sums = [zero; K];
+        in_packs!(S, K == 2, self.signs.len(), first, N => {
+            let (sign, x) = self.load::<N, K>(first);
+            let mut pace = linear(size - 1, &spread[0], &x);
+            let mut parts = [pace; K];
+            for k in 1..size {
+                parts[k] = linear(size - 1, &spread[k], &x);
+                pace = pace + parts[k];
+            }
+            let (t, d) = (sign * linear(size - 1, &theta, &x), sign * pace);
+            let weight = L::curvature_bound(t, d.mul_add(horizon, t));
+            let unsigned = d * sign;
+            for k in 0..size {
+                (parts[k] * unsigned).max(0.0).add_products_to(weight, &mut sums[k]);
+            }
+        });
+        self.totals(&sums)
+    }
+}

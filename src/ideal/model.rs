@@ -1,0 +1,170 @@
+//! The ideal-point model: its parameters, the start of a chain, and the moves of a sweep.
+
+use super::context::Context;
+use super::moves::{ItemFlow, MeasureInformation, each_expansion};
+use super::params::{ItemModel, Params};
+use super::priors::PointPrior;
+use super::start;
+use super::state::{Position, State};
+use super::votes::Votes;
+use crate::error::Result;
+use crate::math::draw;
+use crate::math::rng::Rng;
+use crate::mcmc::newton::Relaxation;
+use crate::run::schema::{Dtype, Parameter, Schema, Trace, Transform};
+use crate::run::{Chain, Chains, Model, Moves, Sweep, Watch};
+
+const X: Parameter = Parameter {
+    name: "x",
+    axes: &["row", "dimension"],
+    dtype: Dtype::Float64,
+    transform: Transform::Point,
+    watched: true,
+};
+const ALPHA: Parameter = Parameter {
+    name: "alpha",
+    axes: &["item"],
+    dtype: Dtype::Float32,
+    transform: Transform::Intercept,
+    watched: false,
+};
+const BETA: Parameter = Parameter {
+    name: "beta",
+    axes: &["item", "dimension"],
+    dtype: Dtype::Float32,
+    transform: Transform::Slope,
+    watched: false,
+};
+/// Those of the prior on x follow these.
+pub const PARAMETERS: &[&Parameter] = &[&X, &ALPHA, &BETA];
+
+/// The sd of the noise added to each chain's start, where x has sd 1.
+const DISPERSION: f64 = 0.5;
+
+pub struct Ideal<P> {
+    pub votes: Votes,
+    pub items: ItemModel,
+    pub points: P,
+}
+
+impl<P: PointPrior> Ideal<P> {
+    pub fn context<'a>(&'a self, usual_information: &'a [f64], sweep: &Sweep<'a>) -> Context<'a> {
+        Context {
+            usual_information,
+            phase: sweep.phase,
+            ..Context::plain(&self.votes, &self.items, sweep.watch)
+        }
+    }
+
+    pub fn start(self, seed: u64, chains: usize, watch: &Watch) -> Result<Chains<Self>> {
+        let (member, dims) = (self.points.row_members(), self.items.dims);
+        let centre = start::singular_vectors(&self.votes, &member, dims, watch)?;
+        Chains::start(self, seed, chains, watch, |model, index, mut rng| {
+            let own = Vec::from_iter(
+                centre
+                    .iter()
+                    .map(|x| x + DISPERSION * draw::normal(&mut rng)),
+            );
+            let x = member
+                .iter()
+                .flat_map(|i| &own[i * dims..][..dims])
+                .copied()
+                .collect();
+            model.chain_at(x, index, rng, watch)
+        })
+    }
+
+    /// A chain that starts at `x`, with the items near their conditional modes.
+    fn chain_at(
+        &self,
+        x: Vec<f64>,
+        index: usize,
+        mut rng: Rng,
+        watch: &Watch,
+    ) -> Result<Chain<Self>> {
+        let (context, dims) = (
+            Context::plain(&self.votes, &self.items, watch),
+            self.items.dims,
+        );
+        let mut params = Params {
+            dims,
+            x,
+            items: vec![0.0; self.votes.items() * (dims + 1)],
+        };
+        for _ in 0..6 {
+            each_expansion(
+                &context,
+                &params.clone(),
+                &mut params.items,
+                |theta, newton| {
+                    theta
+                        .iter_mut()
+                        .zip(newton.step())
+                        .for_each(|(value, step)| *value += step);
+                },
+            )?;
+        }
+        let mut moves = self.moves();
+        moves[0] = Box::new(ItemFlow::suited_to(&context, &params, &mut rng)?);
+        let prior = self.points.start(&params.x, index, &mut rng);
+        Ok(Chain::new(self.state_at(params, prior), moves, rng))
+    }
+
+    pub(super) fn state_at(&self, params: Params, prior: P::State) -> State<P::State> {
+        let members = self.points.row_members().last().map_or(0, |last| last + 1);
+        State {
+            position: Position::new(params),
+            prior,
+            usual_information: Vec::new(),
+            next_information: Vec::new(),
+            relaxations: vec![Relaxation::default(); members],
+        }
+    }
+}
+
+impl<P: PointPrior> Model for Ideal<P> {
+    type State = State<P::State>;
+
+    fn schema(&self) -> Schema {
+        let (rows, items, dims) = (self.votes.rows, self.votes.items(), self.items.dims);
+        let own = vec![
+            (&X, vec![rows, dims]),
+            (&ALPHA, vec![items]),
+            (&BETA, vec![items, dims]),
+        ];
+        [own, self.points.schema()].concat()
+    }
+
+    fn moves(&self) -> Moves<Self> {
+        let mut moves: Moves<Self> =
+            vec![Box::new(ItemFlow::default()), Box::new(MeasureInformation)];
+        moves.extend(P::moves(self));
+        moves
+    }
+
+    fn begin_sweep(&self, state: &mut Self::State, _: &Sweep<'_>) -> Result<()> {
+        state.usual_information.clone_from(&state.next_information);
+        state.position.params_mut();
+        Ok(())
+    }
+
+    fn record(&self, state: &mut Self::State, trace: &mut Trace<'_>, _: &Watch) -> Result<()> {
+        let (params, dims) = (state.position.params(), self.items.dims);
+        trace.float64(&X).copy_from_slice(&params.x);
+        let (alpha, beta) = (trace.float32(&ALPHA), trace.float32(&BETA));
+        for (theta, &item) in params.each_item().zip(&self.votes.order) {
+            alpha[item as usize] = theta[0] as f32;
+            (0..dims).for_each(|k| beta[item as usize * dims + k] = theta[k + 1] as f32);
+        }
+        P::record(&state.prior, trace);
+        Ok(())
+    }
+
+    fn attach(&self, state: &mut Self::State) {
+        self.points.attach(&mut state.prior);
+    }
+
+    fn useful_threads(&self) -> usize {
+        self.votes.parts.len()
+    }
+}

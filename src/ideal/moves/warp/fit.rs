@@ -1,0 +1,185 @@
+//! Fits a field to states from warm-up: its knots, how the items respond, and which modes move.
+
+use fearless_simd::{dispatch, prelude::*};
+use nalgebra::DMatrix;
+
+use super::Field;
+use crate::error::Result;
+use crate::ideal::context::Context;
+use crate::ideal::likelihood::Expansions;
+use crate::ideal::likelihood::kernels::{Voters, narrow};
+use crate::ideal::params::{LinkKind, Params};
+use crate::math::link::{Logit, Probit};
+use crate::math::simd::lanes::{Chunk, LANES, level};
+use crate::mcmc::newton::Newton;
+
+const SEGMENTS: f64 = 12.0;
+
+/// A mode moves if taking the items along leaves it under this share of its stiffness.
+const SLOW: f64 = 0.8;
+
+impl Field {
+    /// There is none if x has no room for knots, or no mode is slow.
+    pub fn fit(context: &Context<'_>, states: &[Params]) -> Result<Option<Self>> {
+        Ok(Self::of_hats(context, states)?.and_then(|(field, alone)| {
+            let modes = slow_modes(alone, field.stiffness.precision.dense())?;
+            Some(Self { modes, ..field })
+        }))
+    }
+
+    /// A field whose modes are its hats, and its stiffness if the items stood still.
+    pub fn of_hats(
+        context: &Context<'_>,
+        states: &[Params],
+    ) -> Result<Option<(Self, DMatrix<f64>)>> {
+        let mean =
+            |row: usize| states.iter().map(|state| state.x[row]).sum::<f64>() / states.len() as f64;
+        let means = Vec::from_iter((0..context.votes.rows).map(mean));
+        let knots = choose_knots(&means);
+        if knots.len() < 2 {
+            return Ok(None);
+        }
+        let inner = &knots[1..knots.len() - 1];
+        let mut field = Self {
+            steepness: knots
+                .windows(2)
+                .map(|pair| (pair[1] - pair[0]).recip())
+                .collect(),
+            segment: means
+                .iter()
+                .map(|x| inner.partition_point(|knot| knot <= x))
+                .collect(),
+            responses: Vec::new(),
+            stiffness: Newton::default(),
+            modes: DMatrix::identity(knots.len(), knots.len()),
+            knots,
+        };
+        field
+            .stiffness
+            .reset(field.knots.len(), field.knots.len() - 1);
+        let moments = field.gather_moments(context, states)?;
+        let alone = field.stiffness.precision.dense();
+        field.solve_responses(context, states, &moments);
+        Ok(Some((field, alone)))
+    }
+
+    /// For each item, the mean over `states` of Σ wβ² · hat_k · (1, x). Also starts `stiffness` at
+    /// what it would be if the items stood still.
+    fn gather_moments(
+        &mut self,
+        context: &Context<'_>,
+        states: &[Params],
+    ) -> Result<Vec<[f64; 2]>> {
+        // The stiffness is a small difference, which needs each state's own information.
+        let context = &Context {
+            usual_information: &[],
+            ..*context
+        };
+        let (votes, count) = (context.votes, self.knots.len());
+        let mut moments = vec![[0.0; 2]; votes.items() * count];
+        let mut likelihood = Expansions::default();
+        for state in states {
+            likelihood.evaluate(context, &state.x, &state.items, false)?;
+            let mut table = vec![0.0; votes.rows * 2 * count];
+            for (row, (&x, table)) in state.x.iter().zip(table.chunks_mut(2 * count)).enumerate() {
+                for (k, hat) in self.hats(row, x, 1.0) {
+                    (table[2 * k], table[2 * k + 1]) = (hat, hat * x);
+                }
+                let root = (likelihood.row(row).information[0] / states.len() as f64).sqrt();
+                let hats = self.hats(row, x, root);
+                self.stiffness.add_residual(0.0, &hats);
+            }
+            context.each_part(votes.share_out(&mut moments), |(slabs, moments)| {
+                let (mut x, mut columns, mut moments) = (Vec::new(), Vec::new(), moments.chunks_exact_mut(count));
+                for slab in slabs {
+                    context.watch.check()?;
+                    x.clear();
+                    columns.clear();
+                    slab.gather(&state.x, 1, &mut x);
+                    slab.gather(&table, 2 * count, &mut columns);
+                    for ((index, item), totals) in slab.items.clone().enumerate().zip(&mut moments) {
+                        let theta: [f32; 2] = narrow(&state.items[2 * item..][..2]);
+                        let sums = &mut [Chunk::default(); 2 * LANES][..2 * count];
+                        let weight = f64::from(theta[1]).powi(2) / states.len() as f64;
+                        dispatch!(level(), simd => {
+                            let voters = Voters { simd, dims: 1, signs: slab.signs_of(index), x: &x };
+                            match context.model.link {
+                                LinkKind::Probit => voters.add_weighted::<Probit>(&theta, &columns, sums),
+                                LinkKind::Logit => voters.add_weighted::<Logit>(&theta, &columns, sums),
+                            }
+                            for (total, sum) in totals.as_flattened_mut().iter_mut().zip(&*sums) {
+                                *total += f64::from(sum.load(simd).reduce_sum()) * weight;
+                            }
+                        });
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(moments)
+    }
+
+    /// Each item's (a, b) minimises Σ wβ²(hat − a − bx)² plus the cost to its prior: β²a²/σ_α² +
+    /// β²b²/σ_β², and b² from the Jacobian. `stiffness` loses what that saves.
+    fn solve_responses(&mut self, context: &Context<'_>, states: &[Params], moments: &[[f64; 2]]) {
+        for (item, moments) in moments.chunks(self.knots.len()).enumerate() {
+            let square = states
+                .iter()
+                .map(|s| s.items[2 * item + 1].powi(2))
+                .sum::<f64>()
+                / states.len() as f64;
+            // The hats sum to 1, and weighted by their knots to x.
+            let sum = |side: usize| moments.iter().map(|moment| moment[side]).sum::<f64>();
+            let aa = sum(0) + square * context.model.prior.of(item)[0].precision;
+            let bb = moments
+                .iter()
+                .zip(&self.knots)
+                .map(|(m, knot)| m[1] * knot)
+                .sum::<f64>()
+                + square * context.model.prior.of(item)[1].precision
+                + 1.0;
+            let (ab, mut response) = (sum(1), [Chunk::default(); 2]);
+            for (k, [with_one, with_x]) in moments.iter().enumerate() {
+                let a = (bb * with_one - ab * with_x) / (aa * bb - ab * ab);
+                let b = (aa * with_x - ab * with_one) / (aa * bb - ab * ab);
+                (response[0].0[k], response[1].0[k]) = (a as f32, b as f32);
+                for (l, other) in moments[..=k].iter().enumerate() {
+                    *self.stiffness.precision.at_mut(k, l) -= a * other[0] + b * other[1];
+                }
+            }
+            self.responses.push(response);
+        }
+    }
+}
+
+/// The deformations that the items hold back most, given the stiffness when x moves `alone` and
+/// when both move `together`. The first two are the shift and the scale, which have exact moves of
+/// their own. The rest are left to the step in x: they would only shorten this step.
+fn slow_modes(alone: DMatrix<f64>, together: DMatrix<f64>) -> Option<DMatrix<f64>> {
+    let whiten = alone.cholesky()?.l().try_inverse()?;
+    let eigen = (&whiten * together * whiten.transpose()).try_symmetric_eigen(1e-12, 1000)?;
+    let mut order = Vec::from_iter(0..whiten.nrows());
+    order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
+    order.retain(|&k| eigen.eigenvalues[k] < SLOW);
+    let slow = order.get(2..).filter(|slow| !slow.is_empty())?;
+    Some(whiten.transpose() * eigen.eigenvectors.select_columns(slow))
+}
+
+/// Knots at members, evenly spread by the mean of rank and position, so that crowds and lone
+/// extremists both get some.
+fn choose_knots(means: &[f64]) -> Vec<f64> {
+    let mut sorted = means.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let (low, range) = (sorted[0], sorted[sorted.len() - 1] - sorted[0]);
+    let mut knots = vec![low];
+    let mut last = 0.0;
+    for (rank, &x) in sorted.iter().enumerate() {
+        let place = (rank as f64 / (sorted.len() - 1) as f64 + (x - low) / range) / 2.0;
+        let is_end = rank + 1 == sorted.len();
+        if (is_end || place - last >= 1.0 / SEGMENTS) && x - knots[knots.len() - 1] > 0.02 * range {
+            knots.push(x);
+            last = place;
+        }
+    }
+    knots
+}

@@ -1,0 +1,309 @@
+//! Vote storage whose size follows the votes cast.
+//!
+//! Items with nearly the same voters share a slab: a small dense table over one roster of rows.
+
+pub mod record;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use record::VotingRecord;
+
+use crate::error::{Result, require};
+use crate::math::simd::lanes::{Chunk, LANES};
+
+/// A slab's sums over items are taken in `f32`, so it holds few of them.
+pub const MAX_SLAB_ITEMS: usize = 64;
+
+/// Gathering and scattering a roster costs about as much as this many items.
+const ROSTER_COST: usize = 4;
+
+/// How many unfilled slabs a new item is tried against, the latest first.
+const OPEN_SLABS: usize = 8;
+
+/// Work is cut into parts of at least this many chunks, by the data alone, so that the draws do
+/// not depend on the number of threads.
+const PART_CHUNKS: usize = 1_700;
+const MAX_PARTS: usize = 32;
+
+/// The votes cast, sorted by item and then by row.
+#[derive(Debug, Clone, Copy)]
+pub struct Cast<'a> {
+    pub row: &'a [i32],
+    pub item: &'a [i32],
+    pub yea: &'a [bool],
+}
+
+impl Cast<'_> {
+    /// Checks the votes, and gives each item's stretch of them.
+    pub fn by_item(&self, rows: usize, items: usize) -> Result<Vec<Range<usize>>> {
+        let count = self.yea.len();
+        require(
+            self.row.len() == count && self.item.len() == count,
+            "the vote arrays differ in length",
+        )?;
+        let within = |values: &[i32], len: usize| values.iter().all(|&v| (v as usize) < len);
+        require(
+            within(self.row, rows) && within(self.item, items),
+            "a vote's index is out of range",
+        )?;
+        let sorted = self.item.iter().zip(self.row).is_sorted_by(|a, b| a < b);
+        require(
+            sorted,
+            "votes must be sorted by item and row, without repeats",
+        )?;
+        let start = |item: usize| self.item.partition_point(|&j| (j as usize) < item);
+        Ok((0..items)
+            .map(|item| start(item)..start(item + 1))
+            .collect())
+    }
+}
+
+#[derive(Debug)]
+pub struct Slab {
+    pub roster: Vec<u32>,
+    /// Its items, as places in `Votes::order`.
+    pub items: Range<usize>,
+    /// For each item, `width` chunks of +1 (yea), −1 (nay) and 0 (no vote, or padding).
+    pub signs: Vec<Chunk>,
+}
+
+impl Slab {
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        self.roster.len().div_ceil(LANES)
+    }
+
+    /// The signs of the slab's `index`th item.
+    #[inline(always)]
+    pub fn signs_of(&self, index: usize) -> &[Chunk] {
+        &self.signs[index * self.width()..][..self.width()]
+    }
+
+    /// Appends the roster's ideal points to `lanes`, laid out as (chunk, dimension).
+    #[inline(always)]
+    pub fn gather(&self, x: &[f64], dims: usize, lanes: &mut Vec<Chunk>) {
+        let start = lanes.len();
+        lanes.resize(start + self.width() * dims, Chunk::default());
+        // A loop of known length is unrolled, so the full chunks go apart from the last.
+        let (full, last) = self.roster.as_chunks::<LANES>();
+        let (lanes, last_lanes) = lanes[start..].split_at_mut(full.len() * dims);
+        for (rows, lanes) in full.iter().zip(lanes.chunks_exact_mut(dims)) {
+            gather_chunk(rows, x, dims, lanes);
+        }
+        gather_chunk(last, x, dims, last_lanes);
+    }
+}
+
+#[inline(always)]
+fn gather_chunk(rows: &[u32], x: &[f64], dims: usize, lanes: &mut [Chunk]) {
+    for (dim, chunk) in lanes.iter_mut().enumerate() {
+        for (lane, &row) in chunk.0.iter_mut().zip(rows) {
+            *lane = x[row as usize * dims + dim] as f32;
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Votes {
+    pub rows: usize,
+    /// The caller's index of each item, in the order in which the sampler holds them.
+    pub order: Vec<u32>,
+    pub slabs: Vec<Slab>,
+    /// Runs of slabs that may be worked on in parallel.
+    pub parts: Vec<Range<usize>>,
+    records: Vec<OnceLock<VotingRecord>>,
+}
+
+/// A slab that is still taking items.
+struct Draft {
+    roster: Vec<u32>,
+    items: Vec<u32>,
+}
+
+impl Draft {
+    /// Takes an item if that costs less than a slab of its own would.
+    fn offer(&mut self, item: u32, voters: &[i32]) -> bool {
+        let mut known = self.roster.iter().peekable();
+        let newcomers = Vec::from_iter(voters.iter().map(|&row| row as u32).filter(|row| {
+            while known.next_if(|&other| other < row).is_some() {}
+            known.peek() != Some(&row)
+        }));
+        let (count, width) = (self.items.len(), self.roster.len().div_ceil(LANES));
+        let wider = (self.roster.len() + newcomers.len()).div_ceil(LANES);
+        let cost = |items: usize, width: usize| (items + ROSTER_COST) * width;
+        let fits =
+            cost(count + 1, wider) - cost(count, width) <= cost(1, voters.len().div_ceil(LANES));
+        if fits {
+            self.items.push(item);
+            self.roster.extend(newcomers);
+            self.roster.sort();
+        }
+        fits
+    }
+}
+
+impl Votes {
+    pub fn new(cast: Cast<'_>, rows: usize, items: usize) -> Result<Self> {
+        require(rows > 0 && items > 0, "there must be a member and an item")?;
+        let spans = cast.by_item(rows, items)?;
+        let mut drafts: Vec<Draft> = Vec::new();
+        for (item, span) in (0..).zip(&spans) {
+            let voters = &cast.row[span.clone()];
+            let recent = drafts.iter_mut().rev().take(OPEN_SLABS);
+            if !recent
+                .filter(|d| d.items.len() < MAX_SLAB_ITEMS)
+                .any(|d| d.offer(item, voters))
+            {
+                drafts.push(Draft {
+                    roster: voters.iter().map(|&row| row as u32).collect(),
+                    items: vec![item],
+                });
+            }
+        }
+        let (mut order, mut slabs, mut place) = (Vec::new(), Vec::new(), vec![0; rows]);
+        for Draft { roster, items } in drafts {
+            let width = roster.len().div_ceil(LANES);
+            let mut signs = vec![Chunk::default(); width * items.len()];
+            roster
+                .iter()
+                .enumerate()
+                .for_each(|(index, &row)| place[row as usize] = index);
+            for (index, &item) in items.iter().enumerate() {
+                for vote in spans[item as usize].clone() {
+                    let place = place[cast.row[vote] as usize];
+                    signs[index * width + place / LANES].0[place % LANES] =
+                        if cast.yea[vote] { 1.0 } else { -1.0 };
+                }
+            }
+            slabs.push(Slab {
+                roster,
+                items: order.len()..order.len() + items.len(),
+                signs,
+            });
+            order.extend(items);
+        }
+        Ok(Self {
+            rows,
+            order,
+            records: vec![OnceLock::new(); rows],
+            parts: cut_into_parts(&slabs, rows),
+            slabs,
+        })
+    }
+
+    /// How many votes each row cast.
+    pub fn counts(&self) -> Vec<f64> {
+        let mut counts = vec![0.0; self.rows];
+        for slab in &self.slabs {
+            for index in 0..slab.items.len() {
+                let signs = slab.signs_of(index).iter().flat_map(|chunk| chunk.0);
+                slab.roster
+                    .iter()
+                    .zip(signs)
+                    .for_each(|(&row, sign)| counts[row as usize] += f64::from(sign.abs()));
+            }
+        }
+        counts
+    }
+
+    /// The items that a row voted on, in the sampler's order, each with the vote's sign.
+    fn of_row(&self, row: usize) -> impl Iterator<Item = (usize, f32)> {
+        let places = self
+            .slabs
+            .iter()
+            .filter_map(move |slab| Some((slab, slab.roster.binary_search(&(row as u32)).ok()?)));
+        let cells = places.flat_map(|(slab, place)| {
+            (slab.items.clone().enumerate())
+                .map(move |(index, item)| (item, Chunk::at(slab.signs_of(index), place)))
+        });
+        cells.filter(|&(_, sign)| sign != 0.0)
+    }
+
+    /// One row's votes on their own. They are gathered when first asked for.
+    pub fn record(&self, row: usize) -> &VotingRecord {
+        self.records[row].get_or_init(|| VotingRecord::new(self, row))
+    }
+
+    pub fn items(&self) -> usize {
+        self.order.len()
+    }
+
+    /// Each part's slabs, with its share of `values`, which holds as many for every item.
+    pub fn share_out<'a, T>(
+        &'a self,
+        mut values: &'a mut [T],
+    ) -> impl Iterator<Item = (&'a [Slab], &'a mut [T])> {
+        let each = values.len() / self.items();
+        self.parts.iter().map(move |part| {
+            let slabs = &self.slabs[part.clone()];
+            let items: usize = slabs.iter().map(|slab| slab.items.len()).sum();
+            (
+                slabs,
+                values
+                    .split_off_mut(..items * each)
+                    .expect("parts cover the items"),
+            )
+        })
+    }
+}
+
+fn cut_into_parts(slabs: &[Slab], rows: usize) -> Vec<Range<usize>> {
+    let total: usize = slabs.iter().map(|slab| slab.signs.len()).sum();
+    // Each part keeps sums for every row, which must stay small beside its votes.
+    let target = PART_CHUNKS.max(total / MAX_PARTS).max(2 * rows);
+    let (mut parts, mut start, mut size) = (Vec::new(), 0, 0);
+    for (index, slab) in slabs.iter().enumerate() {
+        size += slab.signs.len();
+        if size >= target || index + 1 == slabs.len() {
+            parts.push(start..index + 1);
+            (start, size) = (index + 1, 0);
+        }
+    }
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::math::rng::streams;
+    use crate::math::{draw, testing::seeded};
+
+    proptest! {
+        #![proptest_config(seeded(100))]
+
+        #[test]
+        fn slabs_hold_every_vote_once_in_little_room(
+            rows in 1..300usize, items in 1..200usize, fill in 0.01..1.0, tenure in 5..400usize, seed: u64,
+        ) {
+            let rng = &mut streams(seed, 1)[0];
+            let (mut row, mut item, mut yea) = (Vec::new(), Vec::new(), Vec::new());
+            for (j, i) in (0..items).flat_map(|j| (0..rows).map(move |i| (j, i))) {
+                if i.abs_diff(j) < tenure && draw::uniform(rng) < fill {
+                    row.push(i as i32);
+                    item.push(j as i32);
+                    yea.push(draw::coin(rng));
+                }
+            }
+            let votes = Votes::new(Cast { row: &row, item: &item, yea: &yea }, rows, items).unwrap();
+            let mut found = Vec::new();
+            for slab in votes.parts.iter().flat_map(|part| &votes.slabs[part.clone()]) {
+                for (index, &j) in votes.order[slab.items.clone()].iter().enumerate() {
+                    for (place, &i) in slab.roster.iter().enumerate() {
+                        let sign = Chunk::at(slab.signs_of(index), place);
+                        found.extend((sign != 0.0).then_some((j as i32, i as i32, sign > 0.0)));
+                    }
+                }
+            }
+            found.sort();
+            let mut last = Vec::from_iter(votes.of_row(rows - 1).map(|(j, sign)| (votes.order[j] as i32, rows as i32 - 1, sign > 0.0)));
+            last.sort();
+            prop_assert!(last.iter().eq(found.iter().filter(|vote| vote.1 == rows as i32 - 1)));
+            prop_assert_eq!(found, Vec::from_iter((0..yea.len()).map(|v| (item[v], row[v], yea[v]))));
+            let cells: usize = votes.slabs.iter().map(|slab| slab.signs.len() * LANES).sum();
+            prop_assert!(cells <= (1 + ROSTER_COST) * (yea.len() + LANES * items));
+        }
+    }
+}

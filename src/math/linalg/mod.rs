@@ -1,0 +1,5 @@
+//! The few matrix routines that must be fast on small or banded matrices.
+
+pub mod banded;
+pub mod dense;
+pub mod triangle;
