@@ -1,27 +1,55 @@
-"""Data flows one way, so no part of the package imports a later one."""
+"""Imports run one way: down the list of layers, and in no circle of files."""
 
 import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import bayesideal_rs
 
 PACKAGE = Path(bayesideal_rs.__file__).parent
-LAYERS = ["votes", "readers", "design", "sampling", "fits", "models", "reference"]
-METHODS = {("votes/rollcall.py", "readers"), ("sampling/probit/model.py", "fits")}
+LAYERS = [
+    *("votes", "readers", "design", "sampling", "summaries", "plots", "display", "storage"),
+    *("fits", "models", "reference", "cli"),
+]
+# `RollCall(table)` has the readers make sense of the table.
+BACKWARDS = {("votes.rollcall", "readers")}
+FILES = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def parts_imported(path):
+def imported(path):
+    """Every file of the package that this one imports, if only in a function or for its types."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("bayesideal_rs."):
-            yield node.module.split(".")[1]
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("bayesideal_rs"):
+            for alias in node.names:
+                name = f"{node.module}.{alias.name}".removeprefix("bayesideal_rs.")
+                yield name if name in FILES else name.rpartition(".")[0]
 
 
-def test_only_the_fits_methods_point_back():
+IMPORTS = {name: set(imported(path)) & FILES.keys() for name, path in FILES.items()}
+
+
+def test_no_layer_imports_a_later_one():
+    depth = {layer: at for at, layer in enumerate(LAYERS)}
     backwards = {
-        (path.relative_to(PACKAGE).as_posix(), part)
-        for at, layer in enumerate(LAYERS)
-        for path in (PACKAGE / layer).rglob("*.py")
-        for part in parts_imported(path)
-        if part in LAYERS[at + 1 :]
+        (name, other.split(".")[0])
+        for name, others in IMPORTS.items()
+        for other in others
+        if depth.get(other.split(".")[0], -1) > depth.get(name.split(".")[0], len(LAYERS))
     }
-    assert backwards == METHODS
+    assert backwards == BACKWARDS
+
+
+def test_there_is_no_circle_of_files():
+    graph = {name: others for name, others in IMPORTS.items() if not name.startswith("votes.")}
+    assert set(TopologicalSorter(graph).static_order()) >= graph.keys()
+
+
+def test_importing_the_package_loads_no_library():
+    heavy = "{'pandas', 'scipy', 'matplotlib', 'pyarrow', 'formulaic'}"
+    program = f"import sys, bayesideal_rs; sys.exit(bool({heavy} & sys.modules.keys()))"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

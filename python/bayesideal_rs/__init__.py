@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bayesideal_rs import datasets as datasets
+    from bayesideal_rs.fits.base import Fit as Fit
     from bayesideal_rs.fits.blocs import BlocFit as BlocFit
     from bayesideal_rs.fits.compare import compare as compare
+    from bayesideal_rs.fits.compare import compare_dimensions as compare_dimensions
     from bayesideal_rs.fits.ideal import IdealFit as IdealFit
     from bayesideal_rs.fits.loading import load as load
     from bayesideal_rs.fits.probit import ProbitFit as ProbitFit
@@ -19,10 +21,9 @@ if TYPE_CHECKING:
     from bayesideal_rs.priors import Normal as Normal
     from bayesideal_rs.priors import RandomWalk as RandomWalk
     from bayesideal_rs.readers.read import read_votes as read_votes
-    from bayesideal_rs.sampling.diagnostics import ConvergenceWarning as ConvergenceWarning
+    from bayesideal_rs.sampling.convergence import ConvergenceWarning as ConvergenceWarning
     from bayesideal_rs.simulation import Simulation as Simulation
     from bayesideal_rs.simulation import simulate as simulate
-    from bayesideal_rs.summaries.goodness import compare_dimensions as compare_dimensions
     from bayesideal_rs.votes.rollcall import RollCall as RollCall
 
 # Each public name and its module. They load on first use, so importing the package is instant.
@@ -38,13 +39,14 @@ _HOMES = {
     "bayes_probit": "models.probit",
     "compare": "fits.compare",
     "ProbitFit": "fits.probit",
-    "ConvergenceWarning": "sampling.diagnostics",
+    "ConvergenceWarning": "sampling.convergence",
     "RollCall": "votes.rollcall",
     "read_votes": "readers.read",
+    "Fit": "fits.base",
     "IdealFit": "fits.ideal",
     "BlocFit": "fits.blocs",
     "load": "fits.loading",
-    "compare_dimensions": "summaries.goodness",
+    "compare_dimensions": "fits.compare",
     "fit_many": "models.many",
 }
 _SUBMODULES = ("datasets", "plots", "reference")

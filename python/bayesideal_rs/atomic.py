@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
@@ -11,7 +12,10 @@ from bayesideal_rs.checks import FilePath, as_path
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[BinaryIO]:
-    """A stream whose content takes the place of `path` once it is whole and on disk."""
+    """A stream whose content takes the place of `path` once it is whole and on disk.
+
+    The stream can be read back first. A file that is replaced keeps its permissions.
+    """
     target = as_path(path).resolve()
     if target.exists() and not target.is_file():
         raise ValueError(f"Cannot write {path}: it is not an ordinary file.")
@@ -19,7 +23,9 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
         raise ValueError(f"Cannot write {path}: there is no folder {target.parent}.")
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as stream:
+        with draft.open("x+b") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())

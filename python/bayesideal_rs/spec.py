@@ -1,13 +1,16 @@
 """A model as plain arrays: what the Rust sampler and the reference sampler are both given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bayesideal_rs.priors import Blocs
+
+if TYPE_CHECKING:
+    from bayesideal_rs._core import Parameter
 
 Draws = dict[str, NDArray[Any]]
 # Called with each number of sweeps done.
@@ -85,18 +88,33 @@ class Parameters(NamedTuple):
 class Chains(Protocol):
     """Markov chains that keep their state between calls."""
 
+    @property
+    def schema(self) -> Sequence[tuple["Parameter", tuple[int, ...]]]:
+        """Each parameter that `sample` returns, with the shape of one draw."""
+
     def warm_up(self, sweeps: int, progress: Progress) -> None: ...
 
     def sample(self, draws: int, thin: int, progress: Progress) -> Draws:
-        """Raw draws of whichever of x, alpha, beta, sigma, bloc and gamma the model has.
+        """Raw draws, each shaped (chain, draw, ...).
 
-        Each is (chain, draw, length), with further axes flattened. `bloc` holds labels below
-        `max_blocs`, and `gamma` has a row for each label, of zeros if that bloc does not exist.
+        `bloc` holds labels below `max_blocs`, and `gamma` has a row for each label, of zeros if
+        that bloc does not exist.
         """
+
+    def state(self) -> bytes:
+        """What an engine needs, beside the model, to go on with these chains."""
+
+    def stats(self) -> list[tuple[int, str, int, int, float]]:
+        """Chain, move, tries, accepted and seconds, since warm-up."""
+
+
+class ProbitChains(Chains, Protocol):
+    def marginal(self) -> tuple[float, float, float] | None:
+        """Under a proper prior: the log marginal likelihood, its error, and Chib's estimate."""
 
 
 class Engine(Protocol):
-    """What starts chains: `_core.Sampler`, or the reference."""
+    """What starts chains, or resumes those of `state`: `_core.Sampler`, or the reference."""
 
     def ideal(
         self,
@@ -106,8 +124,32 @@ class Engine(Protocol):
         seed: int,
         chains: int,
         threads: int,
+        state: bytes | None = None,
     ) -> Chains: ...
 
     def bloc_regression(
-        self, response: NDArray[np.float64], blocs: BlocSpec, seed: int, chains: int, threads: int
+        self,
+        response: NDArray[np.float64],
+        blocs: BlocSpec,
+        seed: int,
+        chains: int,
+        threads: int,
+        state: bytes | None = None,
     ) -> Chains: ...
+
+    def probit(
+        self,
+        y: NDArray[np.bool_],
+        x: NDArray[np.float64],
+        *,
+        prior_mean: list[float],
+        prior_root: NDArray[np.float64],
+        prior_log_determinant: float,
+        accelerate: bool,
+        exists: bool,
+        seed: int,
+        chains: int,
+        threads: int,
+        state: bytes | None = None,
+    ) -> ProbitChains | NDArray[np.float64]:
+        """Unless `exists`, the result may be a β that casts doubt on there being a posterior."""

@@ -4,12 +4,13 @@ import bayesideal_rs as bi
 import numpy as np
 import pytest
 from bayesideal_rs.sampling import run
+from bayesideal_rs.sampling.blocs import SEVERAL_MODES
 from bayesideal_rs.sampling.convergence import judge
 from models.quick import chamber, fit, short_runs
 from numpy.testing import assert_allclose
 
 NOISE = np.random.default_rng(0).normal(size=(4, 500, 3))
-NAMES = ["A, a", "B, b", "C, c"]
+NAMES = {"x": ["A, a", "B, b", "C, c"]}
 CHAIN = np.arange(4.0)[:, None].repeat(500, axis=1)
 
 
@@ -23,16 +24,16 @@ def test_a_default_run_goes_on_until_it_meets_the_rule():
 
 
 def test_the_verdict_names_only_those_who_fail():
-    verdict = judge({"x": NOISE + CHAIN[..., None] * [1, 0, 2]}, NAMES, 1)
+    verdict = judge({"x": NOISE + CHAIN[..., None] * [1, 0, 2]}, NAMES, SEVERAL_MODES, 1)
     assert not verdict.converged
     assert verdict.message.startswith("Not converged for C, c; A, a:")
     assert "prior=Normal()" in verdict.message
 
 
 def test_chains_stuck_at_different_constants_fail_and_at_one_bloc_count_pass():
-    assert judge({"x": NOISE, "n_blocs": 0 * CHAIN + 2}, NAMES, 1).converged
+    assert judge({"x": NOISE, "n_blocs": 0 * CHAIN + 2}, NAMES, SEVERAL_MODES, 1).converged
     for name in ("sigma", "n_blocs"):
-        verdict = judge({"x": NOISE, name: CHAIN}, NAMES, 1)
+        verdict = judge({"x": NOISE, name: CHAIN}, NAMES, SEVERAL_MODES, 1)
         assert verdict.message.startswith(f"Not converged for {name}:")
 
 

@@ -48,22 +48,24 @@ def test_several_python_threads():
 
 
 FORK = """
-import os, signal, sys
+import os, signal, sys, threading, time
 import bayesideal_rs as bi
 
 def start():
     return bi.ideal(bi.simulate(20, 40, seed=0).votes, draws=10, warmup=10, seed=1, threads=2)
 
 fit, expected = start(), start().extend(5).draws["x"]
+threading.Thread(target=fit.extend, args=(100_000,), daemon=True).start()
+time.sleep(0.2)
 if not (child := os.fork()):
     signal.alarm(60)
     os._exit(not all((one.extend(5).draws["x"] == expected).all() for one in (fit, start())))
-sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+os._exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 """
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_can_fit_and_extend():
+def test_a_child_forked_during_an_extension_can_fit_and_extend():
     done = subprocess.run([sys.executable, "-c", FORK], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
@@ -76,7 +78,14 @@ def test_ctrl_c_stops_a_run_and_leaves_the_fit_whole(threads):
     with pytest.raises(KeyboardInterrupt):
         result.extend(20_000)
     np.testing.assert_array_equal(result.draws["x"], before)
-    assert result.extend(1).draws["x"].shape[1] == 3
+    assert_same_draws(result.extend(1), fit(Y, thin=50, draws=2).extend(1))
+
+
+def test_extensions_from_two_threads_both_count():
+    result = fit(Y)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(result.extend, [200, 200]))
+    assert_same_draws(result, fit(Y).extend(200).extend(200))
 
 
 def test_ctrl_c_stops_the_warm_up():

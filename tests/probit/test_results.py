@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from bayesideal_rs.storage.records import from_parts, to_parts
 from probit.exact import MIXED, X10, simulate
 from scipy.stats import norm
 
@@ -171,9 +172,9 @@ def test_saving_and_pickling(fit, data, tmp_path):
 
 def test_a_formula_from_a_file_is_never_run_as_code(fit, data, tmp_path):
     target = tmp_path / "written.npy"
-    parts = fit.to_parts() | {"formula": f"y ~ np.save({str(target)!r}, age)"}
+    parts = to_parts(fit.posterior) | {"design/formula": f"y ~ np.save({str(target)!r}, age)"}
     with pytest.raises(ValueError, match="more than arithmetic"):
-        bi.ProbitFit.from_parts(parts).predict(data)
+        bi.ProbitFit(from_parts(parts)).predict(data)
     assert not target.exists()
 
 

@@ -58,9 +58,10 @@ def ideal_fit(prior="Blocs", draws=60, link="probit", seed=0, **shape):
     settings = _settings(prior) | {"link": link, "dims": dims}
     verdict = _verdict(arrays["x"].reshape(CHAINS, draws, -1))
     notes = ["The sign is made up."]
-    return IdealFit(
-        Posterior(arrays, latent, settings, notes, verdict, votes, rows, None, covariates)
-    )
+    axes = {"x": ["row", "dimension"], "alpha": ["item"], "beta": ["item", "dimension"]}
+    axes = {name: axes.get(name, [])[: values.ndim - 2] for name, values in arrays.items()}
+    data = {"votes": votes, "rows": rows, "covariates": covariates}
+    return IdealFit(Posterior(arrays, latent, settings, notes, verdict, axes=axes, **data))
 
 
 def bloc_fit(members=15, draws=60, seed=0, noise=0.15):
@@ -109,7 +110,10 @@ def _rows(votes, dynamic):
 
 
 def _settings(prior):
-    return {"prior": prior, "prior_settings": {"period": "term"}, "chains": CHAINS, "seed": 7}
+    walk = {"period": "term", "step_sd": [0.3], "first_mean": [0.0], "first_sd": [1.0]}
+    model = {"prior": prior, "prior_settings": walk if prior == "RandomWalk" else {}}
+    run = {"chains": CHAINS, "seed": 7, "warmup": 0, "sweeps": 60, "thin": 1, "rule": "none"}
+    return model | run | {"alpha_sd": 5.0, "beta_sd": 5.0, "engine": "rust", "version": "0"}
 
 
 def _verdict(draws):

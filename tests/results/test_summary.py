@@ -54,7 +54,7 @@ def test_the_summary_has_the_verdict_first_and_members_in_order(fit):
 def test_showing_a_fit_at_the_prompt_computes_nothing():
     fit = ideal_fit()
     assert fit.verdict in repr(fit)
-    assert set(vars(fit)) == {"posterior", "_extender"}
+    assert not fit.posterior.cache
 
 
 def test_wide_letters_line_up_and_control_characters_go():

@@ -11,8 +11,6 @@ import bayesideal_rs as bi
 from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import number
 from bayesideal_rs.cli.output import write_csv
-from bayesideal_rs.display.document import Section
-from bayesideal_rs.display.report import write_page
 from bayesideal_rs.plots.picture import Picture
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
 from bayesideal_rs.readers.tables import read_table
@@ -67,12 +65,7 @@ def probit(options: Namespace) -> None:
     result = bi.probit(options.formula, data, **model, **_run(options))
     paths["report"].parent.mkdir(parents=True, exist_ok=True)
     write_csv(result.table().reset_index(), paths["coefficients"])
-    parts: list[Section | Picture] = [
-        *result.sections(),
-        Picture("Posteriors", result.plot_posterior),
-        Picture("Traces", result.plot_trace),
-    ]
-    write_page(paths["report"], f"Probit regression: {options.formula}", result.converged, parts)
+    result.report(paths["report"], title=f"Probit regression: {options.formula}")
     _close(result, ["coefficients", "report"], paths, options)
 
 

@@ -1,8 +1,8 @@
 """One self-contained HTML page about a fit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from html import escape
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -10,16 +10,16 @@ from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import FilePath, as_path
 from bayesideal_rs.display import summary
 from bayesideal_rs.display.document import Section
-from bayesideal_rs.plots.blocs import MAX_PAIRED
+from bayesideal_rs.plots import blocs, overview, probit, traces
 from bayesideal_rs.plots.picture import Picture
+from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries import chamber, goodness, order
 from bayesideal_rs.summaries.frames import is_dynamic, who
-
-if TYPE_CHECKING:
-    from bayesideal_rs.fits.base import Fit
-    from bayesideal_rs.fits.ideal import IdealFit
+from bayesideal_rs.summaries.parties import party_medians
+from bayesideal_rs.summaries.prediction import surprises
 
 _ROWS = 2000
+_TITLES = {"ideal": "Ideal points", "blocs": "Bloc regression", "probit": "Probit regression"}
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1b1b1b; background: #fff;
   max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
@@ -36,7 +36,7 @@ img { max-width: 100%; } @media print { .table { max-height: none; } }
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def write_page(
+def _write_page(
     path: FilePath, title: str, converged: bool, parts: Sequence[Section | Picture]
 ) -> None:
     """Write a page whose first part is the verdict."""
@@ -54,30 +54,38 @@ def write_page(
         stream.write("\n".join(lines).encode(errors="replace"))
 
 
-def write_report(fit: "Fit", path: FilePath, *, title: str | None = None) -> None:
+def write_report(posterior: Posterior, path: FilePath, *, title: str | None = None) -> None:
     """Write the verdict, the main tables and the plots as one HTML file that needs no other."""
     if as_path(path).suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"A report's name must end in .html, not {path}.")
-    parts: list[Section | Picture] = [*summary.sections(fit, 0.95, _ROWS)]
-    if (covariates := fit.posterior.covariates) is not None:
+    parts: list[Section | Picture] = [*summary.sections(posterior, 0.95, _ROWS)]
+
+    def picture(title: str, plot: Callable[[Posterior], object]) -> Picture:
+        return Picture(title, partial(plot, posterior))
+
+    if (covariates := posterior.covariates) is not None:
         if covariates.names:
-            parts.append(Picture("Inclusion probabilities", fit.plot_inclusion))
-        if len(who(fit.posterior)) <= MAX_PAIRED:
-            parts.append(Picture("Who shares a bloc with whom", fit.plot_coclustering))
-    if fit.kind == "ideal":
-        ideal = cast("IdealFit", fit)
-        parts.insert(2, Picture("Ideal points", ideal.plot))
-        parts += _politics(ideal)
-    parts.append(Picture("Traces", fit.plot_trace))
-    default = "Ideal points" if fit.kind == "ideal" else "Bloc regression"
-    write_page(path, title or default, fit.converged, parts)
+            parts.append(picture("Inclusion probabilities", blocs.plot_inclusion))
+        if len(who(posterior)) <= blocs.MAX_PAIRED:
+            parts.append(picture("Who shares a bloc with whom", blocs.plot_coclustering))
+    if posterior.kind == "ideal":
+        parts.insert(2, picture("Ideal points", overview.plot))
+        parts += _politics(posterior)
+    if posterior.kind == "probit":
+        parts += [
+            picture("Posteriors", probit.plot_posterior),
+            picture("Traces", probit.plot_trace),
+        ]
+    else:
+        parts.append(picture("Traces", traces.plot_trace))
+    _write_page(path, title or _TITLES[posterior.kind], posterior.convergence.converged, parts)
 
 
-def _politics(fit: "IdealFit") -> Iterator[Section]:
-    if not is_dynamic(fit.posterior):
-        axis = " on the first dimension" * (fit.settings["dims"] > 1)
-        lineup = chamber.usual_lineup(fit.posterior, 0)
-        middle = order.middle_chances(fit.posterior, lineup.rows, 1)
+def _politics(posterior: Posterior) -> Iterator[Section]:
+    if not is_dynamic(posterior):
+        axis = " on the first dimension" * (posterior.settings["dims"] > 1)
+        lineup = chamber.usual_lineup(posterior, 0)
+        middle = order.middle_chances(posterior, lineup.rows, 1)
         lead = (
             f"Among the {len(middle):,} members of the line-up that sat for the most roll calls."
             + " An even chamber has two middle members." * (len(middle) % 2 == 0)
@@ -85,13 +93,13 @@ def _politics(fit: "IdealFit") -> Iterator[Section]:
         )
         yield Section(f"Who is in the middle{axis}", [lead], middle.head(6).drop(columns="id"))
         if "party" in middle and middle["party"].nunique() > 1:
-            yield Section(f"Party medians{axis}", [], fit.party_medians())
+            yield Section(f"Party medians{axis}", [], party_medians(posterior))
     lead = (
         "The share of votes classified correctly, the reduction in error over predicting the "
         "majority (APRE), the geometric mean probability (GMP) and WAIC."
     )
-    yield Section("Fit to the votes", [lead], goodness.overall(fit))
-    votes = fit.surprises(10).drop(columns="id")
+    yield Section("Fit to the votes", [lead], goodness.overall(posterior))
+    votes = surprises(posterior, 10).drop(columns="id")
     votes["vote"] = np.where(votes["vote"], "yea", "nay")
     lead = "The probability is that of the vote cast."
     yield Section("The most surprising votes", [lead], votes, any_scale=True)

@@ -1,51 +1,55 @@
 """What a fit says about itself, the verdict first."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from bayesideal_rs.checks import interval_level, whole_number
+from bayesideal_rs.display import probit
 from bayesideal_rs.display.document import Section
+from bayesideal_rs.display.methods import methods
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.summaries.blocs import bloc_coefficients, bloc_draws, term_table
 from bayesideal_rs.summaries.frames import beside, intervals, is_dynamic, pooled, who
 from bayesideal_rs.summaries.order import period_medians
 from bayesideal_rs.summaries.parameters import estimates
+from bayesideal_rs.summaries.regression import coefficient_table
 from bayesideal_rs.text import count_of, listing
-
-if TYPE_CHECKING:
-    from bayesideal_rs.fits.base import Fit
 
 _MAX_COEFFICIENTS = 40
 
 
-def opening(fit: "Fit") -> list[Section]:
+def opening(posterior: Posterior) -> list[Section]:
     """The verdict and the model, which take no work."""
-    return [Section("Convergence", [fit.verdict]), Section("Model", _model(fit))]
+    model = probit.model(posterior) if posterior.kind == "probit" else _model(posterior)
+    return [Section("Convergence", [posterior.convergence.message]), Section("Model", model)]
 
 
-def sections(fit: "Fit", level: float, rows: int) -> list[Section]:
+def sections(posterior: Posterior, level: float, rows: int) -> list[Section]:
     rows = whole_number("rows", rows, 2, 10**9)
     interval = f"{100 * interval_level(level):g}% intervals"
-    found = opening(fit)
-    if fit.posterior.votes is not None:
-        table, lead = _members(fit, level), f"Posterior means and {interval}."
-        order = "by period, " * is_dynamic(fit.posterior)
+    found = [*opening(posterior), methods(posterior, rows)]
+    if posterior.kind == "probit":
+        table, lead = coefficient_table(posterior, level).reset_index(), f"Central {interval}."
+        found.append(Section("Coefficients", [lead], table, rows, any_scale=True))
+    if posterior.votes is not None:
+        table, lead = _members(posterior, level), f"Posterior means and {interval}."
+        order = "by period, " * is_dynamic(posterior)
         found.append(Section(f"Members, {order}from left to right", [lead], table, rows))
-    if is_dynamic(fit.posterior):
-        table = period_medians(fit, level=level).drop(columns=["id", "sd"])
+    if is_dynamic(posterior):
+        table = period_medians(posterior, level=level).drop(columns=["id", "sd"])
         lead = f"The likeliest median member, and the median's position with {interval}."
         found.append(Section("Median of each period", [lead], table, rows))
-    if (covariates := fit.posterior.covariates) is not None:
-        found.append(_blocs(fit, level))
+    if (covariates := posterior.covariates) is not None:
+        found.append(_blocs(posterior, level))
         if covariates.names:
-            found += _covariates(fit, level, interval, rows)
+            found += _covariates(posterior, level, interval, rows)
     return found
 
 
-def _model(fit: "Fit") -> list[str]:
-    posterior, settings = fit.posterior, fit.settings
+def _model(posterior: Posterior) -> list[str]:
+    settings = posterior.settings
     prior = settings["prior"]
-    chains, draws = next(iter(fit.draws.values())).shape[:2]
+    chains, draws = next(iter(posterior.draws.values())).shape[:2]
     if (votes := posterior.votes) is None:
         data = f"Bloc regression of {len(who(posterior)):,} observations."
     else:
@@ -66,27 +70,27 @@ def _model(fit: "Fit") -> list[str]:
     return lines
 
 
-def _members(fit: "Fit", level: float) -> pd.DataFrame:
-    table = beside(who(fit.posterior).drop(columns="id"), estimates(fit.posterior, level))
-    if fit.posterior.covariates is not None:
-        table = beside(table, fit._bloc_draws.placement)
+def _members(posterior: Posterior, level: float) -> pd.DataFrame:
+    table = beside(who(posterior).drop(columns="id"), estimates(posterior, level))
+    if posterior.covariates is not None:
+        table = beside(table, bloc_draws(posterior).placement)
     position = table["mean" if "mean" in table else "mean_1"]
-    assert fit.posterior.rows is not None
-    return table.iloc[np.lexsort((position, fit.posterior.rows.period))]
+    assert posterior.rows is not None
+    return table.iloc[np.lexsort((position, posterior.rows.period))]
 
 
-def _blocs(fit: "Fit", level: float) -> Section:
-    draws = fit._bloc_draws
-    members = beside(who(fit.posterior), draws.placement).assign(position=draws.position)
+def _blocs(posterior: Posterior, level: float) -> Section:
+    draws = bloc_draws(posterior)
+    members = beside(who(posterior), draws.placement).assign(position=draws.position)
     by_bloc = members.groupby("bloc")
     table = by_bloc.agg(
         members=("id", "size"), position=("position", "mean"), certainty=("certainty", "mean")
     )
     if "party" in members:
         table["parties"] = [_composition(parties) for _, parties in by_bloc["party"]]
-    counts = pd.Series(pooled(fit.draws["n_blocs"])).value_counts(normalize=True).sort_index()
+    counts = pd.Series(pooled(posterior.draws["n_blocs"])).value_counts(normalize=True).sort_index()
     chances = [f"{n:g} ({share:.0%})" for n, share in counts.items() if share >= 0.01]
-    sigma = intervals(pooled(fit.draws["sigma"]), level).iloc[0]
+    sigma = intervals(pooled(posterior.draws["sigma"]), level).iloc[0]
     lines = [
         f"Probability of each number of blocs: {', '.join(chances)}.",
         f"Standard deviation within blocs: {sigma['mean']:.3f} "
@@ -106,8 +110,8 @@ def _composition(parties: pd.Series) -> str:
     return listing((f"{party} {n}" for party, n in counts.items() if n), 4, quote=False)
 
 
-def _covariates(fit: "Fit", level: float, interval: str, rows: int) -> list[Section]:
-    table = fit.bloc_coefficients(level)
+def _covariates(posterior: Posterior, level: float, interval: str, rows: int) -> list[Section]:
+    table = bloc_coefficients(posterior, level)
     table = table[table["covariate"] != "Intercept"].drop(columns=["mean", "sd"])
     lines = [f"Each bloc's coefficients and {interval}; inclusion is P(coefficient ≠ 0)."]
     if len(table) > _MAX_COEFFICIENTS:
@@ -126,5 +130,5 @@ def _covariates(fit: "Fit", level: float, interval: str, rows: int) -> list[Sect
     lead = f"The share of the variance that each term explains within blocs, with {interval}."
     return [
         Section("Covariates and inclusion probabilities", lines, table, rows, any_scale=True),
-        Section("Terms", [lead], fit.term_table(level).reset_index(), rows),
+        Section("Terms", [lead], term_table(posterior, level).reset_index(), rows),
     ]

@@ -1,38 +1,74 @@
-"""What ideal-point fits and bloc regressions have in common."""
+"""What every fit has."""
 
+import os
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, ClassVar, Self
+from functools import wraps
+from threading import Lock
+from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import FilePath
-from bayesideal_rs.display import report, summary
+from bayesideal_rs.display import summary
 from bayesideal_rs.display.document import Summary
-from bayesideal_rs.plots import blocs as bloc_plots
-from bayesideal_rs.plots import traces
-from bayesideal_rs.sampling.posterior import Posterior
-from bayesideal_rs.storage import arviz_export as export
-from bayesideal_rs.storage.records import to_parts
-from bayesideal_rs.summaries.blocs import BlocDraws
-from bayesideal_rs.summaries.frames import beside, who
+from bayesideal_rs.display.report import write_report
+from bayesideal_rs.sampling import run
+from bayesideal_rs.sampling.convergence import warn_unless_converged
+from bayesideal_rs.sampling.model import Model
+from bayesideal_rs.sampling.posterior import Posterior, cached
+from bayesideal_rs.sampling.settings import RunSettings
+from bayesideal_rs.storage import arviz_export
+from bayesideal_rs.summaries import moves
 
-Extender = Callable[[int | None], Posterior]
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def method(function: Callable[Concatenate[Posterior, P], T]) -> Callable[Concatenate["Fit", P], T]:
+    """A function of a posterior, as a method of the fit that holds one."""
+
+    @wraps(function)
+    def bound(fit: "Fit", /, *arguments: P.args, **options: P.kwargs) -> T:
+        return function(fit.posterior, *arguments, **options)
+
+    return bound
+
+
+class kept(Generic[T]):
+    """A function of a posterior, as an attribute that is computed when it is first asked for."""
+
+    def __init__(self, function: Callable[[Posterior], T]) -> None:
+        self._function, self.__doc__ = cached(function), function.__doc__
+
+    @overload
+    def __get__(self, fit: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, fit: "Fit", owner: type) -> T: ...
+    def __get__(self, fit: "Fit | None", owner: type) -> Self | T:
+        return self if fit is None else self._function(fit.posterior)
 
 
 class Fit:
-    """A view of a `Posterior`. Each table is computed when it is first asked for.
-
-    Answers and plots are functions of a fit, kept in a module for each topic and bound here.
-    """
+    """A view of a `Posterior`, whose summaries and plots are its methods."""
 
     kind: ClassVar[str]
 
-    def __init__(self, posterior: Posterior, extender: Extender | None = None) -> None:
+    def __init__(
+        self, posterior: Posterior, threads: int | None = None, progress: bool | None = None
+    ) -> None:
         self.posterior = posterior
-        self._extender = extender
+        self._threads, self._progress = threads, progress
+        # One for each process: a forked child must not wait for a thread that it does not have.
+        self._locks: dict[int, Lock] = {}
+
+    @classmethod
+    def _sampled(cls, model: Model, settings: RunSettings) -> Self:
+        """Run the model, for a public function whose caller is to get any warning."""
+        posterior = run.sample(model, settings)
+        if settings.caller.warn:
+            warn_unless_converged(posterior.convergence, stacklevel=3)
+        return cls(posterior, settings.threads, settings.progress)
 
     @property
     def draws(self) -> dict[str, NDArray[Any]]:
@@ -59,83 +95,36 @@ class Fit:
         """The model and the run, with its seed."""
         return self.posterior.settings
 
-    @cached_property
-    def _bloc_draws(self) -> BlocDraws:
-        return BlocDraws(self.posterior)
-
-    @cached_property
-    def blocs(self) -> pd.DataFrame:
-        """Each member's `bloc` in the best partition, 1 being the leftmost, and its `certainty`."""
-        return beside(who(self.posterior), self._bloc_draws.placement)
-
-    @cached_property
-    def coclustering(self) -> Floats:
-        """Members × members: the probability of being in the same bloc."""
-        return self._bloc_draws.coclustering()
-
-    @cached_property
-    def inclusion(self) -> pd.DataFrame:
-        """Members × covariates: the probability that the member's bloc has that coefficient."""
-        return self._bloc_draws.inclusion()
-
-    @cached_property
-    def coefficients(self) -> pd.DataFrame:
-        """The mean intercept and coefficients of each member's bloc, in the covariates' units."""
-        return self._bloc_draws.coefficients()
-
-    @cached_property
-    def terms(self) -> pd.DataFrame:
-        """`term_table()`, with 95% intervals."""
-        return self.term_table()
-
-    def term_table(self, level: float = 0.95) -> pd.DataFrame:
-        """The share of the variance of x that each formula term explains within blocs."""
-        return self._bloc_draws.terms(level)
-
-    def bloc_coefficients(self, level: float = 0.95) -> pd.DataFrame:
-        """Each bloc's coefficients, in the covariates' units, and their inclusion probabilities.
-
-        In each draw, a bloc of the best partition is stood for by the sampled bloc that holds most
-        of its members. `identified` is false where the covariate is constant within the bloc, so
-        that the data cannot tell its coefficient from the intercept.
-        """
-        return self._bloc_draws.bloc_coefficients(level)
+    sampler_stats = kept(moves.sampler_stats)
+    report = method(write_report)
+    to_arviz = method(arviz_export.to_arviz)
 
     def summary(self, level: float = 0.95, *, rows: int = 600) -> Summary:
-        """The verdict, the model and the main tables, each cut to at most `rows` rows."""
-        return Summary.of(summary.sections(self, level, rows))
-
-    plot_coclustering = bloc_plots.plot_coclustering
-    plot_inclusion = bloc_plots.plot_inclusion
-    plot_trace = traces.plot_trace
-    report = report.write_report
+        """The verdict, the model, its priors and the main tables, each of at most `rows` rows."""
+        return Summary.of(summary.sections(self.posterior, level, rows))
 
     def extend(self, draws: int | None = None) -> Self:
-        """Run the same chains further, for `draws` more or until they converge."""
-        if self._extender is None:
-            raise ValueError(
-                "This fit was loaded, copied or sent from another process, so its chains cannot "
-                f"be continued. Fit it again with more draws; its seed was {self.settings['seed']}."
-            )
-        # Replacing every attribute drops the cached tables with the old draws.
-        self.__dict__ = {"posterior": self._extender(draws), "_extender": self._extender}
+        """Run the same chains further, for `draws` more or until they converge.
+
+        If the run fails or is interrupted, the fit is as it was.
+        """
+        with self._locks.setdefault(os.getpid(), Lock()):
+            self.posterior = run.extend(self.posterior, draws, self._threads, self._progress)
+        warn_unless_converged(self.posterior.convergence, stacklevel=2)
         return self
+
+    def save(self, path: FilePath) -> None:
+        """Write the draws, data, settings and chains to one file, which `load` opens."""
+        from bayesideal_rs.storage import archive
+
+        archive.write(path, self.posterior)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Posterior]]:
         return type(self), (self.posterior,)
 
-    def save(self, path: FilePath) -> None:
-        """Write the draws, data, settings and seed to one file, which `load` opens."""
-        from bayesideal_rs.storage import archive
-
-        archive.write(path, self.kind, to_parts(self.posterior))
-
-    def to_arviz(self) -> Any:
-        """The draws as ArviZ data, with named members, items and dimensions."""
-        return export.to_arviz(self.draws, *export.axes_of(self.posterior))
-
     def __repr__(self) -> str:
-        return f"{Summary.of(summary.opening(self))}\n\nfit.summary() shows the estimates."
+        opening = Summary.of(summary.opening(self.posterior))
+        return f"{opening}\n\nfit.summary() shows the estimates."
 
     def _repr_html_(self) -> str:
         return self.summary(rows=20)._repr_html_()

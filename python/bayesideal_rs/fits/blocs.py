@@ -1,9 +1,30 @@
-"""The result of `bloc_regression`."""
+"""Fits that may have blocs."""
 
-from bayesideal_rs.fits.base import Fit
+from bayesideal_rs.fits.base import Fit, kept, method
+from bayesideal_rs.plots import blocs as bloc_plots
+from bayesideal_rs.plots import traces
+from bayesideal_rs.summaries import blocs as bloc_tables
 
 
-class BlocFit(Fit):
+class MixtureFit(Fit):
+    """What `IdealFit` and `BlocFit` share."""
+
+    blocs = kept(bloc_tables.best_blocs)
+    coclustering = kept(bloc_tables.coclustering)
+    inclusion = kept(bloc_tables.inclusion)
+    coefficients = kept(bloc_tables.coefficients)
+    terms = kept(bloc_tables.term_table)
+
+    term_table = method(bloc_tables.term_table)
+    bloc_coefficients = method(bloc_tables.bloc_coefficients)
+    coefficient_draws = method(bloc_tables.coefficient_draws)
+
+    plot_coclustering = method(bloc_plots.plot_coclustering)
+    plot_inclusion = method(bloc_plots.plot_inclusion)
+    plot_trace = method(traces.plot_trace)
+
+
+class BlocFit(MixtureFit):
     """A mixture of sparse regressions fitted to an observed response."""
 
     kind = "blocs"

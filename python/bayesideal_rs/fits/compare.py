@@ -1,4 +1,4 @@
-"""Bayes factors and posterior probabilities of probit models."""
+"""Tables that compare several fits."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,9 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.design.design import Design
-from bayesideal_rs.design.reals import real_array
+from bayesideal_rs.fits.ideal import IdealFit
 from bayesideal_rs.fits.probit import ProbitFit
+from bayesideal_rs.summaries import goodness
+from bayesideal_rs.summaries.bayes_factors import bayes_factors
+
+
+def compare_dimensions(*fits: IdealFit) -> pd.DataFrame:
+    """Classification and WAIC of fits to the same votes, as with `dims=1`, 2 and 3.
+
+    `difference` is the WAIC above the best fit's; its standard error pairs the votes.
+    """
+    if len(fits) < 2 or not all(isinstance(fit, IdealFit) for fit in fits):
+        raise ValueError("Pass two or more results of ideal(): compare_dimensions(one, two).")
+    return goodness.compare_dimensions([fit.posterior for fit in fits])
 
 
 def compare(fits: Mapping[Any, ProbitFit] | Iterable[ProbitFit], prior: Any = None) -> pd.DataFrame:
@@ -22,35 +33,7 @@ def compare(fits: Mapping[Any, ProbitFit] | Iterable[ProbitFit], prior: Any = No
         `log_marginal` and its standard error `se`; `log_bayes_factor` and `bayes_factor` against
         the model with the highest marginal likelihood; posterior `probability`; and `converged`.
     """
-    named = _named(fits)
-    first = next(iter(named))
-    marginals = []
-    for name, fit in named.items():
-        if fit.marginal is None:
-            raise ValueError(
-                f"Model {name!r} has no marginal likelihood, since its prior is flat in some "
-                "direction. Fit it with a positive definite prior_precision."
-            )
-        if cause := _difference(named[first].design, fit.design):
-            raise ValueError(
-                f"Models {first!r} and {name!r} were fitted to different observations ({cause}). "
-                "Drop the rows with missing values in any model's variables before fitting."
-            )
-        marginals.append(fit.marginal)
-    logs = np.array([marginal.bridge for marginal in marginals])
-    weights = np.ones(len(logs)) if prior is None else _weights(prior, list(named))
-    scores = logs + np.log(weights)
-    odds = np.exp(scores - scores.max())
-    columns = {
-        "log_marginal": logs,
-        "se": [marginal.standard_error for marginal in marginals],
-        "log_bayes_factor": logs - logs.max(),
-        "bayes_factor": np.exp(logs - logs.max()),
-        "probability": odds / odds.sum(),
-        "converged": [fit.converged for fit in named.values()],
-    }
-    index = pd.Index(list(named), name="model", tupleize_cols=False)
-    return pd.DataFrame(columns, index).iloc[np.argsort(-scores, kind="stable")]
+    return bayes_factors({name: fit.posterior for name, fit in _named(fits).items()}, prior)
 
 
 def _named(fits: Any) -> dict[Any, ProbitFit]:
@@ -61,28 +44,3 @@ def _named(fits: Any) -> dict[Any, ProbitFit]:
         return dict(fits)
     by_formula = {fit.design.encoder.text: fit for fit in models if fit.design.encoder}
     return by_formula if len(by_formula) == len(models) else dict(enumerate(models))
-
-
-def _weights(prior: Any, names: list[Any]) -> Any:
-    if isinstance(prior, Mapping | pd.Series):
-        prior = [prior.get(name) for name in names]
-    weights = real_array(prior, "prior")
-    if weights.shape != (len(names),) or not ((weights > 0) & np.isfinite(weights)).all():
-        raise ValueError(f"prior must give a positive weight to each of the {len(names)} models.")
-    return weights
-
-
-def _difference(one: Design, other: Design) -> str | None:
-    """Why two designs are not of the same observations, if they are not."""
-    count = len(one.rows)
-    if count != len(other.rows):
-        return f"{count:,} rows and {len(other.rows):,}"
-    if not np.array_equal(one.response.y, other.response.y):
-        return "their responses differ"
-    # The labels 0, 1, 2, … of an array from which nothing was dropped identify nothing.
-    labelled = all(d.n_dropped or not d.rows.equals(pd.RangeIndex(count)) for d in (one, other))
-    if labelled and not one.rows.equals(other.rows):
-        return (
-            None if list(map(str, one.rows)) == list(map(str, other.rows)) else "their rows differ"
-        )
-    return None

@@ -1,25 +1,13 @@
 """Ideal points from roll-call votes."""
 
-from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from bayesideal_rs import _core
 from bayesideal_rs.checks import number, one_of, whole_number
-from bayesideal_rs.design.covariates import build_covariates
 from bayesideal_rs.fits.ideal import IdealFit
-from bayesideal_rs.models.bloc_regression import bloc_shapes, bloc_work, floor_notes
-from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
-from bayesideal_rs.sampling import paths
-from bayesideal_rs.sampling.identify import well_measured
-from bayesideal_rs.sampling.orientation import Orientation
-from bayesideal_rs.sampling.posterior import Rows
-from bayesideal_rs.sampling.run import Job, Run
-from bayesideal_rs.sampling.settings import RunSettings
-from bayesideal_rs.spec import BlocSpec, Draws, Engine, ItemSpec, PathSpec, VotesSpec
-from bayesideal_rs.votes.prepare import prepare
+from bayesideal_rs.priors import Blocs, Normal, Prior
+from bayesideal_rs.sampling.ideal import IdealModel
+from bayesideal_rs.sampling.settings import USER, Caller, RunSettings
+from bayesideal_rs.spec import ItemSpec
 from bayesideal_rs.votes.rollcall import RollCall
 
 MAX_DIMS = 10
@@ -44,7 +32,7 @@ def ideal(
     seed: int | None = None,
     threads: int | None = None,
     progress: bool | None = None,
-    _engine: Engine = _core.Sampler,
+    _caller: Caller = USER,
 ) -> IdealFit:
     """Fit P(yea) = F(α + β·x) to roll-call votes.
 
@@ -66,7 +54,7 @@ def ideal(
         chains, seed, threads: one seed gives the same draws for any number of threads.
         progress: whether to show a bar. By default there is one on a terminal or in a notebook.
     """
-    settings = RunSettings.checked(draws, warmup, chains, seed, threads, progress)
+    run = RunSettings.checked(draws, warmup, thin, chains, seed, threads, progress, _caller)
     items = ItemSpec(
         link=one_of("link", link, ("probit", "logit")),
         dims=whole_number("dims", dims, 1, MAX_DIMS),
@@ -75,64 +63,8 @@ def ideal(
     )
     prior = _checked_prior(prior, items.dims, covariates)
     given = votes if isinstance(votes, RollCall) else RollCall(votes)
-    votes = prepare(given, presidents)
-    n_members, n_items = votes.shape
-    if n_members <= items.dims or n_items < items.dims:
-        raise ValueError(f"dims={dims} is too many for {n_members} members and {n_items} items.")
-    kept = pd.Index(given.members["id"]).get_indexer(pd.Index(votes.members["id"]))
-
-    points: PathSpec | BlocSpec
-    rows, design, prior_settings = paths.static_rows(votes), None, {}
-    if isinstance(prior, Blocs):
-        design = build_covariates(covariates, given.members, kept)
-        points, prior_settings = BlocSpec(prior, design.standardised), asdict(prior)
-    elif isinstance(prior, RandomWalk):
-        rows, walk = (
-            paths.dynamic_rows(votes, prior.period),
-            paths.walk_settings(prior, given, kept),
-        )
-        points = paths.walk_paths(rows, walk)
-        prior_settings = {"period": prior.period} | {k: v.tolist() for k, v in walk.items()}
-    else:
-        points = paths.standard_paths(rows)
-
-    cast = VotesSpec(rows.of_votes(votes), votes.item_index, votes.yea, len(rows.member), n_items)
-    used = well_measured(np.bincount(cast.row), items.dims)
-    fixed = isinstance(points, PathSpec) and bool(points.mean.any())
-    orientation = Orientation(votes, rows, used, items.dims, right, anchors, fixed)
-
-    def watched(draws: Draws) -> Draws:
-        frames = orientation.frames(draws)
-        scaled = {k: draws[k] * np.abs(frames.matrix[..., 0, 0]) for k in draws if k == "sigma"}
-        return {"x": frames.points(draws["x"]), **scaled}
-
-    def identify(draws: Draws) -> list[str]:
-        orientation.frames(draws).apply(draws)
-        if isinstance(prior, Blocs):
-            return [orientation.note, *floor_notes(draws["sigma"] * draws["spread"], prior)]
-        return [orientation.note]
-
-    shapes = {"x": (cast.n_rows, items.dims), "alpha": (n_items,), "beta": (n_items, items.dims)}
-    work = float(items.dims * (len(cast.yea) + 100 * (n_items + cast.n_rows)))
-    if isinstance(points, BlocSpec):
-        shapes, work = shapes | bloc_shapes(points, settings.chains), work + bloc_work(points)
-    model = {"prior": type(prior).__name__, "prior_settings": prior_settings, **asdict(items)}
-    if orientation.anchors is not None:
-        pinned, targets = orientation.anchors
-        model["anchors"] = {"rows": pinned.tolist(), "points": targets.tolist()}
-    job = Job(
-        start=lambda: _engine.ideal(
-            cast, items, points, settings.seed, settings.chains, settings.threads
-        ),
-        shapes=shapes,
-        watched=watched,
-        labels=_labels(votes, rows, items.dims),
-        identify=identify,
-        work=work,
-        fields={"votes": votes, "rows": rows, "covariates": design, "settings": model},
-    )
-    run = Run(job, settings, thin)
-    return IdealFit(run.advance(settings.draws), run.advance)
+    model = IdealModel.from_votes(given, items, prior, covariates, right, anchors, presidents)
+    return IdealFit._sampled(model, run)
 
 
 def _checked_prior(prior: object, dims: int, covariates: Any) -> Prior:
@@ -148,14 +80,3 @@ def _checked_prior(prior: object, dims: int, covariates: Any) -> Prior:
             f"covariates would be ignored under {name}; only Blocs(), in one dimension, uses them."
         )
     return prior
-
-
-def _labels(votes: RollCall, rows: Rows, dims: int) -> list[str]:
-    """A name for each entry of a draw of x."""
-    labels: list[str] = votes.members["name"].iloc[rows.member].tolist()
-    if rows.periods is not None:
-        periods = rows.periods.iloc[rows.period]
-        return [f"{name} ({period})" for name, period in zip(labels, periods, strict=True)]
-    if dims > 1:
-        return [f"{name} (dimension {k + 1})" for name in labels for k in range(dims)]
-    return labels

@@ -1,23 +1,43 @@
 """Fitting many chambers, here or on any executor."""
 
+import atexit
 import hashlib
 import inspect
 import os
+import secrets
+import tempfile
 import warnings
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future, wait
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-import bayesideal_rs as bi
 from bayesideal_rs.fits.ideal import IdealFit
-from bayesideal_rs.sampling.diagnostics import ConvergenceWarning
+from bayesideal_rs.models.ideal import ideal
+from bayesideal_rs.readers.read import read_votes
+from bayesideal_rs.sampling.convergence import ConvergenceWarning
 from bayesideal_rs.sampling.posterior import Posterior
-from bayesideal_rs.sampling.settings import RunSettings
+from bayesideal_rs.sampling.settings import Caller, RunSettings
 from bayesideal_rs.text import listing
 
-# One warning at the end names every unconverged chamber, wherever it ran.
-_quiet = partial(warnings.catch_warnings, action="ignore", category=ConvergenceWarning)
+
+class _Stop:
+    """A flag that running fits can see from any thread or process on this computer.
+
+    It is a file, since an executor can neither stop its workers nor send them an event.
+    """
+
+    def __init__(self) -> None:
+        self._path = Path(tempfile.gettempdir(), f"bayesideal-{secrets.token_hex(8)}.stop")
+
+    def set(self) -> None:
+        self._path.touch()
+        atexit.register(self._path.unlink, missing_ok=True)
+
+    def poll(self) -> None:
+        if os.path.exists(self._path):
+            raise CancelledError
 
 
 class Fits(dict[Any, IdealFit]):
@@ -62,18 +82,18 @@ def fit_many(
     named = _named(chambers)
     if executor is not None and not callable(getattr(executor, "submit", None)):
         raise ValueError(f"executor must be a concurrent.futures executor, not {executor!r}")
-    if unknown := options.keys() - (inspect.signature(bi.ideal).parameters.keys() - {"votes"}):
+    if unknown := options.keys() - (
+        inspect.signature(ideal).parameters.keys() - {"votes", "_caller"}
+    ):
         raise ValueError(f"ideal() has no option {listing(sorted(unknown))}.")
-    fits = Fits(RunSettings.checked(None, None, 1, seed, None, None).seed)
+    fits = Fits(RunSettings.checked(seed=seed).seed)
     if executor is not None:
         options = {"threads": 1, "progress": False} | options
-    jobs = {}
+    jobs, stop = {}, _Stop()
     for name, chamber in named.items():
         own = chamber if isinstance(chamber, Mapping) else {"votes": chamber}
-        jobs[name] = partial(_run, **{"seed": _seed_of(fits.seed, name), **options, **own})
-    # Threads share the warning filters, so these are restored here once all have finished.
-    with _quiet():
-        _gather(jobs, executor, fits)
+        jobs[name] = partial(_run, stop, **{"seed": _seed_of(fits.seed, name), **options, **own})
+    _gather(jobs, executor, fits, stop)
     if fits.failures:
         causes = [f"{name!r} ({error})" for name, error in fits.failures.items()]
         message = f"No fit for {listing(causes, 3, quote=False)}; see the result's `failures`."
@@ -95,15 +115,16 @@ def _seed_of(seed: int, name: Any) -> int:
     return int.from_bytes(hashlib.sha256(f"{seed}/{name}".encode()).digest()[:6])
 
 
-def _run(votes: Any, **options: Any) -> Posterior:
+def _run(stop: _Stop, /, votes: Any, **options: Any) -> Posterior:
+    stop.poll()
     if isinstance(votes, str | os.PathLike):
-        votes = bi.read_votes(votes)
-    with _quiet():
-        return bi.ideal(votes, **options).posterior
+        votes = read_votes(votes)
+    # One warning at the end names every unconverged chamber, wherever it ran.
+    return ideal(votes, **options, _caller=Caller(warn=False, poll=stop.poll)).posterior
 
 
 def _gather(
-    jobs: Mapping[Any, Callable[[], Posterior]], executor: Executor | None, fits: Fits
+    jobs: Mapping[Any, Callable[[], Posterior]], executor: Executor | None, fits: Fits, stop: _Stop
 ) -> None:
     futures: dict[Any, Future[Posterior]] = {}
     try:
@@ -112,14 +133,22 @@ def _gather(
                 futures[name] = _submit(executor, job)
         for name, job in jobs.items():
             try:
-                fits[name] = IdealFit(futures[name].result() if futures else job())
+                fits[name] = IdealFit(_result(futures[name]) if futures else job())
             except Exception as error:
                 fits.failures[name] = error
     finally:
-        # After Ctrl-C, nothing should go on starting.
-        for future in futures.values():
-            if not future.done():
+        # After Ctrl-C, nothing should go on running or starting.
+        if unfinished := [future for future in futures.values() if not future.done()]:
+            stop.set()
+            for future in unfinished:
                 future.cancel()
+
+
+def _result(future: Future[Posterior]) -> Posterior:
+    # A wait without end misses Ctrl-C on Windows, and wherever a library has taken over the signal.
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 def _submit(executor: Executor, job: Callable[[], Posterior]) -> Future[Posterior]:

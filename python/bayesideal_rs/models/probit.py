@@ -1,19 +1,20 @@
 """The public functions `probit` and `bayes_probit`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
-from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.checks import whole_number
+from bayesideal_rs.checks import one_of, whole_number
+from bayesideal_rs.design.design import read_design
 from bayesideal_rs.fits.probit import ProbitFit
-from bayesideal_rs.sampling.probit.existence import require_posterior
-from bayesideal_rs.sampling.probit.model import Problem
-from bayesideal_rs.sampling.probit.waiting import interruptibly
-from bayesideal_rs.sampling.probit.wide import Reduction
-from bayesideal_rs.sampling.settings import MAX_DRAWS, RunSettings, progress_bar
+from bayesideal_rs.machine import require_memory
+from bayesideal_rs.sampling.probit.model import ProbitModel
+from bayesideal_rs.sampling.probit.read_prior import read_prior
+from bayesideal_rs.sampling.settings import MAX_DRAWS, USER, Caller, RunSettings
+
+DRAWS = 2500
+WARMUP = {"accelerated": 200, "gibbs": 500}
 
 
 def probit(
@@ -31,6 +32,7 @@ def probit(
     seed: int | None = None,
     threads: int | None = None,
     progress: bool | None = None,
+    _caller: Caller = USER,
 ) -> ProbitFit:
     """Bayesian probit regression: P(y = 1) = Φ(x'β), with β ~ N(prior_mean, prior_precision⁻¹).
 
@@ -54,9 +56,13 @@ def probit(
     Raises:
         ValueError: for bad input, and if the prior is flat and no posterior exists.
     """
-    run = RunSettings.checked(draws, warmup, chains, seed, threads, progress)
-    problem = Problem.checked(y, X, data, event, prior_mean, prior_precision, method, run)
-    return problem.finish(*_sample(problem))
+    method = one_of("method", method, tuple(WARMUP))
+    draws, warmup = DRAWS if draws is None else draws, WARMUP[method] if warmup is None else warmup
+    run = RunSettings.checked(draws, warmup, None, chains, seed, threads, progress, _caller)
+    if data is not None and (X is not None or not isinstance(y, str)):
+        raise ValueError("data= goes with a formula, and takes the place of X.")
+    model = _model(y, X if data is None else data, event, prior_mean, prior_precision, method)
+    return ProbitFit._sampled(model, run)
 
 
 @dataclass(frozen=True)
@@ -80,42 +86,17 @@ def bayes_probit(
     prior = {} if prior is None else prior
     if not isinstance(prior, Mapping) or not prior.keys() <= {"beta", "P"}:
         raise ValueError('prior must be a mapping such as {"beta": 0, "P": 0.04}.')
-    run = RunSettings.checked(whole_number("m", m, 1, MAX_DRAWS), None, 1, seed, None, None)
-    mean, precision = prior.get("beta", 0), prior.get("P", 0)
-    problem = Problem.checked(y, X, None, None, mean, precision, "accelerated", run)
-    fit = problem.finish(*_sample(problem))
+    draws = whole_number("m", m, 1, MAX_DRAWS)
+    run = RunSettings.checked(draws, WARMUP["accelerated"], chains=1, seed=seed)
+    model = _model(y, X, None, prior.get("beta", 0), prior.get("P", 0), "accelerated")
+    fit = ProbitFit._sampled(model, run)
     return BayesProbit(fit.draws["beta"][0], fit.log_marginal, fit)
 
 
-def _sample(problem: Problem) -> tuple[Floats, tuple[float, float, float] | None]:
-    design, run = problem.design, problem.run
-    X, prior = design.X, problem.prior
-    exists, reduction = False, None
-    if X.shape[1] > len(X):
-        require_posterior(design, prior)
-        exists = True
-        if (prior.roots > 0).sum() > len(X):
-            reduction = interruptibly(Reduction, X, prior)
-            X, prior = reduction.X, reduction.prior
-    start = partial(
-        _core.Sampler.probit,
-        design.response.y,
-        X,
-        prior_mean=prior.mean.tolist(),
-        prior_root=prior.root(),
-        prior_log_determinant=prior.log_root_determinant(),
-        accelerate=problem.method == "accelerated",
-        seed=run.seed,
-        chains=run.chains,
-        threads=run.threads,
-    )
-    # The mode nearly always proves that the posterior exists. If not, a linear program decides.
-    chains = start(exists=exists)
-    if not isinstance(chains, _core.Sampler):
-        require_posterior(design, prior, suspect=chains)
-        chains = start(exists=True)
-    assert isinstance(chains, _core.Sampler)
-    with progress_bar(run.progress, run.chains * problem.draws, "probit") as report:
-        chains.warm_up(problem.warmup, None)
-        beta, marginal = chains.sample(problem.draws, 1, report)["beta"], chains.marginal()
-    return beta if reduction is None else reduction.expand(beta, run.seed), marginal
+def _model(y: Any, X: Any, event: object, mean: Any, precision: Any, method: str) -> ProbitModel:
+    design = read_design(y, X, event)
+    if design.encoder is None:
+        # The caller may go on to change the array that was passed.
+        require_memory(design.X.nbytes, "A copy of X", "use fewer rows or columns")
+        design = replace(design, X=design.X.copy(order="K"))
+    return ProbitModel(design, read_prior(mean, precision, design.names), {"method": method})

@@ -7,21 +7,24 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import spaced
 from bayesideal_rs.plots.style import finish, new_axes, shortened
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.summaries.blocs import bloc_draws, coclustering, inclusion
 from bayesideal_rs.summaries.frames import who
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.fits.base import Fit
 
 MAX_PAIRED = 2000
 _NAMED = 40
 _MAX_COVARIATES = 50
 
 
-def plot_coclustering(fit: "Fit", *, names: bool | None = None, ax: "Axes | None" = None) -> "Axes":
+def plot_coclustering(
+    posterior: Posterior, *, names: bool | None = None, ax: "Axes | None" = None
+) -> "Axes":
     """The `coclustering`, by bloc and then from left to right. Up to 40 members are named."""
-    order = _order(fit)
+    order = _order(posterior)
     if len(order) > MAX_PAIRED:
         raise ValueError(
             f"{len(order):,} members are too many to plot in pairs (the limit is {MAX_PAIRED:,}); "
@@ -29,37 +32,39 @@ def plot_coclustering(fit: "Fit", *, names: bool | None = None, ax: "Axes | None
         )
     side = max(5.5, 2 + 0.11 * min(len(order), MAX_PAIRED)) if names else 5.5
     ax = new_axes(ax, side + 1.3, side)
-    _heat(ax, fit.coclustering[np.ix_(order, order)], "P(same bloc)", "equal")
-    ax.set_yticks(*_label_members(ax, fit, order, names), fontsize=7)
-    for edge in _edges(fit):
+    _heat(ax, coclustering(posterior)[np.ix_(order, order)], "P(same bloc)", "equal")
+    ax.set_yticks(*_label_members(ax, posterior, order, names), fontsize=7)
+    for edge in _edges(posterior):
         ax.axhline(edge, color="white", linewidth=0.8)
         ax.axvline(edge, color="white", linewidth=0.8)
     return finish(ax)
 
 
-def plot_inclusion(fit: "Fit", *, names: bool | None = None, ax: "Axes | None" = None) -> "Axes":
+def plot_inclusion(
+    posterior: Posterior, *, names: bool | None = None, ax: "Axes | None" = None
+) -> "Axes":
     """The `inclusion` of up to 50 covariates, the likeliest, for the members by bloc."""
-    inclusion = fit._bloc_draws.inclusion()
-    if inclusion.columns.empty:
+    chances = inclusion(posterior)
+    if chances.columns.empty:
         raise ValueError("This fit has no covariates, so there is no inclusion to plot.")
-    order = _order(fit)
-    shown = np.sort(np.argsort(-inclusion.max().to_numpy(), kind="stable")[:_MAX_COVARIATES])
+    order = _order(posterior)
+    shown = np.sort(np.argsort(-chances.max().to_numpy(), kind="stable")[:_MAX_COVARIATES])
     width = max(8, 2 + 0.11 * min(len(order), MAX_PAIRED)) if names else 8
     ax = new_axes(ax, width, 2.2 + 0.16 * len(shown))
-    _heat(ax, inclusion.to_numpy()[np.ix_(order, shown)].T, "P(coefficient ≠ 0)", "auto")
-    _label_members(ax, fit, order, names)
-    ax.set_yticks(range(len(shown)), map(shortened, inclusion.columns[shown]), fontsize=8)
-    for edge in _edges(fit):
+    _heat(ax, chances.to_numpy()[np.ix_(order, shown)].T, "P(coefficient ≠ 0)", "auto")
+    _label_members(ax, posterior, order, names)
+    ax.set_yticks(range(len(shown)), map(shortened, chances.columns[shown]), fontsize=8)
+    for edge in _edges(posterior):
         ax.axvline(edge, color="white", linewidth=1.5)
     return finish(ax)
 
 
-def _order(fit: "Fit") -> NDArray[np.intp]:
-    return np.lexsort((fit._bloc_draws.position, fit._bloc_draws.best))
+def _order(posterior: Posterior) -> NDArray[np.intp]:
+    return np.lexsort((bloc_draws(posterior).position, bloc_draws(posterior).best))
 
 
-def _edges(fit: "Fit") -> NDArray[Any]:
-    return np.cumsum(np.bincount(fit._bloc_draws.best))[:-1] - 0.5
+def _edges(posterior: Posterior) -> NDArray[Any]:
+    return np.cumsum(np.bincount(bloc_draws(posterior).best))[:-1] - 0.5
 
 
 def _heat(ax: "Axes", values: NDArray[Any], label: str, aspect: Any) -> None:
@@ -69,16 +74,16 @@ def _heat(ax: "Axes", values: NDArray[Any], label: str, aspect: Any) -> None:
 
 
 def _label_members(
-    ax: "Axes", fit: "Fit", order: NDArray[np.intp], names: bool | None
+    ax: "Axes", posterior: Posterior, order: NDArray[np.intp], names: bool | None
 ) -> tuple[NDArray[Any], list[str]]:
     """Label the x axis with the members' names, or else the blocs' numbers; return the ticks."""
     named = names or (names is None and len(order) <= _NAMED)
     ticks: NDArray[Any]
     if named:
         ticks = spaced(len(order), MAX_PAIRED)
-        labels = [shortened(name, 24) for name in who(fit.posterior)["name"].iloc[order[ticks]]]
+        labels = [shortened(name, 24) for name in who(posterior)["name"].iloc[order[ticks]]]
     else:
-        sizes = np.bincount(fit._bloc_draws.best)
+        sizes = np.bincount(bloc_draws(posterior).best)
         roomy = np.flatnonzero(sizes >= len(order) / 60)
         ticks = (np.cumsum(sizes) - (sizes + 1) / 2)[roomy]
         labels = [f"{'Bloc ' * (8 * int(sizes[k]) > len(order))}{k + 1}" for k in roomy]

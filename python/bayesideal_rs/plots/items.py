@@ -5,18 +5,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
-from bayesideal_rs.summaries.frames import intervals, pooled, roll_call
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
+from bayesideal_rs.summaries.frames import intervals, pooled
 from bayesideal_rs.summaries.parameters import cut_points
 from bayesideal_rs.votes.item_lookup import find_item
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.fits.ideal import IdealFit
-
 
 def plot_item(
-    fit: "IdealFit",
+    posterior: Posterior,
     item: Any,
     *,
     by: str | None = None,
@@ -26,18 +25,18 @@ def plot_item(
     """The probability of a yea with its band, the cut point, and the yeas above and nays below."""
     from scipy.special import expit, ndtr
 
-    if fit.settings["dims"] > 1:
+    if posterior.settings["dims"] > 1:
         raise ValueError("In several dimensions a roll call is a line: use plot_map(items=...).")
-    votes, all_rows = roll_call(fit.posterior)
+    votes, all_rows = roll_call(posterior)
     at = find_item(votes, item)
     cast = votes.item_index == at
     rows, yea = all_rows.of_votes(votes)[cast].astype(np.intp), votes.yea[cast]
-    x = fit.draws["x"].mean(axis=(0, 1))[rows]
-    alpha, beta = (pooled(fit.draws[name])[:, [at]] for name in ("alpha", "beta"))
+    x = posterior.draws["x"].mean(axis=(0, 1))[rows]
+    alpha, beta = (pooled(posterior.draws[name])[:, [at]] for name in ("alpha", "beta"))
     grid = np.linspace(x.min() - 0.2, x.max() + 0.2, 160)
-    link = ndtr if fit.settings["link"] == "probit" else expit
+    link = ndtr if posterior.settings["link"] == "probit" else expit
     curve = intervals(link(alpha + beta * grid), level)
-    found = styled_groups(fit.posterior, by, rows)
+    found = styled_groups(posterior, by, rows)
 
     ax = new_axes(ax, 7.5, 4.2)
     ax.fill_between(grid, curve["lower"], curve["upper"], color="black", alpha=0.12, linewidth=0)

@@ -14,20 +14,21 @@ from bayesideal_rs.plots.style import (
     shortened,
     styled_groups,
 )
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.chamber import rows_of
-from bayesideal_rs.summaries.frames import intervals, pooled, roll_call, who
+from bayesideal_rs.summaries.frames import intervals, pooled, who
+from bayesideal_rs.summaries.order import period_medians
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.fits.ideal import IdealFit
 
 _NAMED = 60
 _DASHES = ("-", "--", "-.")
 
 
 def plot_trajectories(
-    fit: "IdealFit",
+    posterior: Posterior,
     members: Any = None,
     *,
     by: str | None = None,
@@ -39,22 +40,22 @@ def plot_trajectories(
 
     Up to 60 members get bands and names; more are thin lines, coloured by party or by `by`.
     """
-    all_rows = roll_call(fit.posterior)[1]
+    all_rows = roll_call(posterior)[1]
     periods = all_rows.periods
     if periods is None:
         raise ValueError("Trajectories need prior=RandomWalk(...); use plot_points().")
-    rows = rows_of(fit.posterior, members)
-    table = intervals(pooled(fit.draws["x"]), level).iloc[rows]
+    rows = rows_of(posterior, members)
+    table = intervals(pooled(posterior.draws["x"]), level).iloc[rows]
     mean, lower, upper = table[["mean", "lower", "upper"]].to_numpy().T
     member, time = all_rows.member[rows], all_rows.period[rows]
     paths = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(member)) + 1)
-    found = styled_groups(fit.posterior, by, rows)
+    found = styled_groups(posterior, by, rows)
 
     ax = new_axes(ax, 9, 6 if len(paths) <= 20 else 7)
     handles = []
     if len(paths) <= _NAMED:
         group_colour = {at: group.colour for group in found for at in group.at}
-        names, labels = who(fit.posterior)["name"].iloc[rows], []
+        names, labels = who(posterior)["name"].iloc[rows], []
         for k, path in enumerate(sorted(paths, key=lambda path: time[path[0]])):
             colour = group_colour[path[-1]] if found[0].name else COLOURS[k % len(COLOURS)]
             dash = _DASHES[k // len(COLOURS) % len(_DASHES)] if not found[0].name else "-"
@@ -75,12 +76,12 @@ def plot_trajectories(
         ax.set_ylabel("Ideal point")
     add_legend(ax, handles, found, None)
     if median:
-        middle = fit.period_medians()["mean"]
+        middle = period_medians(posterior)["mean"]
         ax.plot(np.unique(all_rows.item_period), middle, ":", color="black", linewidth=2)
         ax.set_title("The dotted line is the median", fontsize=9, loc="left")
     ticks = np.arange(0, len(periods), -(-len(periods) // 12))
     ax.set_xticks(ticks, [shortened(label, 10) for label in periods.iloc[ticks]])
-    ax.set_xlabel(str(fit.settings["prior_settings"]["period"]))
+    ax.set_xlabel(str(posterior.settings["prior_settings"]["period"]))
     return finish(ax)
 
 

@@ -14,7 +14,6 @@ from bayesideal_rs.summaries.frames import intervals, who
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.fits.ideal import IdealFit
 
 # Up to this many members, each gets a line of its own with a name.
 _ALL_NAMED = 130
@@ -24,7 +23,7 @@ _DENSITY_BINS = 400
 
 
 def plot_points(
-    fit: "IdealFit",
+    posterior: Posterior,
     *,
     by: str | None = None,
     names: Any = None,
@@ -38,15 +37,15 @@ def plot_points(
     `names` is True for all, False for none, or the members to name. By default a chamber of up to
     130 is named in full, and a larger one at even steps.
     """
-    rows = chamber.rows_in_period(fit.posterior, None, period)
-    table = intervals(chamber.axis(fit.posterior, dim), level).iloc[rows]
-    ax = _caterpillar(fit.posterior, rows, table, by, names, ax)
-    ax.set_xlabel(f"{axis_label(fit, dim)}, with {100 * level:g}% interval")
+    rows = chamber.rows_in_period(posterior, None, period)
+    table = intervals(chamber.axis(posterior, dim), level).iloc[rows]
+    ax = _caterpillar(posterior, rows, table, by, names, ax)
+    ax.set_xlabel(f"{axis_label(posterior, dim)}, with {100 * level:g}% interval")
     return finish(ax)
 
 
 def plot_ranks(
-    fit: "IdealFit",
+    posterior: Posterior,
     *,
     by: str | None = None,
     names: Any = None,
@@ -57,16 +56,16 @@ def plot_ranks(
     ax: "Axes | None" = None,
 ) -> "Axes":
     """The `ranks` with their intervals; `by` and `names` are as in `plot_points`."""
-    rows = chamber.counted(fit.posterior, on, period)
-    table = order.rank_intervals(fit.posterior, rows, dim, level)
-    ax = _caterpillar(fit.posterior, rows, table, by, names, ax)
+    rows = chamber.counted(posterior, on, period)
+    table = order.rank_intervals(posterior, rows, dim, level)
+    ax = _caterpillar(posterior, rows, table, by, names, ax)
     ax.locator_params(axis="x", integer=True)
     ax.set_xlabel(f"Rank from the left, with {100 * level:g}% interval")
     return finish(ax)
 
 
 def plot_densities(
-    fit: "IdealFit",
+    posterior: Posterior,
     *,
     by: str | None = None,
     on: Any = None,
@@ -75,13 +74,13 @@ def plot_densities(
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Where each party's members lie, over all draws; a curve's area is the party's size."""
-    rows = chamber.counted(fit.posterior, on, period)
-    x = chamber.axis(fit.posterior, dim)
+    rows = chamber.counted(posterior, on, period)
+    x = chamber.axis(posterior, dim)
     x = x[np.ix_(spaced(len(x), 500), rows)]
     low, high = np.quantile(x, [0.001, 0.999])
     edges = np.linspace(low - x.std() / 2, high + x.std() / 2, _DENSITY_BINS + 1)
     grid = (edges[1:] + edges[:-1]) / 2
-    found = styled_groups(fit.posterior, by, rows)
+    found = styled_groups(posterior, by, rows)
     ax = new_axes(ax, 7.5, 4)
     handles = []
     for group in found:
@@ -94,12 +93,12 @@ def plot_densities(
         peak = [int(density.argmax())]
         handles += ax.plot(grid, density, color=group.colour, marker=group.marker, markevery=peak)
     add_legend(ax, handles, found, None)
-    ax.set(xlabel=axis_label(fit, dim), ylabel="Members per unit", ylim=(0, None))
+    ax.set(xlabel=axis_label(posterior, dim), ylabel="Members per unit", ylim=(0, None))
     return finish(ax)
 
 
-def axis_label(fit: "IdealFit", dim: int) -> str:
-    return "Ideal point" if fit.settings["dims"] == 1 else f"Dimension {dim}"
+def axis_label(posterior: Posterior, dim: int) -> str:
+    return "Ideal point" if posterior.settings["dims"] == 1 else f"Dimension {dim}"
 
 
 def _caterpillar(

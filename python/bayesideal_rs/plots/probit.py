@@ -1,61 +1,66 @@
 """Traces and histograms of a regression's coefficients."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bayesideal_rs.plots.style import COLOURS, finish, panels, shortened
 from bayesideal_rs.plots.traces import draw_traces
+from bayesideal_rs.sampling.posterior import Posterior, regression
 from bayesideal_rs.text import as_list, listing, suggestion
-
-if TYPE_CHECKING:
-    from bayesideal_rs.fits.probit import ProbitFit
 
 _DEFAULT_PANELS = 12
 _MAX_PANELS = 60
 
 
-def plot_trace(fit: "ProbitFit", names: Sequence[str] | str | None = None) -> Any:
+def plot_trace(posterior: Posterior, names: Sequence[str] | str | None = None) -> Any:
     """Each chain's draws, for `names` or the first 12 coefficients: an array of axes."""
+    beta, rhat = posterior.draws["beta"], posterior.convergence.table["rhat"]
     traces = [
-        (f"{shortened(fit.names[k])}: R-hat {fit.rhat[k]:.3f}", fit.beta[:, :, k])
-        for k in _columns(fit, names)
+        (f"{shortened(_names(posterior)[k])}: R-hat {rhat[k]:.3f}", beta[:, :, k])
+        for k in _columns(posterior, names)
     ]
-    return _noting_the_rest(draw_traces(traces), fit, names)
+    return _noting_the_rest(draw_traces(traces), posterior, names)
 
 
-def plot_posterior(fit: "ProbitFit", names: Sequence[str] | str | None = None) -> Any:
+def plot_posterior(posterior: Posterior, names: Sequence[str] | str | None = None) -> Any:
     """Histograms marking the mean and median, chosen as in `plot_trace`: an array of axes."""
-    columns = _columns(fit, names)
+    columns = _columns(posterior, names)
     axes = panels(len(columns), 3, 3.4, 2.2)
     for column, ax in zip(columns, axes, strict=True):
-        draws = fit.beta[:, :, column].ravel()
+        draws = posterior.draws["beta"][:, :, column].ravel()
         ax.hist(draws, bins=50, density=True, histtype="stepfilled", color=COLOURS[0], alpha=0.45)
         ax.axvline(draws.mean(), color=COLOURS[1], linewidth=2, label="mean")
         ax.axvline(np.median(draws), color="black", linestyle="--", linewidth=1, label="median")
         ax.set_yticks([])
         ax.locator_params(axis="x", nbins=4)
-        ax.set_title(shortened(fit.names[column]), fontsize="medium")
+        ax.set_title(shortened(_names(posterior)[column]), fontsize="medium")
         finish(ax)
     axes[0].legend(frameon=False, fontsize="small")
-    return _noting_the_rest(axes, fit, names)
+    return _noting_the_rest(axes, posterior, names)
 
 
-def _columns(fit: "ProbitFit", names: Sequence[str] | str | None) -> list[int]:
-    chosen = fit.names[:_DEFAULT_PANELS] if names is None else as_list(names)
+def _names(posterior: Posterior) -> list[str]:
+    return regression(posterior)[0].names
+
+
+def _columns(posterior: Posterior, names: Sequence[str] | str | None) -> list[int]:
+    known = _names(posterior)
+    chosen = known[:_DEFAULT_PANELS] if names is None else as_list(names)
     if not 0 < len(chosen) <= _MAX_PANELS:
         raise ValueError(f"Choose from 1 to {_MAX_PANELS} coefficients, not {len(chosen)}.")
     for name in chosen:
-        if name not in fit.names:
+        if name not in known:
             raise ValueError(
-                f"There is no coefficient {name!r}; they are {listing(fit.names)}."
-                + suggestion(name, fit.names)
+                f"There is no coefficient {name!r}; they are {listing(known)}."
+                + suggestion(name, known)
             )
-    return [fit.names.index(name) for name in chosen]
+    return [known.index(name) for name in chosen]
 
 
-def _noting_the_rest(axes: Any, fit: "ProbitFit", names: object) -> Any:
-    if names is None and len(axes) < len(fit.names):
-        axes[0].figure.suptitle(f"The first {len(axes)} of {len(fit.names):,} coefficients", y=1)
+def _noting_the_rest(axes: Any, posterior: Posterior, names: object) -> Any:
+    known = _names(posterior)
+    if names is None and len(axes) < len(known):
+        axes[0].figure.suptitle(f"The first {len(axes)} of {len(known):,} coefficients", y=1)
     return axes

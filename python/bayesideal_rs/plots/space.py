@@ -8,14 +8,14 @@ from bayesideal_rs.arrays import Positions
 from bayesideal_rs.checks import interval_level
 from bayesideal_rs.plots.naming import name_points
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber
-from bayesideal_rs.summaries.frames import roll_call, who
+from bayesideal_rs.summaries.frames import who
 from bayesideal_rs.votes.item_lookup import find_items
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayesideal_rs.fits.ideal import IdealFit
 
 _NAMED = 30
 _NAMED_LINES = 8
@@ -23,7 +23,7 @@ _MAX_ELLIPSES = 2000
 
 
 def plot_map(
-    fit: "IdealFit",
+    posterior: Posterior,
     *,
     items: Any = None,
     by: str | None = None,
@@ -40,11 +40,11 @@ def plot_map(
     """
     from matplotlib.collections import EllipseCollection
 
-    if fit.settings["dims"] == 1:
+    if posterior.settings["dims"] == 1:
         raise ValueError("A map needs a fit with dims=2 or more; use plot_points().")
     if np.shape(dims) != (2,) or dims[0] == dims[1]:
         raise ValueError(f"dims must be two different dimensions, such as (1, 2), not {dims!r}.")
-    u, v = (chamber.axis(fit.posterior, dim) for dim in dims)
+    u, v = (chamber.axis(posterior, dim) for dim in dims)
     centre = np.column_stack([u.mean(axis=0), v.mean(axis=0)])
     rows = np.arange(len(centre))
     cross = np.einsum("sn,sn->n", u, v) / len(u) - centre.prod(axis=1)
@@ -53,12 +53,12 @@ def plot_map(
     # The squared radius of a standard normal in the plane is exponential with mean 2.
     diameter = 2 * np.sqrt(-2 * np.log1p(-interval_level(level)) * variance.clip(0))
     angle = np.degrees(np.arctan2(direction[:, 1, 0], direction[:, 0, 0]))
-    found = styled_groups(fit.posterior, by, rows)
+    found = styled_groups(posterior, by, rows)
     if names is None or isinstance(names, bool):
         named = rows if names or (names is None and len(rows) <= _NAMED) else rows[:0]
     else:
-        named = chamber.among(fit.posterior, rows, names)
-    lines = rows[:0] if items is None else find_items(roll_call(fit.posterior)[0], items)
+        named = chamber.among(posterior, rows, names)
+    lines = rows[:0] if items is None else find_items(roll_call(posterior)[0], items)
 
     ax = new_axes(ax, 7.5, 6.5)
     handles = []
@@ -88,22 +88,26 @@ def plot_map(
         ax.update_datalim([(middle - box.height / 2, box.y0), (middle + box.height / 2, box.y0)])
     ax.autoscale_view()
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim(), aspect="equal")
-    _cutting_lines(ax, fit, lines, dims)
+    _cutting_lines(ax, posterior, lines, dims)
     add_legend(ax, handles, found, None)
     ax.set(xlabel=f"Dimension {dims[0]}", ylabel=f"Dimension {dims[1]}")
     if len(named):
-        name_points(ax, centre[named], who(fit.posterior)["name"].iloc[named].tolist())
+        name_points(ax, centre[named], who(posterior)["name"].iloc[named].tolist())
     return finish(ax)
 
 
-def _cutting_lines(ax: "Axes", fit: "IdealFit", items: Positions, dims: tuple[int, int]) -> None:
-    alpha = fit.draws["alpha"][:, :, items].mean(axis=(0, 1), dtype=float)
-    beta = fit.draws["beta"][:, :, items].mean(axis=(0, 1), dtype=float)[:, np.subtract(dims, 1)]
+def _cutting_lines(
+    ax: "Axes", posterior: Posterior, items: Positions, dims: tuple[int, int]
+) -> None:
+    alpha = posterior.draws["alpha"][:, :, items].mean(axis=(0, 1), dtype=float)
+    beta = posterior.draws["beta"][:, :, items].mean(axis=(0, 1), dtype=float)[
+        :, np.subtract(dims, 1)
+    ]
     few = len(items) <= _NAMED_LINES
     # Each arrow starts at its own distance along its line, so that their labels stay apart.
     limits = np.array([ax.get_xlim(), ax.get_ylim()])
     middle, shifts = limits.mean(1), np.ptp(limits, 1).min() * np.linspace(0.3, -0.3, len(items))
-    ids = fit.votes.items["id"].iloc[items]
+    ids = roll_call(posterior)[0].items["id"].iloc[items]
     for id_, offset, normal, shift in zip(ids, alpha, beta, shifts, strict=True):
         nearest = middle - (offset + normal @ middle) * normal / (normal @ normal)
         towards_yea = normal / np.hypot(*normal)

@@ -7,26 +7,30 @@ import numpy as np
 from bayesideal_rs.arrays import spaced
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.plots.style import COLOURS, finish, panels, shortened
-from bayesideal_rs.summaries.frames import roll_call, row_labels
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
+from bayesideal_rs.summaries.frames import row_labels
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from bayesideal_rs.fits.base import Fit
 
 _MAX_PANELS = 40
 _MAX_POINTS = 2500
 _TITLES = {"sigma": "Standard deviation within blocs", "n_blocs": "Number of blocs"}
 
 
-def plot_trace(fit: "Fit", members: Any = None, *, worst: int = 4) -> "NDArray[Any]":
+def plot_trace(posterior: Posterior, members: Any = None, *, worst: int = 4) -> "NDArray[Any]":
     """Traces of these members; by default of those with the `worst` R-hat, σ and the bloc count.
 
     Returns an array of axes.
     """
-    traces = _member_traces(fit, members, whole_number("worst", worst, 1, _MAX_PANELS))
+    traces = _member_traces(posterior, members, whole_number("worst", worst, 1, _MAX_PANELS))
     if members is None:
-        traces += [(title, fit.draws[name]) for name, title in _TITLES.items() if name in fit.draws]
+        traces += [
+            (title, posterior.draws[name])
+            for name, title in _TITLES.items()
+            if name in posterior.draws
+        ]
     return draw_traces(traces)
 
 
@@ -45,20 +49,20 @@ def draw_traces(traces: list[tuple[str, Any]]) -> "NDArray[Any]":
     return axes
 
 
-def _member_traces(fit: "Fit", members: Any, worst: int) -> list[tuple[str, Any]]:
-    if members is None and "x" not in fit.draws:
+def _member_traces(posterior: Posterior, members: Any, worst: int) -> list[tuple[str, Any]]:
+    if members is None and "x" not in posterior.draws:
         return []
-    votes, rows = roll_call(fit.posterior)
-    x = fit.draws["x"].reshape(*fit.draws["x"].shape[:2], -1)
+    votes, rows = roll_call(posterior)
+    x = posterior.draws["x"].reshape(*posterior.draws["x"].shape[:2], -1)
     dims = x.shape[2] // len(rows.member)
-    checks = fit.diagnostics.iloc[: x.shape[2]]
+    checks = posterior.convergence.table.iloc[: x.shape[2]]
     if members is None:
         chosen = np.argsort(-checks["rhat"].to_numpy(), kind="stable")[:worst]
     else:
         chosen = np.flatnonzero(np.isin(rows.member, votes.find_members(members)).repeat(dims))
     if len(chosen) > _MAX_PANELS:
         raise ValueError(f"That is {len(chosen):,} traces, and a plot holds {_MAX_PANELS}.")
-    labels = row_labels(fit.posterior)
+    labels = row_labels(posterior)
     return [
         (
             shortened(labels[k // dims], 30)

@@ -5,18 +5,16 @@ dozen members, where the compiled sampler relies on its split and merge moves.
 """
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy import special
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.priors import Blocs
 from bayesideal_rs.reference import densities
-from bayesideal_rs.reference.flow import Flow
+from bayesideal_rs.reference.flow import BlocState, Flow
 from bayesideal_rs.reference.likelihood import Likelihood, with_ones
 from bayesideal_rs.reference.points import newton_step
 from bayesideal_rs.reference.steps import accept
@@ -25,24 +23,8 @@ from bayesideal_rs.spec import BlocSpec, Draws, Schedule
 SCHEDULE = Schedule(2.0, refresh_rate=0.5, jump_rate=1.0, redraw_coefficients=False, reshapes=0)
 
 
-@dataclass
-class Level:
-    """The state. `gamma` has a row for each of the G blocs: the intercept, then the coefficients.
-
-    Attributes:
-        z: a column of ones, then the covariates.
-        omega: each bloc's probability that a coefficient is zero.
-        unexplained: σ/sd(x) as warm-up found it, which sets the speeds.
-    """
-
-    prior: Blocs
-    schedule: Schedule
-    z: Floats
-    labels: NDArray[np.intp]
-    gamma: Floats
-    omega: Floats
-    sigma: float
-    unexplained: float = 1.0
+class Level(BlocState):
+    """The second level's start, and its moves."""
 
     @classmethod
     def start(cls, spec: BlocSpec, x: Floats, rng: Generator) -> Self:
@@ -54,9 +36,6 @@ class Level:
         sigma = float(np.std(x - gamma[labels, 0])) + 2 * spec.prior.sigma_min
         omega = np.full(count, 0.5)
         return cls(spec.prior, spec.schedule or SCHEDULE, z, labels, gamma, omega, sigma)
-
-    def means(self) -> Any:
-        return (self.z * self.gamma[self.labels]).sum(axis=1)
 
     def update_given(self, x: Floats, tune: bool, rng: Generator) -> None:
         """One flow, and the Gibbs step for G, the empty blocs and ω."""
@@ -127,5 +106,4 @@ class Level:
     def record(self) -> Draws:
         gamma = np.zeros((self.prior.max_blocs, self.z.shape[1]))
         gamma[: len(self.gamma)] = self.gamma
-        labels = self.labels.astype(np.uint8)
-        return {"sigma": np.array([self.sigma]), "bloc": labels, "gamma": gamma.ravel()}
+        return {"sigma": np.array(self.sigma), "bloc": self.labels, "gamma": gamma}

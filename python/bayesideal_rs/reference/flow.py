@@ -7,18 +7,19 @@ coefficient that reaches 0 freezes there until it thaws, and log σ reflects at 
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.priors import Blocs
 from bayesideal_rs.reference import densities
 from bayesideal_rs.reference.steps import accept, first_event, thin
-
-if TYPE_CHECKING:
-    from bayesideal_rs.reference.blocs import Level
+from bayesideal_rs.spec import Schedule
 
 # How far ahead the bounds on the rates are made to hold.
 HORIZON = 1.0
@@ -27,10 +28,35 @@ HORIZON = 1.0
 Event = tuple[float, Callable[[], None]]
 
 
+@dataclass
+class BlocState:
+    """The state. `gamma` has a row for each of the G blocs: the intercept, then the coefficients.
+
+    Attributes:
+        z: a column of ones, then the covariates.
+        omega: each bloc's probability that a coefficient is zero.
+        unexplained: σ/sd(x) as warm-up found it, which sets the speeds.
+    """
+
+    VARIABLES = ("labels", "gamma", "omega", "sigma", "unexplained")
+
+    prior: Blocs
+    schedule: Schedule
+    z: Floats
+    labels: NDArray[np.intp]
+    gamma: Floats
+    omega: Floats
+    sigma: float
+    unexplained: float = 1.0
+
+    def means(self) -> Any:
+        return (self.z * self.gamma[self.labels]).sum(axis=1)
+
+
 class Flow:
     """Moves `level` in place. `sigma_guess` sets the speeds, so it must not depend on γ or σ."""
 
-    def __init__(self, level: "Level", x: Floats, sigma_guess: float, rng: Generator) -> None:
+    def __init__(self, level: BlocState, x: Floats, sigma_guess: float, rng: Generator) -> None:
         self.level, self.prior, self.x, self.rng = level, level.prior, x, rng
         self.sigma_guess = sigma_guess
         # A frozen coefficient keeps its sign, and goes on with it when it thaws.

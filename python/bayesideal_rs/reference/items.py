@@ -21,6 +21,8 @@ HORIZON = 0.5
 class Items:
     """`theta` is item × parameter, and `velocities` is item × coordinate × parameter."""
 
+    VARIABLES = ("theta", "velocities", "covariance")
+
     def __init__(self, likelihood: Likelihood, spec: ItemSpec) -> None:
         self.likelihood = likelihood
         self.precision = np.array([spec.alpha_sd] + [spec.beta_sd] * spec.dims) ** -2.0

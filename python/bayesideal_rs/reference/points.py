@@ -53,6 +53,7 @@ class Paths:
 
     # No parameter of this prior moves with the scale of x.
     scaled_parameters = 0
+    VARIABLES = ()
 
     def __init__(self, spec: PathSpec) -> None:
         self.precision = spec.precision

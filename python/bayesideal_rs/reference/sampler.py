@@ -1,35 +1,31 @@
 """The reference's chains, behind the same interface as the compiled ones."""
 
+import json
+import time
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
+from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.fits.blocs import BlocFit
-from bayesideal_rs.fits.ideal import IdealFit
-from bayesideal_rs.models import bloc_regression as regression_model
-from bayesideal_rs.models import ideal as ideal_model
 from bayesideal_rs.reference.likelihood import Likelihood
+from bayesideal_rs.reference.probit_model import Model, ProbitChain
 from bayesideal_rs.reference.sweeps import IdealChain, RegressionChain
 from bayesideal_rs.spec import BlocSpec, Draws, ItemSpec, PathSpec, Progress, VotesSpec
 
-
-def ideal(votes: Any, covariates: Any = None, **options: Any) -> IdealFit:
-    """As `bayesideal_rs.ideal`, on one thread. It is slow, so `draws` is best given."""
-    return ideal_model.ideal(votes, covariates, **options, _engine=Sampler)
-
-
-def bloc_regression(x: Any, Z: Any = None, **options: Any) -> BlocFit:
-    """As `bayesideal_rs.bloc_regression`, on one thread. It is slow, so `draws` is best given."""
-    return regression_model.bloc_regression(x, Z, **options, _engine=Sampler)
+Chain = IdealChain | RegressionChain | ProbitChain
 
 
 class Sampler:
-    """Chains that run one after another, whatever `threads` is."""
+    """Chains that run one after another, whatever `threads` is. A sweep counts as one move."""
 
-    def __init__(self, chains: Sequence[IdealChain | RegressionChain]) -> None:
+    def __init__(self, chains: Sequence[Chain], models: list[str], state: bytes | None) -> None:
         self.chains = chains
+        self._parameters = [parameter for model in models for parameter in _core.SCHEMA[model]]
+        self._sweeps, self._seconds = 0, [0.0] * len(chains)
+        if state is not None:
+            self._restore(json.loads(state))
 
     @classmethod
     def ideal(
@@ -40,34 +36,105 @@ class Sampler:
         seed: int,
         chains: int,
         threads: int,
+        state: bytes | None = None,
     ) -> Self:
         likelihood, streams = Likelihood(votes, items), np.random.default_rng(seed).spawn(chains)
-        return cls([IdealChain(likelihood, items, points, rng) for rng in streams])
+        models = ["ideal", "blocs"] if isinstance(points, BlocSpec) else ["ideal"]
+        return cls([IdealChain(likelihood, items, points, rng) for rng in streams], models, state)
 
     @classmethod
     def bloc_regression(
-        cls, response: Floats, blocs: BlocSpec, seed: int, chains: int, threads: int
+        cls,
+        response: Floats,
+        blocs: BlocSpec,
+        seed: int,
+        chains: int,
+        threads: int,
+        state: bytes | None = None,
     ) -> Self:
         streams = np.random.default_rng(seed).spawn(chains)
-        return cls([RegressionChain(response, blocs, rng) for rng in streams])
+        return cls([RegressionChain(response, blocs, rng) for rng in streams], ["blocs"], state)
+
+    @staticmethod
+    def probit(
+        y: Any,
+        x: Floats,
+        *,
+        accelerate: bool,
+        exists: bool,
+        seed: int,
+        chains: int,
+        threads: int,
+        state: bytes | None = None,
+        **prior: Any,
+    ) -> "ProbitSampler | Floats":
+        """Under a prior that is flat anywhere, the caller must show that there is a mode."""
+        if not exists and len(prior["prior_root"]) < x.shape[1]:
+            return np.zeros(x.shape[1])
+        model, streams = Model(y, x, **prior), np.random.default_rng(seed).spawn(chains)
+        return ProbitSampler([ProbitChain(model, accelerate, rng) for rng in streams], seed, state)
+
+    @property
+    def schema(self) -> list[tuple[_core.Parameter, tuple[int, ...]]]:
+        draw = self.chains[0].record()
+        return [(parameter, draw[parameter.name].shape) for parameter in self._parameters]
 
     def warm_up(self, sweeps: int, progress: Progress) -> None:
         for chain in self.chains:
             _advance(chain, sweeps, True, progress)
+        self._sweeps, self._seconds = 0, [0.0] * len(self.chains)
 
     def sample(self, draws: int, thin: int, progress: Progress) -> Draws:
-        kept = []
-        for chain in self.chains:
-            for _ in range(draws):
+        lead = (len(self.chains), draws)
+        kept = {p.name: np.empty((*lead, *shape), p.dtype) for p, shape in self.schema}
+        for index, chain in enumerate(self.chains):
+            began = time.perf_counter()
+            for draw in range(draws):
                 _advance(chain, thin, False, progress)
-                kept.append(chain.record())
-        shape = (len(self.chains), draws, -1)
-        return {name: np.reshape([draw[name] for draw in kept], shape) for name in kept[0]}
+                record = chain.record()
+                for name, values in kept.items():
+                    values[index, draw] = record[name]
+            self._seconds[index] += time.perf_counter() - began
+        self._sweeps += draws * thin
+        return kept
+
+    def stats(self) -> list[tuple[int, str, int, int, float]]:
+        sweeps = self._sweeps
+        return [(k, "sweep", sweeps, sweeps, seconds) for k, seconds in enumerate(self._seconds)]
+
+    def state(self) -> bytes:
+        chains = [
+            {"rng": chain.rng.bit_generator.state}
+            | {name: getattr(owner, name) for owner, name in chain.variables()}
+            for chain in self.chains
+        ]
+        state = {"chains": chains, "sweeps": self._sweeps, "seconds": self._seconds}
+        return json.dumps(state, default=lambda array: array.tolist()).encode()
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self._sweeps, self._seconds = state["sweeps"], state["seconds"]
+        for chain, saved in zip(self.chains, state["chains"], strict=True):
+            chain.rng.bit_generator.state = saved["rng"]
+            for owner, name in chain.variables():
+                value = saved[name]
+                setattr(owner, name, np.array(value) if isinstance(value, list) else value)
 
 
-def _advance(
-    chain: IdealChain | RegressionChain, sweeps: int, tune: bool, progress: Progress
-) -> None:
+class ProbitSampler(Sampler):
+    def __init__(self, chains: list[ProbitChain], seed: int, state: bytes | None) -> None:
+        super().__init__(chains, ["probit"], state)
+        self._probit_chains, self._seed = chains, seed
+
+    def marginal(self) -> tuple[float, float, float] | None:
+        model = self._probit_chains[0].model
+        if not model.is_proper:
+            return None
+        total = np.logaddexp.reduce([chain.log_ordinates for chain in self._probit_chains])
+        ordinate = total - np.log(self._sweeps * len(self.chains))
+        return model.marginal(ordinate, np.random.default_rng(self._seed))
+
+
+def _advance(chain: Chain, sweeps: int, tune: bool, progress: Progress) -> None:
     for _ in range(sweeps):
         chain.sweep(tune)
         if progress:

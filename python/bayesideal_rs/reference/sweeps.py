@@ -27,6 +27,10 @@ class RegressionChain:
     def record(self) -> Draws:
         return self.level.record()
 
+    def variables(self) -> list[tuple[object, str]]:
+        """Each attribute that a sweep changes, and its owner: the state that is saved."""
+        return [(self.level, name) for name in self.level.VARIABLES]
+
 
 class IdealChain:
     """The items, then the prior's own parameters and x, then the moves that no vote can see."""
@@ -81,9 +85,14 @@ class IdealChain:
         return level.log_density(x) + self.items.log_prior(theta) + log_jacobian
 
     def record(self) -> Draws:
-        theta = self.items.theta.astype(np.float32)
-        draw: Draws = {"x": self.x.flatten(), "alpha": theta[:, 0], "beta": theta[:, 1:].ravel()}
+        theta = self.items.theta
+        draw = {"x": self.x, "alpha": theta[:, 0], "beta": theta[:, 1:]}
+        draw["log_likelihood"] = self.likelihood.by_row(self.x, theta).sum()
         return draw | self.level.record()
+
+    def variables(self) -> list[tuple[object, str]]:
+        owners = (self.items, self.level)
+        return [(self, "x"), *((owner, name) for owner in owners for name in owner.VARIABLES)]
 
 
 def _start(signs: Floats, member: Any, dims: int, rng: Generator) -> Floats:

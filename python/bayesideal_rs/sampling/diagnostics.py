@@ -11,13 +11,6 @@ from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import interval_level
 from bayesideal_rs.machine import cores
 
-MAX_RHAT = 1.01
-MIN_ESS = 400
-
-
-class ConvergenceWarning(UserWarning):
-    """The chains of a fit do not yet agree, or hold too few effective draws."""
-
 
 def diagnose(draws: NDArray[Any], threads: int | None = None) -> tuple[Floats, Floats]:
     """Rank-normalised split R-hat and bulk ESS of (chain, draw, ...) draws, each of shape (...)."""

@@ -4,7 +4,7 @@ Each draw is mapped by x → (x − centre) · matrix, and the other parameters 
 α + β·x is unchanged. Identifying draws a second time changes nothing.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.spec import Draws
 
 # Members with fewer votes are estimated, but take no part in fixing the mean and sd.
 MIN_VOTES = 20
@@ -37,27 +38,56 @@ class Frames:
         """The image of (chain, draw, row, dim) ideal points."""
         return _times(x - self.centre[:, :, None], self.matrix)
 
-    def apply(self, draws: dict[str, NDArray[Any]]) -> None:
-        """Map every parameter, in place. `x` and `beta` have their last axis even if dims is 1."""
-        inverse = np.linalg.inv(self.matrix).swapaxes(2, 3).astype(np.float32)
-        centre = self.centre.astype(np.float32)[..., None]
+    def image(self, name: str, draws: Draws, transforms: Mapping[str, str]) -> NDArray[Any]:
+        """One parameter's draws, mapped as the schema's `transforms` say.
+
+        Points and slopes have their last axis even in one dimension. Scales and coefficients exist
+        in one dimension only, and the first coefficient is an intercept.
+        """
+        values = draws[name]
+
+        def by_draw(numbers: NDArray[Any]) -> NDArray[Any]:
+            return numbers.reshape(numbers.shape + (1,) * (values.ndim - numbers.ndim))
+
+        match transforms[name]:
+            case "point":
+                return self.points(values)
+            case "slope":
+                inverse = np.linalg.inv(self.matrix).swapaxes(2, 3)
+                return _times(values, inverse.astype(values.dtype))
+            case "intercept":
+                (slopes,) = (
+                    draws[k] for k, transform in transforms.items() if transform == "slope"
+                )
+                shifts = _times(slopes, self.centre.astype(slopes.dtype)[..., None])
+                return np.asarray(values + by_draw(shifts[..., 0]))
+            case "scale":
+                return np.asarray(values * by_draw(np.abs(self.matrix.squeeze((2, 3)))))
+            case "coefficients":
+                first = np.arange(values.shape[-1]) == 0
+                shifted = values - first * by_draw(self.centre.squeeze(2))
+                return np.asarray(shifted * by_draw(self.matrix.squeeze((2, 3))))
+            case "label" | "none":
+                return values
+        raise ValueError(f"{name} has the unknown transform {transforms[name]!r}.")
+
+    def apply(self, draws: Draws, transforms: Mapping[str, str]) -> None:
+        """Map every parameter, in place."""
+        moving = [name for name in draws if transforms[name] not in ("label", "none")]
         # In pieces that stay in cache, and need no second copy of the draws.
-        step = 1 + 2**17 // (draws["beta"][0, 0].size + draws["x"][0, 0].size)
-        for chain in range(len(centre)):
-            for first in range(0, centre.shape[1], step):
+        step = 1 + 2**17 // sum(draws[name][0, 0].size for name in moving)
+        for chain in range(len(self.centre)):
+            for first in range(0, self.centre.shape[1], step):
                 at = np.s_[chain : chain + 1, first : first + step]
-                draws["x"][at] = Frames(self.centre[at], self.matrix[at]).points(draws["x"][at])
-                draws["alpha"][at] += _times(draws["beta"][at], centre[at])[..., 0]
-                draws["beta"][at] = _times(draws["beta"][at], inverse[at])
-        if self.centre.shape[2] > 1:
-            return
-        shift, factor = self.centre[..., 0], self.matrix[..., 0, 0]
-        draws["centre"] = (draws["centre"] + draws["spread"] * shift) * np.sign(factor)
-        draws["spread"] = draws["spread"] / np.abs(factor)
-        if "sigma" in draws:
-            draws["sigma"] = draws["sigma"] * np.abs(factor)
-            draws["gamma"][..., 0] -= shift[..., None]
-            draws["gamma"] *= factor[..., None, None]
+                frames = Frames(self.centre[at], self.matrix[at])
+                piece = {name: draws[name][at] for name in moving}
+                images = {name: frames.image(name, piece, transforms) for name in moving}
+                for name, values in images.items():
+                    piece[name][...] = values
+        if "spread" in draws:
+            shift, factor = self.centre[..., 0], self.matrix[..., 0, 0]
+            draws["centre"] = (draws["centre"] + draws["spread"] * shift) * np.sign(factor)
+            draws["spread"] = draws["spread"] / np.abs(factor)
 
 
 def _times(rows: NDArray[Any], matrices: NDArray[Any]) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """Chooses which way the scale faces: from `right=`, from `anchors=`, or by a rule."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.sampling.identify import Frames, anchored_frames, standard_frames
+from bayesideal_rs.sampling.identify import Frames, anchored_frames, standard_frames, well_measured
 from bayesideal_rs.sampling.posterior import Rows
 from bayesideal_rs.spec import Draws, VotesSpec
 from bayesideal_rs.text import as_list, count_of, listing
@@ -19,95 +19,104 @@ _REPUBLICAN = {"r", "rep", "republican", "republican party"}
 _DEMOCRAT = {"d", "dem", "democrat", "democratic", "democratic party"}
 
 
-class Orientation:
-    """Checks the request before a run, and gives the frames that identify its draws.
+def read_orientation(
+    votes: RollCall, rows: Rows, dims: int, right: Any, anchors: Any, fixed: bool
+) -> dict[str, Any]:
+    """The settings "orientation" and, if there are any, "anchors".
 
-    `used` marks the rows that fix the scale; `fixed` says that the prior fixes the sign.
+    `fixed` says that the prior fixes the sign.
     """
+    if right is not None and (fixed or anchors is not None):
+        cause = "the prior's first_mean" if fixed else "anchors="
+        raise ValueError(f"right= would be ignored, since {cause} already fixes the sign.")
+    settings: dict[str, Any] = {}
+    on_right = None
+    if anchors is not None:
+        pinned, targets = _checked_anchors(votes, rows, dims, anchors)
+        settings["anchors"] = {"rows": pinned.tolist(), "points": targets.tolist()}
+        note = f"The scale is pinned by {_names(votes, pinned)}."
+    elif fixed:
+        note = "The prior's means fix the sign."
+    elif right is not None:
+        on_right = _find(votes, right)
+        if len(on_right) == len(votes.members):
+            raise ValueError(f"right={right!r} matches every member, so it picks no side.")
+        note = f"On the right: {_described(votes, right, on_right)}."
+    elif (on_right := _republicans(votes)) is not None:
+        note = "Republicans are on the right, by default."
+    else:
+        note = (
+            "Without right=, the direction has no political meaning: the smaller or more "
+            'extreme camp is positive. Pass right= before reading "left" and "right".'
+        )
+    members = None if on_right is None else on_right.tolist()
+    return settings | {"orientation": {"right": members, "note": note}}
 
-    def __init__(
-        self,
-        votes: RollCall,
-        rows: Rows,
-        used: NDArray[np.bool_],
-        dims: int,
-        right: Any,
-        anchors: Any,
-        fixed: bool,
-    ) -> None:
-        self._votes, self._rows, self._used, self._dims = votes, rows, used, dims
-        self._fixed, self._right, self.anchors = fixed, None, None
+
+def _names(votes: RollCall, members: NDArray[np.intp]) -> str:
+    return listing(votes.members["name"].iloc[members], quote=False)
+
+
+def _described(votes: RollCall, query: Any, members: NDArray[np.intp]) -> str:
+    if not isinstance(query, Mapping) or any(map(callable, query.values())):
+        return _names(votes, members)
+    wanted = [f"{name} = {' or '.join(map(str, as_list(v)))}" for name, v in query.items()]
+    return f"{', '.join(wanted)} ({count_of(len(members), 'member')})"
+
+
+def _find(votes: RollCall, query: Any) -> NDArray[np.intp]:
+    try:
+        return votes.find_members(query)
+    except ValueError as error:
+        gone = votes.dropped.query("kind == 'member'")
+        hint = f" Dropped before fitting: {listing(gone['name'])}." if len(gone) else ""
+        raise ValueError(f"{error}{hint}") from None
+
+
+def _checked_anchors(
+    votes: RollCall, rows: Rows, dims: int, anchors: Any
+) -> tuple[NDArray[np.intp], Floats]:
+    if rows.periods is not None:
+        raise ValueError("anchors= cannot pin a RandomWalk; set first_mean, or use right=.")
+    shape = f"anchors must map {dims + 1} or more members to points with {dims} coordinates"
+    if not isinstance(anchors, Mapping) or len(anchors) <= dims:
+        raise ValueError(f"{shape}.")
+    members = np.concatenate([_find(votes, query) for query in anchors])
+    try:
+        targets = np.array(list(anchors.values()), dtype=np.float64).reshape(len(members), dims)
+    except (TypeError, ValueError):
+        raise ValueError(f"{shape}.") from None
+    if len(set(members)) < len(members) or not np.isfinite(targets).all():
+        raise ValueError(f"{shape}, each member once and each point finite.")
+    if np.linalg.matrix_rank(targets - targets.mean(axis=0)) < dims:
+        raise ValueError(f"The anchors' points must span all {dims} dimensions.")
+    return members, targets
+
+
+def prior_fixes_sign(settings: Mapping[str, Any]) -> bool:
+    return any(settings["prior_settings"].get("first_mean", ()))
+
+
+class Orientation:
+    """Gives the frames that identify a run's draws, as its `settings` ask."""
+
+    def __init__(self, votes: RollCall, rows: Rows, settings: Mapping[str, Any]) -> None:
+        self._votes, self._rows, self._settings = votes, rows, settings
+        self._dims, self._right = settings["dims"], settings["orientation"]["right"]
+        self._used = well_measured(rows.votes_cast(votes), self._dims)
         self._doubtful = False
-        if right is not None and (fixed or anchors is not None):
-            cause = "the prior's first_mean" if fixed else "anchors="
-            raise ValueError(f"right= would be ignored, since {cause} already fixes the sign.")
-        if anchors is not None:
-            self.anchors = self._checked_anchors(anchors)
-            self._note = f"The scale is pinned by {self._names(self.anchors[0])}."
-        elif fixed:
-            self._note = "The prior's means fix the sign."
-        elif right is not None:
-            self._right = self._find(right)
-            if len(self._right) == len(votes.members):
-                raise ValueError(f"right={right!r} matches every member, so it picks no side.")
-            self._note = f"On the right: {self._described(right, self._right)}."
-        elif (republicans := _republicans(votes)) is not None:
-            self._right, self._note = republicans, "Republicans are on the right, by default."
-        else:
-            self._note = (
-                "Without right=, the direction has no political meaning: the smaller or more "
-                'extreme camp is positive. Pass right= before reading "left" and "right".'
-            )
 
     @property
     def note(self) -> str:
         doubt = " That is near the centre, so the sign may change with the seed."
-        return self._note + doubt * self._doubtful
-
-    def _names(self, members: NDArray[np.intp]) -> str:
-        return listing(self._votes.members["name"].iloc[members], quote=False)
-
-    def _described(self, query: Any, members: NDArray[np.intp]) -> str:
-        if not isinstance(query, Mapping) or any(map(callable, query.values())):
-            return self._names(members)
-        wanted = [f"{name} = {' or '.join(map(str, as_list(v)))}" for name, v in query.items()]
-        return f"{', '.join(wanted)} ({count_of(len(members), 'member')})"
-
-    def _find(self, query: Any) -> NDArray[np.intp]:
-        try:
-            return self._votes.find_members(query)
-        except ValueError as error:
-            gone = self._votes.dropped.query("kind == 'member'")
-            hint = f" Dropped before fitting: {listing(gone['name'])}." if len(gone) else ""
-            raise ValueError(f"{error}{hint}") from None
-
-    def _checked_anchors(self, anchors: Any) -> tuple[NDArray[np.intp], Floats]:
-        dims = self._dims
-        if self._rows.periods is not None:
-            raise ValueError("anchors= cannot pin a RandomWalk; set first_mean, or use right=.")
-        shape = f"anchors must map {dims + 1} or more members to points with {dims} coordinates"
-        if not isinstance(anchors, Mapping) or len(anchors) <= dims:
-            raise ValueError(f"{shape}.")
-        members = np.concatenate([self._find(query) for query in anchors])
-        try:
-            targets = np.array(list(anchors.values()), dtype=np.float64).reshape(len(members), dims)
-        except (TypeError, ValueError):
-            raise ValueError(f"{shape}.") from None
-        if len(set(members)) < len(members) or not np.isfinite(targets).all():
-            raise ValueError(f"{shape}, each member once and each point finite.")
-        if np.linalg.matrix_rank(targets - targets.mean(axis=0)) < dims:
-            raise ValueError(f"The anchors' points must span all {dims} dimensions.")
-        return members, targets
+        return str(self._settings["orientation"]["note"]) + doubt * self._doubtful
 
     def frames(self, draws: Draws) -> Frames:
-        if self.anchors is not None:
-            return anchored_frames(draws["x"], *self.anchors)
-
         def orient(mean: Floats, frames: Frames) -> Floats:
             rotation = self._principal_axes(draws["beta"], frames)
             return rotation * self._signs(mean @ rotation)
 
-        return standard_frames(draws["x"], self._used, None if self._fixed else orient)
+        return frames_of(draws["x"], self._used, self._settings, orient)
 
     def _principal_axes(self, beta: NDArray[np.float32], frames: Frames) -> Floats:
         """The axes in order of the share of the votes' latent variance that each explains."""
@@ -138,6 +147,18 @@ class Orientation:
         spec = VotesSpec(votes.member_index, votes.item_index, votes.yea, *votes.shape)
         vectors = _core.singular_vectors(spec, self._dims).reshape(-1, self._dims)
         return np.where((vectors**3).sum(axis=0) < 0, -vectors, vectors)
+
+
+def frames_of(
+    x: Floats,
+    used: NDArray[np.bool_],
+    settings: Mapping[str, Any],
+    orient: Callable[[Floats, Frames], Floats],
+) -> Frames:
+    """By the anchors, or else standard over the `used` rows, and turned by `orient` if need be."""
+    if anchors := settings.get("anchors"):
+        return anchored_frames(x, np.array(anchors["rows"]), np.array(anchors["points"]))
+    return standard_frames(x, used, None if prior_fixes_sign(settings) else orient)
 
 
 def _republicans(votes: RollCall) -> NDArray[np.intp] | None:

@@ -108,10 +108,10 @@ def _per_member(name: str, given: Any, votes: RollCall) -> Floats:
     return values
 
 
-def walk_paths(rows: Rows, settings: dict[str, Floats]) -> PathSpec:
+def walk_paths(rows: Rows, settings: Mapping[str, Any]) -> PathSpec:
     """A step over several periods in which a member cast no vote has the sum of their variances."""
+    step_sd, mean, first_sd = (np.array(settings[name], dtype=np.float64) for name in _LIMITS)
     first = np.diff(rows.member, prepend=-1) > 0
-    steps = np.diff(rows.period, prepend=0) * settings["step_sd"][rows.member] ** 2
-    variance = np.where(first, settings["first_sd"][rows.member] ** 2, steps)
-    mean = np.array(settings["first_mean"])
+    steps = np.diff(rows.period, prepend=0) * step_sd[rows.member] ** 2
+    variance = np.where(first, first_sd[rows.member] ** 2, steps)
     return PathSpec(rows.member, rows.period, rows.item_period, mean, 1 / variance)

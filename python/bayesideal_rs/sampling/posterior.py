@@ -1,7 +1,9 @@
-"""What a run of the ideal-point or bloc sampler produced. Fits are views of this."""
+"""What a run produced, with everything needed to summarise it, save it or continue it."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,11 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Positions
 from bayesideal_rs.design.covariates import Covariates
+from bayesideal_rs.design.design import Design
+from bayesideal_rs.sampling.probit.prior import Prior
 from bayesideal_rs.votes.rollcall import RollCall
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -47,8 +53,8 @@ class Convergence:
     """The verdict on a run.
 
     Attributes:
-        table: `quantity` ("x", "sigma" or "n_blocs"), `label`, `rhat`, `ess` and `ok`. Its first
-            rows are those of x, in the order of `draws["x"]` with the last axes flattened.
+        table: `quantity` (a name in `draws`), `label`, `rhat`, `ess` and `ok`, with a row for
+            each entry of each watched parameter. Those of x, or of a probit's beta, come first.
         message: one paragraph: the verdict and, if it is bad, for whom and what to try.
     """
 
@@ -57,25 +63,44 @@ class Convergence:
     message: str
 
 
-@dataclass(frozen=True)
+class Marginal(NamedTuple):
+    """Estimates of the log marginal likelihood."""
+
+    bridge: float
+    standard_error: float
+    chib: float
+
+
+class Checkpoint(NamedTuple):
+    """Where the chains stopped.
+
+    Attributes:
+        state: the engine's own record of them, from which they go on.
+        moves: `chain`, `move`, `tries`, `accepted` and `seconds`, since warm-up.
+    """
+
+    state: bytes
+    moves: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
 class Posterior:
     """Identified draws, with the data and settings behind them.
 
     Attributes:
-        draws: arrays led by (chain, draw). "x" has a row axis; "alpha" and "beta" (float32) an
-            item axis; "x" and "beta" one more when dims > 1. "sigma" and "n_blocs" are there under
-            `Blocs`, and are all there is for `bloc_regression`.
+        draws: arrays led by (chain, draw).
         latent: draws that mean nothing until they are summarised. Under `Blocs`, "bloc" holds each
             member's arbitrary label, and "gamma" (chain, draw, label, 1 + covariate) each label's
             intercept and coefficients: on `covariates.standardised`, in the units of x or of the
             response. "centre" and "spread" are the mean and sd of x before it was standardised.
-        settings: JSON values. "prior" is its class name, and "prior_settings" its fields; then
-            "link", "dims", "alpha_sd", "beta_sd", "chains", "seed", "warmup", "sweeps" (per chain,
-            after warm-up), "thin" and "version"; and "anchors", if there are any.
+        settings: JSON values, which docs/saved-format.md lists.
         notes: sentences for the summary: how the sign was chosen, and any caveat.
-        votes, rows: None for `bloc_regression`.
-        response: `bloc_regression`'s response, indexed by its labels; otherwise None.
+        votes, rows: the data of `ideal`.
+        response: that of `bloc_regression`, indexed by its labels.
         covariates: there under `Blocs`, with no columns if none were given.
+        design, prior, marginal: those of `probit`; only a proper prior has a `marginal`.
+        axes: the names of each array's axes after (chain, draw).
+        checkpoint: None if the fit was saved in format 1.
     """
 
     draws: dict[str, NDArray[Any]]
@@ -87,3 +112,45 @@ class Posterior:
     rows: Rows | None = None
     response: pd.Series | None = None
     covariates: Covariates | None = None
+    design: Design | None = None
+    prior: Prior | None = None
+    marginal: Marginal | None = None
+    axes: dict[str, list[str]] = field(default_factory=dict)
+    checkpoint: Checkpoint | None = None
+    cache: dict[object, object] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def kind(self) -> str:
+        """The model: "ideal", "blocs" or "probit"."""
+        if self.design is not None:
+            return "probit"
+        return "blocs" if self.votes is None else "ideal"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"cache": {}}
+
+
+def cached(compute: Callable[[Posterior], T]) -> Callable[[Posterior], T]:
+    """For costly work that several summaries share: it is done once for each posterior."""
+
+    @wraps(compute)
+    def remembered(posterior: Posterior) -> T:
+        if compute not in posterior.cache:
+            posterior.cache[compute] = compute(posterior)
+        return cast(T, posterior.cache[compute])
+
+    return remembered
+
+
+def roll_call(posterior: Posterior) -> tuple[RollCall, Rows]:
+    """The votes of an ideal-point fit, and the rows of its x."""
+    if posterior.votes is None or posterior.rows is None:
+        raise ValueError("This fit has no roll calls.")
+    return posterior.votes, posterior.rows
+
+
+def regression(posterior: Posterior) -> tuple[Design, Prior]:
+    """The data and the prior of a probit fit."""
+    if posterior.design is None or posterior.prior is None:
+        raise ValueError("This fit is not a probit regression.")
+    return posterior.design, posterior.prior

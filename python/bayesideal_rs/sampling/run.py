@@ -1,21 +1,30 @@
-"""Advances chains for a given number of draws, or until they have converged."""
+"""Advances any model's chains for a given number of draws, or until they have converged.
 
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from threading import Lock
-from typing import Any
+No chain outlives a call. A run ends in a `Posterior` that holds the chains' state, and `extend`
+starts from that, so it makes no difference whether the posterior was saved or sent in between.
+"""
+
+import math
+from importlib import import_module
 
 import numpy as np
+import pandas as pd
 
 from bayesideal_rs import _core
-from bayesideal_rs.checks import whole_number
 from bayesideal_rs.machine import require_memory
-from bayesideal_rs.sampling.convergence import judge, shortfall
-from bayesideal_rs.sampling.diagnostics import ConvergenceWarning
-from bayesideal_rs.sampling.posterior import Convergence, Posterior
-from bayesideal_rs.sampling.settings import MAX_DRAWS, RunSettings, progress_bar
-from bayesideal_rs.spec import Chains, Draws
+from bayesideal_rs.sampling.blocs import BlocModel
+from bayesideal_rs.sampling.convergence import judge, rule, shortfall
+from bayesideal_rs.sampling.ideal import IdealModel
+from bayesideal_rs.sampling.identify import Frames
+from bayesideal_rs.sampling.model import Model, Parameter, transforms
+from bayesideal_rs.sampling.posterior import Checkpoint, Convergence, Posterior
+from bayesideal_rs.sampling.probit.model import ProbitModel
+from bayesideal_rs.sampling.settings import Caller, RunSettings, watching
+from bayesideal_rs.spec import Draws
+
+MODELS: dict[str, type[Model]] = {"ideal": IdealModel, "blocs": BlocModel, "probit": ProbitModel}
+# The module of each engine's `Sampler`. The reference needs SciPy, so it loads only if it is used.
+ENGINES = {"rust": "bayesideal_rs._core", "reference": "bayesideal_rs.reference.sampler"}
 
 DEFAULT_WARMUP = 300
 
@@ -33,105 +42,111 @@ MAX_KEPT = 4000
 BUDGET = 1e10
 MIN_SWEEPS, MAX_SWEEPS = 4_000, 40_000
 
-_PUBLIC = ("x", "alpha", "beta", "sigma", "n_blocs")
+# These describe the run rather than the model's parameters, so they stay out of `fit.draws`.
+_LATENT = ("centre", "spread", "log_likelihood")
 
 
-@dataclass(frozen=True)
-class Job:
-    """What `Run` needs to know of a model.
-
-    Attributes:
-        start: makes the chains.
-        shapes: the trailing shape of each raw draw.
-        watched: the identified quantities that the convergence rule looks at.
-        labels: the names of those that are ideal points.
-        identify: identifies all draws, in place, and returns the notes for the summary.
-        work: the cost of a sweep, in votes.
-        fields: the fields of the `Posterior` that do not depend on the draws.
-    """
-
-    start: Callable[[], Chains]
-    shapes: dict[str, tuple[int, ...]]
-    watched: Callable[[Draws], Draws]
-    labels: list[str]
-    identify: Callable[[Draws], list[str]]
-    work: float
-    fields: dict[str, Any]
+def sample(model: Model, settings: RunSettings) -> Posterior:
+    """Start new chains, warm them up and run them."""
+    run = _Run(model, settings, None)
+    run.warm_up(DEFAULT_WARMUP if settings.warmup is None else settings.warmup)
+    return run.advance()
 
 
-class Run:
-    """Warmed-up chains, and the draws kept from them so far."""
+def extend(
+    posterior: Posterior, draws: int | None, threads: int | None, progress: bool | None
+) -> Posterior:
+    """A new posterior, with `draws` more in each chain or, with None, enough to converge."""
+    before = posterior.settings
+    if posterior.checkpoint is None:
+        raise ValueError(
+            "This fit was saved in format 1, which holds no chains, so it cannot be continued. "
+            f"Fit it again with more draws; its seed was {before['seed']}."
+        )
+    chains, seed, caller = before["chains"], before["seed"], Caller(before["engine"])
+    settings = RunSettings.checked(draws, None, None, chains, seed, threads, progress, caller)
+    return _Run(MODELS[posterior.kind].of(posterior), settings, posterior).advance()
 
-    def __init__(self, job: Job, settings: RunSettings, thin: int | None) -> None:
-        if thin is not None and settings.draws is None:
-            raise ValueError("thin= needs draws=; without it the run chooses its own thinning.")
-        self._job, self._settings, self._lock = job, settings, Lock()
-        self._thin = 1 if thin is None else whole_number("thin", thin, 1, MAX_DRAWS)
-        self._warmup = 0
-        self._capacity = max(MAX_KEPT // settings.chains, 500)
+
+class _Run:
+    """Chains, and the draws kept from them so far."""
+
+    def __init__(self, model: Model, settings: RunSettings, before: Posterior | None) -> None:
+        self._model, self._settings = model, settings
+        state = before.checkpoint.state if before and before.checkpoint else None
+        engine = import_module(ENGINES[settings.caller.engine]).Sampler
+        self._chains = model.start(engine, settings, state)
+        self._schema = model.schema(
+            {
+                p.name: Parameter(tuple(p.axes), tuple(shape), p.dtype, p.transform, p.watched)
+                for p, shape in self._chains.schema
+            }
+        )
+        self._watched = [name for name, parameter in self._schema.items() if parameter.watched]
         self._draws: Draws = {}
-        self._require_memory(settings.draws or self._capacity)
-        self._chains = job.start()
-        self._warm_up(DEFAULT_WARMUP if settings.warmup is None else settings.warmup)
+        self._thin, self._warmup, self._version = settings.thin, 0, _core.VERSION
+        if before is not None:
+            self._resume(before)
+        self._capacity = max(MAX_KEPT // settings.chains, 500, self._kept)
+        self._require_memory(self._kept + settings.draws if settings.draws else self._capacity)
 
-    def _warm_up(self, sweeps: int) -> None:
-        """Tune the chains. Any draws so far become part of the warm-up."""
-        total = self._settings.chains * sweeps
-        with progress_bar(self._settings.progress, total, "warm-up") as progress:
-            self._chains.warm_up(sweeps, progress)
-        self._warmup += sweeps + self._kept * self._thin
-        self._draws = {}
+    def _resume(self, before: Posterior) -> None:
+        """`before` keeps its arrays: they are joined to new draws before anything is written."""
+        arrays, settings = before.draws | before.latent, before.settings
+        for name, parameter in self._schema.items():
+            self._draws[name] = arrays[name].reshape(*arrays[name].shape[:2], *parameter.shape)
+        self._thin, self._warmup = settings["thin"], settings["warmup"]
+        if not settings["version"].endswith(self._version):
+            self._version = f"{settings['version']}, then {self._version}"
+        else:
+            self._version = settings["version"]
 
     @property
     def _kept(self) -> int:
         return next((values.shape[1] for values in self._draws.values()), 0)
 
     def _require_memory(self, draws: int) -> None:
-        # Identifying x takes two more copies of it, and joining two rounds one more of the rest.
-        sizes = {"x": 24, "alpha": 6, "beta": 6, "bloc": 2}
-        shapes = self._job.shapes.items()
-        per_draw = sum(sizes.get(name, 16) * int(np.prod(shape)) for name, shape in shapes)
+        settings, per_draw, watched = self._settings, 100.0, 0
+        for parameter in self._schema.values():
+            size = math.prod(parameter.shape)
+            # Identifying points takes two more copies of them, and joining rounds part of one.
+            copies = 3 if parameter.transform == "point" else 1.5
+            per_draw += copies * size * np.dtype(parameter.dtype).itemsize
+            watched += size * parameter.watched
+        # Each thread of R-hat ranks 16 quantities at a time.
+        per_draw += 16 * min(watched, 16 * settings.threads)
         require_memory(
-            self._settings.chains * draws * per_draw,
-            f"{self._settings.chains} chains of {draws:,} draws",
+            settings.chains * draws * per_draw,
+            f"{settings.chains} chains of {draws:,} draws",
             "pass a smaller draws=, with thin= to run as long",
+            settings.threads,
         )
 
-    def advance(self, draws: int | None) -> Posterior:
-        """Add `draws` to each chain or, with None, go on until converged or out of budget."""
-        with self._lock:
-            before = (self._draws, self._thin, self._warmup)
-            try:
-                return self._advance(draws)
-            except BaseException:
-                self._draws, self._thin, self._warmup = before
-                raise
+    def warm_up(self, sweeps: int) -> None:
+        """Tune the chains. Any draws so far become part of the warm-up."""
+        with watching(self._settings, sweeps, "warm-up") as progress:
+            self._chains.warm_up(sweeps, progress)
+        self._warmup += sweeps + self._kept * self._thin
+        self._draws = {}
 
-    def _advance(self, draws: int | None) -> Posterior:
-        # The last fit handed out shares these arrays, so only new ones are ever written to.
-        self._draws = dict(self._draws)
-        if draws is None:
+    def advance(self) -> Posterior:
+        count = self._settings.draws
+        if count is None:
             convergence = self._converge()
         else:
-            count = whole_number("draws", draws, 1, MAX_DRAWS)
-            self._require_memory(self._kept + count)
             self._sample(count)
-        notes = self._job.identify(self._draws)
-        if draws is not None:
-            convergence = self._judge(self._draws)
-        if not convergence.converged:
-            warnings.warn(convergence.message, ConvergenceWarning, stacklevel=4)
-        return self._posterior(notes, convergence)
+        if (frames := self._model.frames(self._draws)) is not None:
+            frames.apply(self._draws, transforms(self._schema))
+        return self._posterior(convergence if count is None else self._judge(None))
 
-    def _judge(self, identified: Draws) -> Convergence:
-        watched: Draws = {
-            name: identified[name] for name in ("x", "sigma", "n_blocs") if name in identified
-        }
-        return judge(watched, self._job.labels, self._settings.threads)
+    def _judge(self, frames: Frames | None) -> Convergence:
+        """The verdict on the draws, as `frames` would map them."""
+        draws, model, kinds = self._draws, self._model, transforms(self._schema)
+        watched = {k: frames.image(k, draws, kinds) if frames else draws[k] for k in self._watched}
+        return judge(watched, model.labels, model.advice, self._settings.threads)
 
     def _converge(self) -> Convergence:
-        budget = int(np.clip(BUDGET / self._job.work, MIN_SWEEPS, MAX_SWEEPS))
-        self._capacity = max(self._capacity, self._kept)
+        budget = int(np.clip(BUDGET / self._model.work, MIN_SWEEPS, MAX_SWEEPS))
         # An extension has a new budget, and of at least as many sweeps as came before.
         budget = max(budget, self._kept * self._thin)
         sweeps = self._kept * self._thin // 2 or max(FIRST_DRAWS // self._settings.chains, 250)
@@ -142,13 +157,13 @@ class Run:
             count = max(1, sweeps // self._thin)
             self._sample(count)
             budget -= count * self._thin
-            convergence = self._judge(self._draws | self._job.watched(self._draws))
+            convergence = self._judge(self._model.frames(self._draws))
             if convergence.converged or budget <= 0:
                 return convergence
             growth = np.clip(shortfall(convergence) - 1, 0.3, 1)
             sweeps = min(budget, int(growth * self._kept * self._thin))
             if may_retune and convergence.table["rhat"].max() > UNSETTLED_RHAT:
-                self._warm_up(SECOND_WARMUP)
+                self.warm_up(SECOND_WARMUP)
                 budget -= SECOND_WARMUP
             may_retune = False
 
@@ -161,33 +176,47 @@ class Run:
         self._thin *= 2
 
     def _sample(self, count: int) -> None:
-        chains = self._settings.chains
-        total = chains * count * self._thin
-        with progress_bar(self._settings.progress, total, "sampling") as progress:
-            raw = self._chains.sample(count, self._thin, progress)
-        new = {k: raw.pop(k).reshape(chains, count, *s) for k, s in self._job.shapes.items()}
-        if "bloc" in new:
-            occupied = np.bitwise_or.reduce(np.uint64(1) << new["bloc"], axis=2)
-            new["n_blocs"] = np.bitwise_count(occupied).astype(np.int64)
-        if "x" not in new or new["x"].shape[3] == 1:
-            new |= {"centre": np.zeros((chains, count)), "spread": np.ones((chains, count))}
-        for name in list(new):
-            old = self._draws.get(name)
-            fresh = new.pop(name)
+        with watching(self._settings, count * self._thin, "sampling") as progress:
+            new = self._chains.sample(count, self._thin, progress)
+        seed = (self._settings.seed, self._warmup + self._kept * self._thin)
+        new = self._model.complete(new, self._schema, seed)
+        for name in self._schema:
+            old, fresh = self._draws.get(name), new.pop(name)
             self._draws[name] = fresh if old is None else np.concatenate([old, fresh], axis=1)
 
-    def _posterior(self, notes: list[str], convergence: Convergence) -> Posterior:
-        draws = {name: self._draws[name] for name in _PUBLIC if name in self._draws}
-        latent = {name: values for name, values in self._draws.items() if name not in draws}
-        if "x" in draws and draws["x"].shape[3] == 1:
-            draws |= {name: draws[name][..., 0] for name in ("x", "beta")}
-        settings = self._job.fields["settings"] | {
+    def _posterior(self, convergence: Convergence) -> Posterior:
+        draws: Draws = {}
+        latent: Draws = {}
+        axes = {}
+        for name, parameter in self._schema.items():
+            sizes = zip(parameter.axes, parameter.shape, strict=True)
+            shown = [(axis, size) for axis, size in sizes if (axis, size) != ("dimension", 1)]
+            axes[name] = [axis for axis, _ in shown]
+            needs_labels = parameter.transform == "label" or "bloc" in parameter.axes
+            shape = (self._settings.chains, self._kept, *(size for _, size in shown))
+            group = latent if needs_labels or name in _LATENT else draws
+            group[name] = self._draws[name].reshape(shape)
+        settings = self._model.settings | {
             "chains": self._settings.chains,
+            "draws": self._kept,
             "seed": self._settings.seed,
             "warmup": self._warmup,
             "sweeps": self._kept * self._thin,
             "thin": self._thin,
-            "version": _core.VERSION,
+            "rule": rule(self._watched),
+            "engine": self._settings.caller.engine,
+            "version": self._version,
         }
-        fields = self._job.fields | {"settings": settings}
-        return Posterior(draws, latent, notes=notes, convergence=convergence, **fields)
+        columns = ["chain", "move", "tries", "accepted", "seconds"]
+        moves = pd.DataFrame(self._chains.stats(), columns=columns)
+        return Posterior(
+            draws,
+            latent,
+            settings,
+            self._model.notes(self._draws),
+            convergence,
+            axes=axes,
+            checkpoint=Checkpoint(self._chains.state(), moves),
+            **self._model.data,
+            **self._model.results(self._chains),
+        )

@@ -9,11 +9,20 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, blocks, spaced
 from bayesideal_rs.machine import require_memory
-from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.sampling.posterior import Posterior, cached
 from bayesideal_rs.summaries import partition
-from bayesideal_rs.summaries.frames import beside, intervals, pooled, row_labels
+from bayesideal_rs.summaries.frames import (
+    beside,
+    draw_index,
+    intervals,
+    pooled,
+    row_details,
+    row_labels,
+    who,
+)
+from bayesideal_rs.votes.lookup import find_members
 
-# `terms` costs members × covariates for each draw, and uses fewer draws beyond this in all.
+# `term_table` costs members × covariates for each draw, and uses fewer draws beyond this in all.
 _TERM_WORK = 40_000_000
 
 
@@ -21,6 +30,7 @@ class BlocDraws:
     """The second level's draws, pooled over chains.
 
     Attributes:
+        members: a label for each member.
         labels: (draw, member).
         gamma: (draw, label, 1 + covariate), on the standardised covariates.
         x: (draw, member), the ideal points or the observed response.
@@ -32,7 +42,7 @@ class BlocDraws:
                 f"This fit has no blocs or covariates: its prior is {posterior.settings['prior']}. "
                 "They come with prior=Blocs(), the default in one dimension."
             )
-        self.posterior, self.covariates = posterior, posterior.covariates
+        self.members, self.covariates = row_labels(posterior), posterior.covariates
         self.labels = pooled(posterior.latent["bloc"])
         self.gamma = pooled(posterior.latent["gamma"])
         self.n_labels = self.gamma.shape[1]
@@ -62,71 +72,124 @@ class BlocDraws:
         sure = partition.certainty(self.labels, self.best, self.shared)
         return pd.DataFrame({"bloc": self.best + 1, "certainty": sure})
 
-    def coclustering(self) -> Floats:
-        members = self.labels.shape[1]
-        advice = "fit.blocs gives the partition and each member's certainty without it."
-        require_memory(12 * members**2, f"The co-clustering of {members:,} members", advice)
-        return partition.coclustering(self.labels, self.n_labels)
+    def of_bloc(self, bloc: int) -> Floats:
+        """(draw, coefficient) in the sampled bloc that holds most of one in the best partition."""
+        shared = self.shared[:, :, bloc]
+        largest = shared == shared.max(axis=1, keepdims=True)
+        # A tie goes by the intercept, because going by the label would depend on it.
+        return self.of_labels(np.where(largest, self.gamma[:, :, 0], -np.inf).argmax(axis=1))
 
-    def inclusion(self) -> pd.DataFrame:
-        return self._member_means(self.gamma[:, :, 1:] != 0, self.covariates.names)
-
-    def coefficients(self) -> pd.DataFrame:
-        return self._member_means(self._in_user_units(self.gamma), self._coefficient_names)
-
-    def bloc_coefficients(self, level: float) -> pd.DataFrame:
-        tables = []
-        for bloc in range(self.shared.shape[2]):
-            shared = self.shared[:, :, bloc]
-            largest = shared == shared.max(axis=1, keepdims=True)
-            # A tie goes by the intercept, because going by the label would depend on it.
-            match = np.where(largest, self.gamma[:, :, 0], -np.inf).argmax(axis=1)
-            gamma = self.gamma[np.arange(len(match)), match]
-            varies = np.ptp(self.covariates.standardised[self.best == bloc], axis=0) > 0
-            draws = self._in_user_units(gamma)
-            names = pd.DataFrame({"bloc": bloc + 1, "covariate": self._coefficient_names})
-            table = beside(names.assign(median=np.median(draws, axis=0)), intervals(draws, level))
-            table["inclusion"] = np.append(1.0, (gamma[:, 1:] != 0).mean(axis=0))
-            table["identified"] = np.append(varies.all(), varies)
-            tables.append(table)
-        return pd.concat(tables, ignore_index=True)
-
-    def terms(self, level: float) -> pd.DataFrame:
-        z, terms = self.covariates.standardised, self.covariates.terms
-        draws = spaced(len(self.labels), max(400, _TERM_WORK // max(z.size, 1)))
-        explained = np.empty((len(draws), len(terms)))
-        included = np.zeros(len(terms))
-        for block in blocks(len(draws), z.size):
-            at = draws[block]
-            cell = self.labels[at] + self.n_labels * np.arange(len(at))[:, None]
-            sizes = np.bincount(cell.ravel(), minlength=len(at) * self.n_labels)
-            x = self.x[at]
-            for k, columns in enumerate(terms.values()):
-                gamma = self.gamma[at][:, :, 1:][:, :, columns].reshape(-1, len(columns))
-                effect = np.einsum("snk,nk->sn", gamma[cell], z[:, columns])
-                # What a term adds to a whole bloc cannot be told from that bloc's intercept.
-                means = np.bincount(cell.ravel(), effect.ravel(), len(sizes)) / sizes.clip(1)
-                effect -= means[cell]
-                # As in Bayesian R², this denominator keeps every draw's share from 0 to 1.
-                own = effect.var(axis=1)
-                explained[block, k] = own / (own + (x - effect).var(axis=1))
-                included[k] += sizes @ gamma.any(axis=1)
-        table = intervals(explained, level).assign(inclusion=included / (len(draws) * len(z)))
-        return table.set_axis(pd.Index(list(terms), name="term"))
+    def of_labels(self, labels: NDArray[Any]) -> Floats:
+        """(draw, coefficient) in the covariates' units, given a label for each draw."""
+        return self.in_user_units(self.gamma[np.arange(len(labels)), labels])
 
     @property
-    def _coefficient_names(self) -> list[str]:
+    def coefficient_names(self) -> list[str]:
         return ["Intercept", *self.covariates.names]
 
-    def _in_user_units(self, gamma: NDArray[Any]) -> Floats:
+    def in_user_units(self, gamma: NDArray[Any]) -> Floats:
         slopes = gamma[..., 1:] / self.covariates.scale
         intercept = gamma[..., 0] - slopes @ self.covariates.centre
         return np.concatenate([intercept[..., None], slopes], axis=-1)
 
-    def _member_means(self, values: NDArray[Any], names: list[str]) -> pd.DataFrame:
+    def member_means(self, values: NDArray[Any], names: list[str]) -> pd.DataFrame:
         """The mean over draws of the values, (draw, label, column), of each member's bloc."""
         total = np.zeros((self.labels.shape[1], len(names)))
         for block in blocks(*self.labels.shape):
             seats = partition.membership(self.labels[block], self.n_labels)
             total += seats @ pooled(values[block])
-        return pd.DataFrame(total / len(values), row_labels(self.posterior), names)
+        return pd.DataFrame(total / len(values), self.members, names)
+
+
+bloc_draws = cached(BlocDraws)
+
+
+def best_blocs(posterior: Posterior) -> pd.DataFrame:
+    """Each member's `bloc` in the best partition, 1 being the leftmost, and its `certainty`."""
+    return beside(who(posterior), bloc_draws(posterior).placement)
+
+
+def coclustering(posterior: Posterior) -> Floats:
+    """Members × members: the probability of being in the same bloc."""
+    draws = bloc_draws(posterior)
+    members = len(draws.members)
+    advice = "fit.blocs gives the partition and each member's certainty without it."
+    require_memory(12 * members**2, f"The co-clustering of {members:,} members", advice)
+    return partition.coclustering(draws.labels, draws.n_labels)
+
+
+def inclusion(posterior: Posterior) -> pd.DataFrame:
+    """Members × covariates: the probability that the member's bloc has that coefficient."""
+    draws = bloc_draws(posterior)
+    return draws.member_means(draws.gamma[:, :, 1:] != 0, draws.covariates.names)
+
+
+def coefficients(posterior: Posterior) -> pd.DataFrame:
+    """The mean intercept and coefficients of each member's bloc, in the covariates' units."""
+    draws = bloc_draws(posterior)
+    return draws.member_means(draws.in_user_units(draws.gamma), draws.coefficient_names)
+
+
+def coefficient_draws(posterior: Posterior, members: Any = None) -> pd.DataFrame:
+    """The draws behind `bloc_coefficients` or, for these `members`, behind `coefficients`.
+
+    Rows are (chain, draw), and columns (bloc, covariate) or (member, covariate).
+    """
+    draws = bloc_draws(posterior)
+    if members is None:
+        owners = pd.Index(np.unique(draws.best) + 1, name="bloc")
+        values = (draws.of_bloc(bloc) for bloc in range(len(owners)))
+    else:
+        rows = find_members(row_details(posterior), members)
+        owners = draws.members[rows]
+        values = (draws.of_labels(draws.labels[:, row]) for row in rows)
+    names = pd.Index(draws.coefficient_names, name="covariate")
+    size = 16 * len(draws.labels) * len(owners) * len(names)
+    require_memory(size, "These draws", "name fewer members")
+    columns = pd.MultiIndex.from_product([owners, names])
+    return pd.DataFrame(np.hstack(list(values)), draw_index(posterior), columns)
+
+
+def bloc_coefficients(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
+    """Each bloc's coefficients, in the covariates' units, and their inclusion probabilities.
+
+    In each draw, a bloc of the best partition is stood for by the sampled bloc that holds most
+    of its members. `identified` is false where the covariate is constant within the bloc, so
+    that the data cannot tell its coefficient from the intercept.
+    """
+    draws, tables = bloc_draws(posterior), []
+    for bloc in range(draws.best.max() + 1):
+        values = draws.of_bloc(bloc)
+        varies = np.ptp(draws.covariates.standardised[draws.best == bloc], axis=0) > 0
+        names = pd.DataFrame({"bloc": bloc + 1, "covariate": draws.coefficient_names})
+        table = beside(names.assign(median=np.median(values, axis=0)), intervals(values, level))
+        table["inclusion"] = np.append(1.0, (values[:, 1:] != 0).mean(axis=0))
+        table["identified"] = np.append(varies.all(), varies)
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
+
+
+def term_table(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
+    """The share of the variance of x that each formula term explains within blocs."""
+    draws = bloc_draws(posterior)
+    z, terms = draws.covariates.standardised, draws.covariates.terms
+    chosen = spaced(len(draws.labels), max(400, _TERM_WORK // max(z.size, 1)))
+    explained = np.empty((len(chosen), len(terms)))
+    included = np.zeros(len(terms))
+    for block in blocks(len(chosen), z.size):
+        at = chosen[block]
+        cell = draws.labels[at] + draws.n_labels * np.arange(len(at))[:, None]
+        sizes = np.bincount(cell.ravel(), minlength=len(at) * draws.n_labels)
+        x = draws.x[at]
+        for k, columns in enumerate(terms.values()):
+            gamma = draws.gamma[at][:, :, 1:][:, :, columns].reshape(-1, len(columns))
+            effect = np.einsum("snk,nk->sn", gamma[cell], z[:, columns])
+            # What a term adds to a whole bloc cannot be told from that bloc's intercept.
+            means = np.bincount(cell.ravel(), effect.ravel(), len(sizes)) / sizes.clip(1)
+            effect -= means[cell]
+            # As in Bayesian R², this denominator keeps every draw's share from 0 to 1.
+            own = effect.var(axis=1)
+            explained[block, k] = own / (own + (x - effect).var(axis=1))
+            included[k] += sizes @ gamma.any(axis=1)
+    table = intervals(explained, level).assign(inclusion=included / (len(chosen) * len(z)))
+    return table.set_axis(pd.Index(list(terms), name="term"))

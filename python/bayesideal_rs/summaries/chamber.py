@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import whole_number
-from bayesideal_rs.sampling.posterior import Posterior
-from bayesideal_rs.summaries.frames import roll_call, with_dims
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
+from bayesideal_rs.summaries.frames import with_dims
 from bayesideal_rs.text import listing
 from bayesideal_rs.votes.dates import as_date, item_days
 from bayesideal_rs.votes.item_lookup import find_item, item_positions, no_such_item

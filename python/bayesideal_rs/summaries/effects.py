@@ -1,7 +1,7 @@
 """Predicted probabilities and average marginal effects, computed for each draw."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from bayesideal_rs.design.design import Design
 from bayesideal_rs.design.formula import Encoder
 from bayesideal_rs.design.matrix import check_values
 from bayesideal_rs.sampling.diagnostics import describe
+from bayesideal_rs.sampling.posterior import Posterior, regression
 from bayesideal_rs.text import plain
 
 # Past this many rows × draws, the draws are thinned, though never below `_MIN_DRAWS`.
@@ -29,20 +30,32 @@ class _Change(NamedTuple):
     end: Floats
 
 
-def probabilities(X: Floats, beta: Floats, level: float) -> pd.DataFrame:
+def predict(posterior: Posterior, data: Any = None, level: float = 0.95) -> pd.DataFrame:
+    """The probability of the event in each row: `mean`, `sd`, `lower` and `upper`.
+
+    `data` holds the formula's variables, or rows of X. By default it is the fitted rows.
+    """
     from scipy.special import ndtr
 
+    design, beta = regression(posterior)[0], posterior.draws["beta"]
+    X, labels = (design.X, design.rows) if data is None else design.encode(data)
     draws = _thinned(beta, len(X))
     if not len(X):
         raise ValueError("There are no rows to predict.")
     tables = [describe(ndtr(X[rows] @ draws.T).T[None], level) for rows in _blocks(X, draws)]
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables).set_axis(labels)
 
 
-def average_effects(design: Design, beta: Floats, level: float) -> pd.DataFrame:
+def marginal_effects(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
+    """Each variable's effect on the probability of the event, averaged over the fitted rows.
+
+    `change` says what is measured: a slope, or one value against another. With a formula, a
+    variable moves in all of its terms at once.
+    """
     from scipy.special import ndtr
 
-    X, draws = design.X, _thinned(beta, len(design.X))
+    design = regression(posterior)[0]
+    X, draws = design.X, _thinned(posterior.draws["beta"], len(design.X))
     encoder = design.encoder
     changes = _column_changes(design) if encoder is None else _variable_changes(design, encoder)
     labels, totals, slopes = [], [], []

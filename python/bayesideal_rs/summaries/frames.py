@@ -7,13 +7,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.sampling.diagnostics import describe
-from bayesideal_rs.sampling.posterior import Posterior, Rows
-from bayesideal_rs.votes.rollcall import RollCall
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
 
 
 def pooled(draws: NDArray[Any]) -> NDArray[Any]:
     """(chain, draw, ...) as (draw, ...)."""
     return draws.reshape(draws.shape[0] * draws.shape[1], *draws.shape[2:])
+
+
+def draw_index(posterior: Posterior) -> pd.MultiIndex:
+    """The chain and draw of each of the `pooled` draws."""
+    chains, draws = next(iter(posterior.draws.values())).shape[:2]
+    return pd.MultiIndex.from_product([range(chains), range(draws)], names=["chain", "draw"])
 
 
 def with_dims(draws: NDArray[Any]) -> NDArray[Any]:
@@ -39,13 +44,6 @@ def beside(left: pd.DataFrame, *right: pd.DataFrame) -> pd.DataFrame:
     added = pd.concat([frame.reset_index(drop=True) for frame in right], axis=1)
     left = left.rename(columns={name: f"source_{name}" for name in added})
     return pd.concat([left.reset_index(drop=True), added], axis=1)
-
-
-def roll_call(posterior: Posterior) -> tuple[RollCall, Rows]:
-    """The votes of an ideal-point fit, and the rows of its x."""
-    if posterior.votes is None or posterior.rows is None:
-        raise ValueError("This fit has no roll calls.")
-    return posterior.votes, posterior.rows
 
 
 def row_details(posterior: Posterior) -> pd.DataFrame:

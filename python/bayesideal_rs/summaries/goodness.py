@@ -1,6 +1,7 @@
 """How well a fit accounts for the votes: classification, APRE, GMP and WAIC."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,9 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, spaced
 from bayesideal_rs.checks import one_of
-from bayesideal_rs.summaries.frames import beside, intervals, pooled, roll_call, who
-from bayesideal_rs.summaries.prediction import tallies
-
-if TYPE_CHECKING:
-    from bayesideal_rs.fits.ideal import IdealFit
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
+from bayesideal_rs.summaries.frames import beside, intervals, pooled, who
+from bayesideal_rs.summaries.prediction import of_votes_cast, tallies
 
 STATISTICS = ("classification", "apre", "gmp")
 # Each draw behind the intervals takes a pass over the votes.
@@ -24,12 +23,12 @@ _UNSTABLE = 0.4
 class _Tally:
     """The statistics of groups of votes, from the probabilities of the votes cast."""
 
-    def __init__(self, fit: "IdealFit", by: str | None) -> None:
-        votes, rows = roll_call(fit.posterior)
+    def __init__(self, posterior: Posterior, by: str | None) -> None:
+        votes, rows = roll_call(posterior)
         self.group = np.zeros(len(votes.yea), dtype=np.intp)
         self.labels = pd.DataFrame(index=[0])
         if by == "member":
-            self.group, self.labels = rows.of_votes(votes).astype(np.intp), who(fit.posterior)
+            self.group, self.labels = rows.of_votes(votes).astype(np.intp), who(posterior)
         elif by == "item":
             self.group, self.labels = votes.item_index.astype(np.intp), votes.items[["id"]]
         lead = np.subtract(*votes.tallies())[votes.item_index]
@@ -50,36 +49,40 @@ class _Tally:
         return np.array([1 - errors / votes, 1 - errors / minority, np.exp(log_likelihood / votes)])
 
 
-def fit_statistics(fit: "IdealFit", by: str | None = None, *, level: float = 0.95) -> pd.DataFrame:
+def fit_statistics(
+    posterior: Posterior, by: str | None = None, *, level: float = 0.95
+) -> pd.DataFrame:
     """Classification, APRE and geometric mean probability: overall, or `by` "member" or "item".
 
     The columns with those names use each vote's posterior mean probability, and compare with what
     W-NOMINATE reports. Those ending in `_mean`, `_lower` and `_upper` describe the statistic draw
     by draw, which is lower, since no one draw predicts as well as their average.
     """
-    tally = _Tally(fit, None if by is None else one_of("by", by, ("member", "item")))
-    chosen = spaced(len(pooled(fit.draws["alpha"])), _INTERVAL_DRAWS)
-    sums = tallies(fit.posterior, chosen, tally.group, len(tally.labels))
+    tally = _Tally(posterior, None if by is None else one_of("by", by, ("member", "item")))
+    chosen = spaced(len(pooled(posterior.draws["alpha"])), _INTERVAL_DRAWS)
+    sums = tallies(posterior, chosen, tally.group, len(tally.labels))
     draws = tally.of_sums(*sums)
     tables = [pd.DataFrame({"votes": tally.votes.astype(int)})]
-    for k, overall in enumerate(tally(fit._pointwise[0])):
+    for k, overall in enumerate(tally(of_votes_cast(posterior)[0])):
         spread = intervals(draws[k], level).drop(columns="sd").add_prefix(f"{STATISTICS[k]}_")
         tables += [pd.DataFrame({STATISTICS[k]: overall}), spread]
     return beside(tally.labels, *tables)
 
 
-def overall(fit: "IdealFit") -> pd.DataFrame:
+def overall(posterior: Posterior) -> pd.DataFrame:
     """One row: the statistics at the posterior mean probabilities, and WAIC."""
-    statistics = pd.DataFrame(_Tally(fit, None)(fit._pointwise[0]).T, columns=list(STATISTICS))
-    return beside(statistics, waic(fit))
+    statistics = pd.DataFrame(
+        _Tally(posterior, None)(of_votes_cast(posterior)[0]).T, columns=list(STATISTICS)
+    )
+    return beside(statistics, waic(posterior))
 
 
-def waic(fit: "IdealFit") -> pd.DataFrame:
+def waic(posterior: Posterior) -> pd.DataFrame:
     """WAIC on the deviance scale, where lower is better, with each vote as one observation.
 
     `unstable` is the share of votes whose log probability has a variance above 0.4.
     """
-    deviance, variance = _deviances(fit), fit._pointwise[1]
+    deviance, variance = _deviances(posterior), of_votes_cast(posterior)[1]
     row = {
         "waic": deviance.sum(),
         "se": _standard_error(deviance),
@@ -89,30 +92,27 @@ def waic(fit: "IdealFit") -> pd.DataFrame:
     return pd.DataFrame([row])
 
 
-def compare_dimensions(*fits: "IdealFit") -> pd.DataFrame:
-    """Classification and WAIC of fits to the same votes, as with `dims=1`, 2 and 3.
-
-    `difference` is the WAIC above the best fit's; its standard error pairs the votes.
-    """
-    if len(fits) < 2 or not all(getattr(fit, "kind", None) == "ideal" for fit in fits):
-        raise ValueError("Pass two or more results of ideal(): compare_dimensions(one, two).")
-    first, *others = (roll_call(fit.posterior)[0] for fit in fits)
+def compare_dimensions(posteriors: Sequence[Posterior]) -> pd.DataFrame:
+    """The table of the public `compare_dimensions`."""
+    first, *others = (roll_call(posterior)[0] for posterior in posteriors)
     for votes in others:
         names = ("member_index", "item_index", "yea")
         if not all(np.array_equal(getattr(first, n), getattr(votes, n)) for n in names):
             raise ValueError("The fits are of different votes, so they cannot be compared.")
-    deviances = [_deviances(fit) for fit in fits]
+    deviances = [_deviances(posterior) for posterior in posteriors]
     best = min(deviances, key=np.sum)
-    models = pd.DataFrame([fit.settings for fit in fits])[["dims", "prior", "link"]]
-    return beside(models, pd.concat(map(overall, fits))).assign(
+    models = pd.DataFrame([posterior.settings for posterior in posteriors])[
+        ["dims", "prior", "link"]
+    ]
+    return beside(models, pd.concat(map(overall, posteriors))).assign(
         difference=[(deviance - best).sum() for deviance in deviances],
         difference_se=[_standard_error(deviance - best) for deviance in deviances],
-        converged=[fit.converged for fit in fits],
+        converged=[posterior.convergence.converged for posterior in posteriors],
     )
 
 
-def _deviances(fit: "IdealFit") -> Floats:
-    probability, variance = fit._pointwise
+def _deviances(posterior: Posterior) -> Floats:
+    probability, variance = of_votes_cast(posterior)
     return -2 * (np.log(probability) - variance)
 
 

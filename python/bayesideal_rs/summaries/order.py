@@ -1,7 +1,7 @@
 """The order of members from left to right: ranks, medians and pivots, draw by draw."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,22 +9,18 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Positions, blocks
 from bayesideal_rs.checks import one_of, whole_number
-from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber
-from bayesideal_rs.summaries.frames import beside, count_intervals, intervals, roll_call, who
-
-if TYPE_CHECKING:
-    from bayesideal_rs.fits.base import Fit
-    from bayesideal_rs.fits.ideal import IdealFit
+from bayesideal_rs.summaries.frames import beside, count_intervals, intervals, who
 
 
 def ranks(
-    fit: "IdealFit", *, on: Any = None, period: Any = None, dim: int = 1, level: float = 0.95
+    posterior: Posterior, *, on: Any = None, period: Any = None, dim: int = 1, level: float = 0.95
 ) -> pd.DataFrame:
     """Each member's rank, 1 being the leftmost, among all members or those seated `on` a date."""
-    rows = chamber.counted(fit.posterior, on, period)
-    table = rank_intervals(fit.posterior, rows, dim, level)
-    return beside(who(fit.posterior).iloc[rows], table).sort_values("mean", ignore_index=True)
+    rows = chamber.counted(posterior, on, period)
+    table = rank_intervals(posterior, rows, dim, level)
+    return beside(who(posterior).iloc[rows], table).sort_values("mean", ignore_index=True)
 
 
 def rank_intervals(posterior: Posterior, rows: Positions, dim: int, level: float) -> pd.DataFrame:
@@ -37,17 +33,17 @@ def rank_intervals(posterior: Posterior, rows: Positions, dim: int, level: float
 
 
 def left_of(
-    fit: "IdealFit", a: Any, b: Any, *, period: Any = None, dim: int = 1, level: float = 0.95
+    posterior: Posterior, a: Any, b: Any, *, period: Any = None, dim: int = 1, level: float = 0.95
 ) -> pd.DataFrame:
     """The probability that `a` is left of `b`, and b's ideal point minus a's.
 
     Either may name several members; there is then a row for each pair.
     """
-    x = chamber.axis(fit.posterior, dim)
-    names = who(fit.posterior)["name"].to_numpy()
-    seconds = chamber.rows_in_period(fit.posterior, b, period)
+    x = chamber.axis(posterior, dim)
+    names = who(posterior)["name"].to_numpy()
+    seconds = chamber.rows_in_period(posterior, b, period)
     tables = []
-    for first in chamber.rows_in_period(fit.posterior, a, period):
+    for first in chamber.rows_in_period(posterior, a, period):
         others = seconds[seconds != first]
         if len(others):
             distance = x[:, others] - x[:, [first]]
@@ -59,7 +55,7 @@ def left_of(
 
 
 def pivot(
-    fit: "IdealFit", k: int, *, side: str, on: Any = None, period: Any = None, dim: int = 1
+    posterior: Posterior, k: int, *, side: str, on: Any = None, period: Any = None, dim: int = 1
 ) -> pd.DataFrame:
     """Each member's probability of being the `k`th, counting from `side`: "left" or "right".
 
@@ -67,17 +63,19 @@ def pivot(
     sat for the most roll calls. Presidents and delegates never count. There is a warning if
     anyone seated has no ideal point.
     """
-    rows = _seated(fit.posterior, on, period)
-    holders = _holders(fit.posterior, rows, [_place(k, side, len(rows))], dim)
-    return _chances(fit.posterior, rows, holders)
+    rows = _seated(posterior, on, period)
+    holders = _holders(posterior, rows, [_place(k, side, len(rows))], dim)
+    return _chances(posterior, rows, holders)
 
 
-def median(fit: "IdealFit", *, on: Any = None, period: Any = None, dim: int = 1) -> pd.DataFrame:
+def median(
+    posterior: Posterior, *, on: Any = None, period: Any = None, dim: int = 1
+) -> pd.DataFrame:
     """Each member's probability of being in the middle of a line-up chosen as in `pivot`.
 
     An even chamber has two middle members, so its probabilities sum to 2.
     """
-    return middle_chances(fit.posterior, _seated(fit.posterior, on, period), dim)
+    return middle_chances(posterior, _seated(posterior, on, period), dim)
 
 
 def middle_chances(posterior: Posterior, rows: Positions, dim: int) -> pd.DataFrame:
@@ -85,7 +83,7 @@ def middle_chances(posterior: Posterior, rows: Positions, dim: int) -> pd.DataFr
 
 
 def pivot_position(
-    fit: "IdealFit",
+    posterior: Posterior,
     k: int,
     *,
     side: str,
@@ -95,23 +93,22 @@ def pivot_position(
     level: float = 0.95,
 ) -> pd.DataFrame:
     """The ideal point of the `pivot`, whoever that is in each draw."""
-    rows = _seated(fit.posterior, on, period)
-    holders = _holders(fit.posterior, rows, [_place(k, side, len(rows))], dim)
-    return _position(fit.posterior, rows, holders, dim, level)
+    rows = _seated(posterior, on, period)
+    holders = _holders(posterior, rows, [_place(k, side, len(rows))], dim)
+    return _position(posterior, rows, holders, dim, level)
 
 
 def median_position(
-    fit: "IdealFit", *, on: Any = None, period: Any = None, dim: int = 1, level: float = 0.95
+    posterior: Posterior, *, on: Any = None, period: Any = None, dim: int = 1, level: float = 0.95
 ) -> pd.DataFrame:
     """The ideal point of the `median`; in an even chamber, midway between the middle two."""
-    rows = _seated(fit.posterior, on, period)
-    holders = _holders(fit.posterior, rows, _middle(rows), dim)
-    return _position(fit.posterior, rows, holders, dim, level)
+    rows = _seated(posterior, on, period)
+    holders = _holders(posterior, rows, _middle(rows), dim)
+    return _position(posterior, rows, holders, dim, level)
 
 
-def period_medians(fit: "Fit", *, level: float = 0.95) -> pd.DataFrame:
+def period_medians(posterior: Posterior, *, level: float = 0.95) -> pd.DataFrame:
     """Under `RandomWalk`, each period's likeliest median member, and the median's position."""
-    posterior = fit.posterior
     all_rows = roll_call(posterior)[1]
     if all_rows.periods is None:
         raise ValueError("This fit has no periods: use median(), or prior=RandomWalk(...).")
@@ -133,7 +130,7 @@ def period_medians(fit: "Fit", *, level: float = 0.95) -> pd.DataFrame:
 def _seated(posterior: Posterior, on: object, period: object) -> Positions:
     lineup = chamber.seated(posterior, on, period)
     if lineup.left_out:
-        warnings.warn(lineup.caveat, stacklevel=3)
+        warnings.warn(lineup.caveat, stacklevel=4)
     return lineup.rows
 
 

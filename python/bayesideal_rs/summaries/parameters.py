@@ -1,24 +1,20 @@
 """The tables of ideal points and of item parameters."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import blocks
-from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import (
     beside,
     intervals,
     pooled,
-    roll_call,
     row_details,
     with_dims,
 )
-
-if TYPE_CHECKING:
-    from bayesideal_rs.fits.ideal import IdealFit
 
 
 def suffixes(dims: int) -> list[str]:
@@ -37,15 +33,15 @@ def estimates(posterior: Posterior, level: float) -> pd.DataFrame:
     return beside(cast, *(table.iloc[k::dims].add_suffix(s) for k, s in enumerate(suffixes(dims))))
 
 
-def member_table(fit: "IdealFit", level: float = 0.95) -> pd.DataFrame:
+def member_table(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
     """The members in the order of the draws, with their ideal points, R-hat and ESS."""
-    return beside(row_details(fit.posterior), estimates(fit.posterior, level))
+    return beside(row_details(posterior), estimates(posterior, level))
 
 
-def item_table(fit: "IdealFit", level: float = 0.95) -> pd.DataFrame:
+def item_table(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
     """The items in the order of the draws, with alpha, beta (discrimination) and cut points."""
-    votes, _ = roll_call(fit.posterior)
-    alpha, beta = pooled(fit.draws["alpha"]), with_dims(fit.draws["beta"])
+    votes, _ = roll_call(posterior)
+    alpha, beta = pooled(posterior.draws["alpha"]), with_dims(posterior.draws["beta"])
     yeas, nays = votes.tallies()
     tables = [pd.DataFrame({"yeas": yeas, "nays": nays}), _named(intervals(alpha, level), "alpha")]
     for k, end in enumerate(suffixes(beta.shape[2])):

@@ -1,6 +1,6 @@
 """Party medians, and the gap and the overlap between two parties."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,6 @@ from bayesideal_rs.summaries import chamber
 from bayesideal_rs.summaries.frames import beside, count_intervals, intervals, row_details
 from bayesideal_rs.text import need_column
 from bayesideal_rs.votes.lookup import matches
-
-if TYPE_CHECKING:
-    from bayesideal_rs.fits.ideal import IdealFit
 
 
 def groups(posterior: Posterior, by: str, rows: Positions) -> dict[Any, Positions]:
@@ -28,7 +25,7 @@ def groups(posterior: Posterior, by: str, rows: Positions) -> dict[Any, Position
 
 
 def party_medians(
-    fit: "IdealFit",
+    posterior: Posterior,
     *,
     by: str = "party",
     on: Any = None,
@@ -37,8 +34,8 @@ def party_medians(
     level: float = 0.95,
 ) -> pd.DataFrame:
     """Each party's median ideal point, from left to right; `by` may be any member column."""
-    parties = groups(fit.posterior, by, chamber.counted(fit.posterior, on, period))
-    x = chamber.axis(fit.posterior, dim)
+    parties = groups(posterior, by, chamber.counted(posterior, on, period))
+    x = chamber.axis(posterior, dim)
     medians = np.column_stack([_medians(x, rows) for rows in parties.values()])
     sizes = pd.DataFrame({"members": [len(rows) for rows in parties.values()]})
     table = beside(pd.DataFrame({by: list(parties)}), sizes, intervals(medians, level))
@@ -46,7 +43,7 @@ def party_medians(
 
 
 def party_gap(
-    fit: "IdealFit",
+    posterior: Posterior,
     a: Any = None,
     b: Any = None,
     *,
@@ -62,8 +59,8 @@ def party_gap(
     lie from the right party's leftmost to the left party's rightmost, and "overlap_share" is that
     count over the two parties' size.
     """
-    parties = groups(fit.posterior, by, chamber.counted(fit.posterior, on, period))
-    x = chamber.axis(fit.posterior, dim)
+    parties = groups(posterior, by, chamber.counted(posterior, on, period))
+    x = chamber.axis(posterior, dim)
     medians = {name: _medians(x, parties[name]) for name in _pair(list(parties), a, b, by)}
     left, right = sorted(medians, key=lambda name: medians[name].mean())
     size = len(parties[left]) + len(parties[right])

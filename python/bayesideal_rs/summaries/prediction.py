@@ -1,6 +1,6 @@
 """The probability of a vote, cast or not."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,11 @@ from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.machine import cores, require_memory
-from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.sampling.posterior import Posterior, cached, roll_call
 from bayesideal_rs.spec import Parameters, VotesSpec
 from bayesideal_rs.summaries.chamber import rows_of
-from bayesideal_rs.summaries.frames import pooled, roll_call, who, with_dims
+from bayesideal_rs.summaries.frames import pooled, who, with_dims
 from bayesideal_rs.votes.item_lookup import find_items
-
-if TYPE_CHECKING:
-    from bayesideal_rs.fits.ideal import IdealFit
 
 
 def pointwise(
@@ -56,19 +53,20 @@ def _parameters(posterior: Posterior, chosen: Positions | slice) -> Parameters:
     )
 
 
-def of_votes_cast(fit: "IdealFit") -> tuple[Floats, Floats]:
+@cached
+def of_votes_cast(posterior: Posterior) -> tuple[Floats, Floats]:
     """`pointwise` for the votes that were fitted."""
-    votes, rows = roll_call(fit.posterior)
-    return pointwise(fit.posterior, rows.of_votes(votes), votes.item_index, votes.yea)
+    votes, rows = roll_call(posterior)
+    return pointwise(posterior, rows.of_votes(votes), votes.item_index, votes.yea)
 
 
-def predict(fit: "IdealFit", members: Any = None, items: Any = None) -> pd.DataFrame:
+def predict(posterior: Posterior, members: Any = None, items: Any = None) -> pd.DataFrame:
     """The probability of a yea for these members on these items, beside the vote cast, if any.
 
     With neither, every member on every item; under `RandomWalk`, on the items of their periods.
     """
-    votes, rows = roll_call(fit.posterior)
-    chosen = rows_of(fit.posterior, members)
+    votes, rows = roll_call(posterior)
+    chosen = rows_of(posterior, members)
     columns = np.arange(len(votes.items)) if items is None else np.unique(find_items(votes, items))
     by_item = pd.DataFrame({"item": columns, "period": rows.item_period[columns]})
     by_row = pd.DataFrame({"row": chosen, "period": rows.period[chosen]})
@@ -76,24 +74,24 @@ def predict(fit: "IdealFit", members: Any = None, items: Any = None) -> pd.DataF
     require_memory(150 * count, f"{count:,.0f} predictions", "pass members= or items=.")
     pairs = by_item.merge(by_row)
     row, item = pairs["row"].to_numpy(), pairs["item"].to_numpy()
-    probability, _ = pointwise(fit.posterior, row, item, np.ones(len(row), dtype=bool))
+    probability, _ = pointwise(posterior, row, item, np.ones(len(row), dtype=bool))
     # Votes are sorted by item and then by member, so their cells' numbers are sorted too.
     cast = votes.item_index.astype(np.int64) * len(votes.members) + votes.member_index
     wanted = item * len(votes.members) + rows.member[row]
     at = np.searchsorted(cast, wanted).clip(max=len(cast) - 1)
     vote = np.where(cast[at] == wanted, votes.yea[at], np.nan)
-    return _vote_table(fit.posterior, row, item, vote, probability)
+    return _vote_table(posterior, row, item, vote, probability)
 
 
-def surprises(fit: "IdealFit", n: int = 20) -> pd.DataFrame:
+def surprises(posterior: Posterior, n: int = 20) -> pd.DataFrame:
     """The `n` votes that the model finds least likely, with the probability of the vote cast."""
-    votes, rows = roll_call(fit.posterior)
+    votes, rows = roll_call(posterior)
     n = min(whole_number("n", n, 1, 10**9), len(votes.yea))
-    probability = fit._pointwise[0]
+    probability = of_votes_cast(posterior)[0]
     at = np.argpartition(probability, n - 1)[:n]
     at = at[np.lexsort((at, probability[at]))]
     row, item = rows.of_votes(votes)[at], votes.item_index[at]
-    return _vote_table(fit.posterior, row, item, votes.yea[at].astype(float), probability[at])
+    return _vote_table(posterior, row, item, votes.yea[at].astype(float), probability[at])
 
 
 def _vote_table(

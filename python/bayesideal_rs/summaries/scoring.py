@@ -13,18 +13,20 @@ import pandas as pd
 
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import interval_level
-from bayesideal_rs.fits.ideal import IdealFit
-from bayesideal_rs.models.ideal import ideal
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
+from bayesideal_rs.sampling.convergence import warn_unless_converged
 from bayesideal_rs.sampling.diagnostics import describe
+from bayesideal_rs.sampling.ideal import IdealModel, item_spec
 from bayesideal_rs.sampling.identify import (
     Frames,
-    anchored_frames,
     nearest_rotation,
-    standard_frames,
     well_measured,
 )
-from bayesideal_rs.summaries.frames import beside, roll_call, with_dims
+from bayesideal_rs.sampling.orientation import frames_of
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
+from bayesideal_rs.sampling.run import sample
+from bayesideal_rs.sampling.settings import RunSettings
+from bayesideal_rs.summaries.frames import beside, with_dims
 from bayesideal_rs.summaries.parameters import suffixes
 from bayesideal_rs.text import key, listing
 from bayesideal_rs.votes.item_lookup import dropped_items, item_positions
@@ -33,31 +35,40 @@ from bayesideal_rs.votes.rollcall import RollCall
 _RUN_OPTIONS = ("draws", "warmup", "thin", "chains", "seed", "threads", "progress")
 
 
-def score(fit: IdealFit, votes: Any, level: float, run: dict[str, Any]) -> pd.DataFrame:
-    """The table of `IdealFit.score`."""
+def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: Any) -> pd.DataFrame:
+    """The ideal points, on this fit's scale, of outsiders such as a candidate or a lobby.
+
+    `votes` is a dict or a Series from item id to vote, a vote for each row of `fit.items`, or
+    for several people a `RollCall` or a frame with the item ids as its columns. The chamber is
+    fitted again with them and without covariates; `run` is `draws`, `seed` and so on.
+    """
     interval_level(level)
     if unknown := [name for name in run if name not in _RUN_OPTIONS]:
         raise ValueError(f"score takes {listing(_RUN_OPTIONS)}, but not {listing(unknown)}.")
-    newcomers = _as_roll_call(votes, fit.votes)
-    model = {name: fit.settings[name] for name in ("link", "dims", "alpha_sd", "beta_sd", "seed")}
-    prior = _prior(fit.settings, len(newcomers.members))
-    joint = ideal(_together(fit, newcomers), prior=prior, **(model | run))
+    newcomers = _as_roll_call(votes, roll_call(posterior)[0])
+    settings = posterior.settings
+    prior = _prior(settings, len(newcomers.members))
+    model = IdealModel.from_votes(_together(posterior, newcomers), item_spec(settings), prior)
+    joint = sample(model, RunSettings.checked(**{"seed": settings["seed"], **run}))
+    warn_unless_converged(joint.convergence, stacklevel=3)
 
     x = joint.draws["x"].reshape(*joint.draws["x"].shape[:3], -1)
-    first = fit.draws["x"].shape[2]
-    placed = _frames(fit, x).points(x[:, :, first:])
-    joint_votes, rows = roll_call(joint.posterior)
-    people = newcomers.members[["id", "name"]].iloc[rows.member[first:] - len(fit.votes.members)]
-    if (periods := roll_call(fit.posterior)[1].periods) is not None:
+    first = posterior.draws["x"].shape[2]
+    placed = _frames(posterior, x).points(x[:, :, first:])
+    joint_votes, rows = roll_call(joint)
+    people = newcomers.members[["id", "name"]].iloc[
+        rows.member[first:] - len(roll_call(posterior)[0].members)
+    ]
+    if (periods := roll_call(posterior)[1].periods) is not None:
         people = people.assign(period=periods.array.take(rows.period[first:]))
     people = people.assign(votes=rows.votes_cast(joint_votes)[first:])
     ends = enumerate(suffixes(x.shape[3]))
     return beside(people, *(describe(placed[..., k], level).add_suffix(end) for k, end in ends))
 
 
-def _together(fit: IdealFit, newcomers: RollCall) -> RollCall:
+def _together(posterior: Posterior, newcomers: RollCall) -> RollCall:
     """The fitted votes and then the newcomers', with positions for ids."""
-    votes, rows = roll_call(fit.posterior)
+    votes, rows = roll_call(posterior)
     item = _fitted_items(newcomers, votes)[newcomers.item_index]
     usable = item >= 0
     member = newcomers.member_index[usable]
@@ -88,19 +99,16 @@ def _prior(settings: dict[str, Any], newcomers: int) -> Prior:
     )
 
 
-def _frames(fit: IdealFit, x: Floats) -> Frames:
-    """The maps that put a joint fit's draws on the scale of `fit`, whose rows come first."""
-    if anchors := fit.settings.get("anchors"):
-        return anchored_frames(x, np.array(anchors["rows"]), np.array(anchors["points"]))
-    votes, rows = roll_call(fit.posterior)
+def _frames(posterior: Posterior, x: Floats) -> Frames:
+    """The maps that put a joint fit's draws on the scale of `posterior`, whose rows come first."""
+    votes, rows = roll_call(posterior)
     used = well_measured(rows.votes_cast(votes), x.shape[3])
-    target = with_dims(fit.draws["x"]).mean(axis=0)[used]
+    target = with_dims(posterior.draws["x"]).mean(axis=0)[used]
 
     def orient(mean: Floats, _: Frames) -> Floats:
         return nearest_rotation(mean[used].T @ target)
 
-    fixed = any(fit.settings["prior_settings"].get("first_mean", ()))
-    return standard_frames(x[:, :, : len(used)], used, None if fixed else orient)
+    return frames_of(x[:, :, : len(used)], used, posterior.settings, orient)
 
 
 def _as_roll_call(votes: Any, fitted: RollCall) -> RollCall:

@@ -37,12 +37,17 @@ class Prior:
         """ln |det C|, where the prior is proper."""
         return float(np.log(self.scale * self.roots).sum()) if self.is_proper else 0.0
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether every coefficient has the same prior, independently."""
+        return self.axes is None and not (np.ptp(self.mean) or np.ptp(self.precision))
+
     def describe(self) -> str:
         flat = int((self.roots == 0).sum())
         if flat == len(self.roots):
             return "flat"
         if flat:
             return f"normal, but flat in {flat} of {len(self.roots)} directions"
-        if self.axes is None and np.ptp(self.mean) == np.ptp(self.precision) == 0:
+        if self.is_uniform:
             return f"normal with mean {self.mean[0]:g} and sd {self.precision[0] ** -0.5:g}"
         return "normal"

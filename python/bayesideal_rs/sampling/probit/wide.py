@@ -31,13 +31,13 @@ class Reduction:
         mean = np.append(self._centre @ self._basis, np.zeros((~held).sum()))
         self.prior = Prior(mean, roots, np.ones_like(roots), None, roots)
 
-    def expand(self, draws: Floats, seed: int) -> Floats:
+    def expand(self, draws: Floats, seed: int, first_sweep: int) -> Floats:
         """Draws of every coefficient, from (chain, draw, column) draws of the smaller model."""
         prior, held, n = self._full, self._held, len(self.X)
         beta = np.empty((*draws.shape[:2], len(held)))
         step = max(16, 2**19 // len(held))
         for chain in range(len(draws)):
-            rng = np.random.default_rng([seed, chain])
+            rng = np.random.default_rng([seed, chain, first_sweep])
             for first in range(0, draws.shape[1], step):
                 small, block = draws[chain, first : first + step], beta[chain, first : first + step]
                 u = self._centre + rng.standard_normal((len(small), len(self._centre)))

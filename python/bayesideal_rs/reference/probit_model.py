@@ -10,52 +10,33 @@ import numpy as np
 from scipy import linalg, special, stats
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.fits.probit import ProbitFit
-from bayesideal_rs.sampling.probit.existence import require_posterior
-from bayesideal_rs.sampling.probit.model import Problem
-from bayesideal_rs.sampling.settings import RunSettings, progress_bar
+from bayesideal_rs.spec import Draws
 
 _DEGREES_OF_FREEDOM = 6
 
 
-def probit(
-    y: Any,
-    X: Any = None,
-    prior_mean: Any = 0.0,
-    prior_precision: Any = 0.0,
-    *,
-    data: Any = None,
-    event: object = None,
-    method: str = "accelerated",
-    draws: int | None = None,
-    warmup: int | None = None,
-    chains: int = 4,
-    seed: int | None = None,
-    threads: int | None = None,
-    progress: bool | None = None,
-) -> ProbitFit:
-    """As `bayesideal_rs.probit`, on one thread."""
-    run = RunSettings.checked(draws, warmup, chains, seed, threads, progress)
-    problem = Problem.checked(y, X, data, event, prior_mean, prior_precision, method, run)
-    require_posterior(problem.design, problem.prior)
-    model = Model(problem)
-    rng = np.random.default_rng(run.seed)
-    kept, means = np.empty((2, run.chains, problem.draws, len(model.mode)))
-    accelerate = problem.method == "accelerated"
-    with progress_bar(run.progress, run.chains * problem.draws, "probit") as report:
-        for chain in range(run.chains):
-            b = model.mode + 2 * (model.propose(1, rng)[0] - model.mode)
-            for draw in range(-problem.warmup, problem.draws):
-                mean = model.conditional_mean(model.draw_latent(b, rng), accelerate, rng)
-                b = mean + rng.standard_normal(len(b))
-                if accelerate:
-                    b = model.independence_step(b, rng)
-                if draw >= 0:
-                    kept[chain, draw], means[chain, draw] = b, mean
-                    if report:
-                        report(1)
-    marginal = model.marginal(means, rng) if problem.prior.is_proper else None
-    return problem.finish(kept @ model.to_beta.T, marginal)
+class ProbitChain:
+    """`log_ordinates` sums the density of the mode given z since warm-up, for Chib's estimate."""
+
+    def __init__(self, model: "Model", accelerate: bool, rng: np.random.Generator) -> None:
+        self.model, self.accelerate, self.rng = model, accelerate, rng
+        self.b = model.mode + 2 * (model.propose(1, rng)[0] - model.mode)
+        self.log_ordinates = -np.inf
+
+    def sweep(self, tune: bool) -> None:
+        model, rng = self.model, self.rng
+        mean = model.conditional_mean(model.draw_latent(self.b, rng), self.accelerate, rng)
+        self.b = mean + rng.standard_normal(len(mean))
+        if self.accelerate:
+            self.b = model.independence_step(self.b, rng)
+        ordinate = -((model.mode - mean) ** 2 + np.log(2 * np.pi)).sum() / 2
+        self.log_ordinates = -np.inf if tune else np.logaddexp(self.log_ordinates, ordinate)
+
+    def record(self) -> Draws:
+        return {"beta": self.model.to_beta @ self.b}
+
+    def variables(self) -> list[tuple[object, str]]:
+        return [(self, "b"), (self, "log_ordinates")]
 
 
 class Model:
@@ -65,15 +46,22 @@ class Model:
     `root` · b − `centre` standard normal.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        design, prior = problem.design, problem.prior
-        signed = np.where(design.response.y, 1.0, -1.0)[:, None] * design.X
-        Q, R = linalg.qr(np.vstack([signed, prior.root()]), mode="economic")
+    def __init__(
+        self,
+        y: Any,
+        X: Floats,
+        prior_mean: list[float],
+        prior_root: Floats,
+        prior_log_determinant: float,
+    ) -> None:
+        self.is_proper = len(prior_root) == X.shape[1]
+        signed = np.where(y, 1.0, -1.0)[:, None] * X
+        Q, R = linalg.qr(np.vstack([signed, prior_root]), mode="economic")
         self.X, self.root = Q[: len(signed)], Q[len(signed) :]
-        self.centre = prior.root() @ prior.mean
+        self.centre = prior_root @ np.array(prior_mean)
         self.to_beta = linalg.solve_triangular(R, np.eye(len(R)))
         jacobian = np.log(np.abs(np.diag(R))).sum()
-        self.log_constant = prior.log_root_determinant() - jacobian - len(R) / 2 * np.log(2 * np.pi)
+        self.log_constant = prior_log_determinant - jacobian - len(R) / 2 * np.log(2 * np.pi)
         self.mode, hessian = self.find_mode()
         shape = linalg.inv(hessian)
         self.proposal = stats.multivariate_t(self.mode, shape, df=_DEGREES_OF_FREEDOM)
@@ -113,7 +101,7 @@ class Model:
             scale = np.sqrt(rng.chisquare(len(z)) / (z @ z - from_data @ from_data))
             if rng.exponential() > (1 - scale) * (from_data @ from_prior):
                 from_data = scale * from_data
-        return from_data + from_prior
+        return np.asarray(from_data + from_prior)
 
     def propose(self, count: int, rng: np.random.Generator) -> Floats:
         return np.reshape(self.proposal.rvs(count, random_state=rng), (count, -1))
@@ -126,11 +114,10 @@ class Model:
         current, proposed = self.log_weights(points)
         return points[1].copy() if rng.exponential() > current - proposed else b
 
-    def marginal(self, means: Floats, rng: np.random.Generator) -> tuple[float, float, float]:
+    def marginal(self, log_ordinate: float, rng: np.random.Generator) -> tuple[float, float, float]:
         """The log marginal likelihood, its standard error, and Chib's estimate."""
         logs = np.concatenate([self.log_weights(self.propose(100, rng)) for _ in range(200)])
         weights = np.exp(logs - logs.max())
         error = weights.std(ddof=1) / weights.mean() / np.sqrt(len(weights))
-        ordinates = stats.norm.logpdf(self.mode - means).sum(axis=-1)
-        chib = self.log_posterior(self.mode) - special.logsumexp(ordinates, b=1 / ordinates.size)
+        chib = self.log_posterior(self.mode) - log_ordinate
         return float(logs.max() + np.log(weights.mean())), float(error), float(chib)

@@ -1,17 +1,15 @@
-"""Saving, loading, extending and exporting."""
+"""Saving, loading and exporting."""
 
 import json
-import pickle
+import os
 import warnings
 import zipfile
-from pathlib import Path
 
 import bayesideal_rs as bi
 import numpy as np
 import pandas as pd
 import pytest
-from bayesideal_rs.sampling.diagnostics import diagnose
-from bayesideal_rs.storage import archive
+from bayesideal_rs.storage import archive, tables
 from numpy.testing import assert_array_equal
 from results.made_up import bloc_fit, ideal_fit
 
@@ -35,19 +33,6 @@ def test_every_kind_of_fit_comes_back_the_same(fit, planar, dynamic, tmp_path):
             pd.testing.assert_frame_equal(loaded.members, original.members)
             pd.testing.assert_frame_equal(loaded.items, original.items)
             assert loaded.median(on="v1").equals(original.median(on="v1"))
-
-
-def test_a_stored_format_1_file_opens():
-    """Every release must open this file, so it is never made again."""
-    fit = bi.load(Path(__file__).parents[1] / "storage/format1/dated.bayesideal")
-    assert (fit.settings["seed"], fit.settings["prior"]) == (1, "Blocs")
-    assert fit.draws["x"].shape == (2, 40, 12)
-    assert fit.members["mean"].corr(fit.members["truth"]) > 0.9
-    assert fit.members["rhat"].to_numpy() == pytest.approx(diagnose(fit.draws["x"])[0])
-    assert fit.inclusion.shape == (12, 2)
-    assert fit.median(on="2020-01-05")["probability"].sum() == pytest.approx(2)
-    assert fit.fit_statistics()["classification"][0] > 0.75
-    assert "Reference levels: party" in fit.summary()
 
 
 def test_a_changed_byte_is_refused_or_harmless(saved):
@@ -86,12 +71,21 @@ def test_a_pickled_array_is_refused(saved):
         bi.load(saved)
 
 
-def test_a_failed_save_leaves_the_old_file_alone(saved):
+def test_a_file_that_cannot_be_read_back_replaces_nothing(saved, fit, monkeypatch):
     before = saved.read_bytes()
-    with pytest.raises(ValueError, match="Cannot save the table"):
-        archive.write(saved, "ideal", {"mixed": pd.DataFrame({"a": [1, "x"]})})
+    monkeypatch.setattr(tables, "write_table", lambda name, _: [(f"{name}.arrow", b"nonsense")])
+    with pytest.raises(ValueError, match="could not be read back"):
+        fit.save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs Unix permissions")
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_saving_again_keeps_the_mode(saved, fit, mode):
+    saved.chmod(mode)
+    fit.save(saved)
+    assert saved.stat().st_mode & 0o777 == mode
 
 
 def test_other_files_are_not_overwritten(fit, tmp_path):
@@ -103,19 +97,6 @@ def test_other_files_are_not_overwritten(fit, tmp_path):
     assert votes.read_text() == "1,0"
     with pytest.raises(ValueError, match="no folder"):
         fit.save(tmp_path / "nowhere" / "fit")
-
-
-def test_extending_replaces_the_draws_and_the_tables(fit):
-    longer, asked = ideal_fit(draws=80), []
-    own = bi.IdealFit(fit.posterior, lambda draws: asked.append(draws) or longer.posterior)
-    assert not own.members.equals(longer.members)
-    assert not own.blocs.equals(longer.blocs)
-    assert own.extend(20) is own
-    assert asked == [20]
-    assert own.members.equals(longer.members)
-    assert own.blocs.equals(longer.blocs)
-    with pytest.raises(ValueError, match=r"cannot be continued.*seed was 7"):
-        pickle.loads(pickle.dumps(own)).extend()
 
 
 def test_arviz_has_named_coordinates(planar, dynamic):

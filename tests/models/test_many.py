@@ -1,9 +1,12 @@
 """`fit_many` on threads, processes and a local Dask cluster."""
 
+import _thread
 import multiprocessing
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+from threading import Timer
 
 import bayesideal_rs as bi
 import psutil
@@ -13,6 +16,7 @@ from results.made_up import chamber
 
 OPTIONS = {"seed": 5, "draws": 20, "warmup": 30, "chains": 2, "threads": 1, "prior": bi.Normal()}
 CHAMBERS = {name: chamber(seed=seed)[0] for seed, name in enumerate("abcd")}
+SPAWNING = partial(ProcessPoolExecutor, mp_context=multiprocessing.get_context("spawn"))
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesideal_rs.ConvergenceWarning")
 
@@ -25,14 +29,26 @@ def assert_same(fits, expected):
 
 def test_results_do_not_depend_on_the_executor_or_the_company():
     alone = bi.fit_many(CHAMBERS, **OPTIONS)
-    spawn = multiprocessing.get_context("spawn")
-    for executor in (ThreadPoolExecutor(2), ProcessPoolExecutor(1, spawn)):
+    for executor in (ThreadPoolExecutor(2), SPAWNING(1)):
         with executor:
             assert_same(bi.fit_many(CHAMBERS, executor, **OPTIONS), alone)
     assert_same(bi.fit_many({"c": CHAMBERS["c"]}, **OPTIONS), {"c": alone["c"]})
     assert len({fit.settings["seed"] for fit in alone.values()}) == len(CHAMBERS)
     direct = bi.ideal(CHAMBERS["b"], **OPTIONS | {"seed": alone["b"].settings["seed"]})
-    assert_array_equal(direct.draws["x"], alone["b"].draws["x"])
+    assert_array_equal(direct.extend(5).draws["x"], alone["b"].extend(5).draws["x"])
+
+
+@pytest.mark.parametrize("pool", [ThreadPoolExecutor, SPAWNING], ids=["threads", "processes"])
+def test_ctrl_c_stops_the_fits_that_are_running_and_leaves_the_filters_alone(pool):
+    filters = list(warnings.filters)
+    with pool(1) as executor:
+        bi.fit_many([CHAMBERS["a"]], executor, **OPTIONS)
+        Timer(0.3, _thread.interrupt_main).start()
+        with pytest.raises(KeyboardInterrupt):
+            bi.fit_many(CHAMBERS, executor, **OPTIONS | {"warmup": 10**6})
+        # Left to run, those fits would hold the one worker for many times as long.
+        assert executor.submit(int).result(timeout=5) == 0
+    assert warnings.filters == filters
 
 
 def test_one_failure_does_not_lose_the_others(tmp_path):

@@ -1,0 +1,135 @@
+"""Every prior and setting of a fit, in words that a methods section can use."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from bayesideal_rs.display.document import Section
+from bayesideal_rs.priors import Blocs
+from bayesideal_rs.sampling.identify import MIN_VOTES, well_measured
+from bayesideal_rs.sampling.posterior import Posterior, regression, roll_call
+from bayesideal_rs.summaries.frames import who
+from bayesideal_rs.text import count_of, listing
+
+_TITLE = "Priors and settings"
+_PROBIT_SAMPLERS = {
+    "gibbs": "Albert and Chib's truncated-normal Gibbs sampler",
+    "accelerated": "Albert and Chib's truncated-normal Gibbs sampler, with exact Metropolis moves",
+}
+
+
+def methods(posterior: Posterior, rows: int) -> Section:
+    """A prior that differs between coefficients or members is listed in a table."""
+    if posterior.kind == "probit":
+        lines, table = _probit(posterior)
+    elif posterior.kind == "ideal":
+        lines, table = _ideal(posterior)
+    else:
+        lines = ["The priors apply to the response standardised to mean 0 and sd 1."]
+        lines, table = [*lines, *_blocs(posterior, "the response")], None
+    return Section(_TITLE, [*lines, *_run(posterior)], table, rows, any_scale=True)
+
+
+def _run(posterior: Posterior) -> list[str]:
+    run = posterior.settings
+    if posterior.kind == "probit":
+        sampler = _PROBIT_SAMPLERS[run["method"]]
+    else:
+        sampler = "the Zig-Zag process, with exact Gibbs and Metropolis moves"
+    kept = "all kept" if run["thin"] == 1 else f"one in {run['thin']:,} kept"
+    engine = " (its reference sampler, in Python)" * (run["engine"] == "reference")
+    return [
+        f"Sampler: {sampler}. Each of {count_of(run['chains'], 'chain')} ran {run['warmup']:,} "
+        f"sweeps of warm-up and then {run['sweeps']:,}, {kept}; seed {run['seed']}.",
+        f"Convergence rule: {run['rule']}.",
+        f"Software: bayesideal_rs {run['version']}{engine}.",
+    ]
+
+
+def _ideal(posterior: Posterior) -> tuple[list[str], pd.DataFrame | None]:
+    settings, table = posterior.settings, None
+    link = "Φ" if settings["link"] == "probit" else "logistic"
+    lines = [
+        f"Roll calls: P(yea) = {link}(α + β·x), with independent normal priors of mean 0, and sd "
+        f"{settings['alpha_sd']:g} for α and {settings['beta_sd']:g} for β."
+    ]
+    if settings["prior"] == "Blocs":
+        lines += _blocs(posterior, "x")
+    elif settings["prior"] == "RandomWalk":
+        line, table = _random_walk(posterior)
+        lines.append(line)
+    else:
+        lines.append("Ideal points: independent standard normal priors.")
+    return [*lines, _identification(posterior)], table
+
+
+def _blocs(posterior: Posterior, response: str) -> Iterator[str]:
+    prior, covariates = Blocs(**posterior.settings["prior_settings"]), posterior.covariates
+    assert covariates is not None
+    shares = f"Dirichlet({prior.concentration:g})" if prior.concentration < math.inf else "equal"
+    slab = f"Student t with {prior.slab_df:g} degrees of freedom and scale {prior.slab_scale:g}"
+    yield (
+        f"Blocs: {response} is a mixture of normal regressions, whose number is uniform on 1 to "
+        f"{prior.max_blocs} and whose shares are {shares}. Intercepts are {slab}. The sd within "
+        f"blocs is half-Cauchy with scale {prior.sigma_scale:g}, and at least {prior.sigma_min:g}."
+    )
+    if covariates.names:
+        terms = listing(covariates.terms, len(covariates.terms), quote=False)
+        yield (
+            f"Covariates: {terms}, in {count_of(len(covariates.names), 'column')} standardised to "
+            f"mean 0 and sd 1. A coefficient is zero with a probability that is "
+            f"Beta({prior.spike_a:g}, {prior.spike_b:g}) in each bloc, and otherwise {slab}."
+        )
+
+
+def _random_walk(posterior: Posterior) -> tuple[str, pd.DataFrame | None]:
+    given = dict(posterior.settings["prior_settings"])
+    period, walks = given.pop("period"), pd.DataFrame(given)
+    varying = [name for name, values in walks.items() if values.nunique() > 1]
+    words = {k: f"{k} (below)" if k in varying else f"{v[0]:g}" for k, v in walks.items()}
+    line = (
+        f"Ideal points: a random walk over {period}, whose values are one step apart. A step is "
+        f"normal with mean 0 and sd {words['step_sd']}; a member's first period is normal with "
+        f"mean {words['first_mean']} and sd {words['first_sd']}."
+    )
+    if not varying:
+        return line, None
+    names = who(posterior).drop_duplicates("id")["name"].to_numpy()
+    return line, walks[varying].set_axis(pd.Index(names, name="name")).reset_index()
+
+
+def _identification(posterior: Posterior) -> str:
+    votes, rows = roll_call(posterior)
+    settings, lead = posterior.settings, "Identification: the priors apply before each draw is"
+    if anchors := settings.get("anchors"):
+        names = who(posterior)["name"].iloc[anchors["rows"]]
+        points = [", ".join(f"{value:g}" for value in point) for point in anchors["points"]]
+        pins = "; ".join(f"{name} at {point}" for name, point in zip(names, points, strict=True))
+        fitted = ", by least squares," * (len(names) > settings["dims"] + 1)
+        return f"{lead} mapped{fitted} to put {pins}."
+    used = well_measured(rows.votes_cast(votes), settings["dims"])
+    unit = "members" if rows.periods is None else "member-periods"
+    whom = f"all {len(used):,} {unit}"
+    if not used.all():
+        whom = f"the {used.sum():,} {unit} with at least {MIN_VOTES} votes"
+    turned = ", and rotated to common, uncorrelated axes" * (settings["dims"] > 1)
+    return f"{lead} standardised to mean 0 and sd 1 (dividing by N) over {whom}{turned}."
+
+
+def _probit(posterior: Posterior) -> tuple[list[str], pd.DataFrame | None]:
+    design, prior = regression(posterior)
+    lead = "P(event) = Φ(x'β). The prior on β, in the units of the columns, is"
+    if prior.is_uniform:
+        return [f"{lead} {prior.describe()} for each coefficient."], None
+    table = pd.DataFrame({"coefficient": design.names, "mean": prior.mean})
+    if prior.axes is None:
+        with np.errstate(divide="ignore"):
+            table["sd"] = prior.precision**-0.5
+        return [f"{lead} independent and normal, as below; an infinite sd is flat."], table
+    line = (
+        f"{lead} multivariate {prior.describe()}. Its mean and the diagonal of its precision are "
+        "below, and fit.prior.precision is the whole matrix."
+    )
+    return [line], table.assign(precision=np.diagonal(prior.precision))

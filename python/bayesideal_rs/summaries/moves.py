@@ -1,0 +1,18 @@
+"""What the sampler did."""
+
+import pandas as pd
+
+from bayesideal_rs.sampling.posterior import Posterior
+
+
+def sampler_stats(posterior: Posterior) -> pd.DataFrame:
+    """For each `chain` and `move` since warm-up: `tries`, the number `accepted`, their ratio
+    `acceptance`, and its `seconds` with their `share` of the chain's work."""
+    if posterior.checkpoint is None:
+        raise ValueError("This fit was saved in format 1, which has no record of the moves.")
+    moves = posterior.checkpoint.moves
+    table = moves.assign(
+        acceptance=moves["accepted"] / moves["tries"],
+        share=moves["seconds"] / moves.groupby("chain")["seconds"].transform("sum"),
+    )
+    return table[["chain", "move", "tries", "accepted", "acceptance", "seconds", "share"]]
