@@ -37,11 +37,13 @@ def require_memory(n_bytes: float, what: str, advice: str, threads: int = 0) -> 
 
     The compiled core cannot recover from a failed allocation, nor any process from its cgroup.
     """
-    bounds = [(n_bytes, float(free), " under the cgroup's limit") for free in _cgroup_memory()]
+    bounds: list[tuple[float, float, str]] = []
     if _address_limits():
         space = n_bytes + _RESERVED_SPACE + threads * _THREAD_SPACE
         bounds.append((space, _free_address_space(), " under the process's limit (ulimit)"))
-    # Below this any machine copes, and asking would cost an import.
+    # Below these sizes any cgroup or machine copes, and asking would take longer than the job.
+    if n_bytes >= 2**24:
+        bounds += [(n_bytes, free, " under the cgroup's limit") for free in _cgroup_memory()]
     if n_bytes >= 2**28:
         import psutil
 

@@ -46,15 +46,13 @@ def judge(
     watched: Mapping[str, Floats], labels: Mapping[str, Sequence[str]], advice: Advice, threads: int
 ) -> Convergence:
     """The verdict on (chain, draw, ...) draws. `labels` name the entries of some of them."""
-    table = pd.concat(
-        [_diagnosed(name, draws, labels.get(name), threads) for name, draws in watched.items()],
-        ignore_index=True,
-    )
-    rhat, ess = table["rhat"].to_numpy(), table["ess"].to_numpy()
-    counted = table["quantity"].to_numpy() != "n_blocs"
-    table["ok"] = ok = np.where(
-        counted, (rhat <= MAX_RHAT) & (ess >= MIN_ESS), rhat <= MAX_RHAT_BLOCS
-    )
+    columns = [diagnose(draws, threads) for draws in watched.values()]
+    rhat, ess = (np.concatenate([np.ravel(pair[k]) for pair in columns]) for k in (0, 1))
+    quantity = np.repeat(list(watched), [pair[0].size for pair in columns])
+    label = [entry for k, v in watched.items() for entry in labels.get(k) or _numbered(k, v)]
+    counted = quantity != "n_blocs"
+    ok = np.where(counted, (rhat <= MAX_RHAT) & (ess >= MIN_ESS), rhat <= MAX_RHAT_BLOCS)
+    table = pd.DataFrame({"quantity": quantity, "label": label, "rhat": rhat, "ess": ess, "ok": ok})
     if np.isnan(rhat).any():
         return Convergence(False, table, "Not converged: there are too few draws to judge.")
     figures = (
@@ -63,8 +61,7 @@ def judge(
     )
     if ok.all():
         return Convergence(True, table, f"Converged: {figures}.")
-    worst_first = np.argsort(-rhat)
-    failing = table["label"].iloc[worst_first[~ok[worst_first]]]
+    failing = [label[i] for i in np.argsort(-rhat) if not ok[i]]
     apart = rhat.max() > _APART and next(iter(watched.values())).shape[1] >= _LONG
     sentences = [
         f"Not converged for {listing(failing, 12, quote=False)}: {figures}, where the rule is "
@@ -75,14 +72,8 @@ def judge(
     return Convergence(False, table, " ".join(filter(None, sentences)))
 
 
-def _diagnosed(
-    name: str, draws: Floats, labels: Sequence[str] | None, threads: int
-) -> pd.DataFrame:
-    rhat, ess = diagnose(draws, threads)
-    if labels is None:
-        labels = [f"{name}{list(at) or ''}" for at in np.ndindex(rhat.shape)]
-    columns = {"quantity": name, "label": labels, "rhat": rhat.ravel(), "ess": ess.ravel()}
-    return pd.DataFrame(columns)
+def _numbered(name: str, draws: Floats) -> list[str]:
+    return [f"{name}{list(at) or ''}" for at in np.ndindex(draws.shape[2:])]
 
 
 def warn_unless_converged(convergence: Convergence, stacklevel: int) -> None:
