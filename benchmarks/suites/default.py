@@ -4,9 +4,9 @@ from plan import Budget, Measurement
 from tables import NO_RUNS, Results, count, figure, table, times
 from tasks import ours, peer
 
-TITLE = "The default fit"
+TITLE = "A fit to convergence"
 ABOUT = """\
-`ideal(votes)` run to convergence on two cores, against the time of `pscl::ideal`'s default run of
+`Blocs()` run to convergence on two cores, against the time of `pscl::ideal`'s default run of
 10,000 iterations on one. pscl's time is its start-up plus the iterations timed, scaled up to the
 whole run."""
 

@@ -22,7 +22,7 @@ _FULL_WARMUP = 120
 MODELS: dict[str, dict[str, Any]] = {
     "normal": {"prior": bi.Normal()},
     "plane": {"prior": bi.Normal(), "dims": 2},
-    "blocs": {},
+    "blocs": {"prior": bi.Blocs()},
     "party": {"covariates": "party"},
     # MCMCpack's walk takes one step before its first period.
     "terms": {
@@ -46,9 +46,9 @@ def _finish_imports() -> None:
 
 
 def timed_ideal(votes: bi.RollCall, model: str, **options: Any) -> tuple[float, bi.IdealFit]:
-    """A fit on the cores that this process has."""
+    """A fit of the model that the peers fit, on the cores that this process has."""
     _finish_imports()
-    return timed(lambda: bi.ideal(votes, **MODELS[model], **options))
+    return timed(lambda: bi.ideal(votes, literal=True, **MODELS[model], **options))
 
 
 def ideal(case: str, seed: int, length: Length, model: str, chains: int = 4) -> Record:

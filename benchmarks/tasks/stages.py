@@ -55,7 +55,7 @@ def chamber(case: str, seed: int, length: Length | None = None, shape: Any = Non
     """With no `length` the fit runs to convergence. `shape` is that of a simulated chamber."""
     source = cases.simulated_chamber(*shape) if shape else cases.chamber(case)
     columns = [f"z{k}" for k in range(shape[3])] if shape else ["party"]
-    options = {"covariates": " + ".join(columns), "seed": seed}
+    options = {"covariates": " + ".join(columns), "literal": True, "seed": seed}
     if length:
         options |= {"chains": 2, **length.options()}
     time = _Stopwatch()

@@ -5,6 +5,8 @@ import os
 from numbers import Integral, Real
 from pathlib import Path
 
+import numpy as np
+
 FilePath = str | os.PathLike[str]
 
 
@@ -21,6 +23,13 @@ def number(name: str, value: object, low: float, high: float) -> float:
         limits = f"of at least {low:g}" if math.isinf(high) else f"from {low:g} to {high:g}"
         raise ValueError(f"{name} must be a number {limits}, not {value!r}")
     return float(value)
+
+
+def flag(name: str, value: object) -> bool:
+    """`value` as a bool, if it is True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def interval_level(level: object) -> float:

@@ -19,13 +19,18 @@ Progress = Callable[[int], object] | None
 
 @dataclass(frozen=True)
 class VotesSpec:
-    """The votes cast, sorted by item and then by row. A row is one position in x."""
+    """The votes cast, sorted by item and then by row. A row is one position in x.
+
+    `least_minority` has, for each item, the fewest votes on its losing side with which it would
+    have been kept, and the likelihood is conditional on that. With None it is not.
+    """
 
     row: NDArray[np.int32]
     item: NDArray[np.int32]
     yea: NDArray[np.bool_]
     n_rows: int
     n_items: int
+    least_minority: NDArray[np.int32] | None = None
 
 
 @dataclass(frozen=True)
@@ -69,11 +74,17 @@ class Schedule:
 
 @dataclass(frozen=True)
 class BlocSpec:
-    """The bloc prior, with member × covariate `covariates` that have no intercept."""
+    """The bloc prior, with member × covariate `covariates` that have no intercept.
+
+    `literal` asks for the prior as its source states it. `term` numbers each covariate's formula
+    term, from 0; with None, each covariate is a term of its own.
+    """
 
     prior: Blocs
     covariates: NDArray[np.float64]
     schedule: Schedule | None = None
+    literal: bool = True
+    term: NDArray[np.int32] | None = None
 
 
 class Parameters(NamedTuple):

@@ -15,7 +15,7 @@ CHAIN = np.arange(4.0)[:, None].repeat(500, axis=1)
 
 
 def test_a_default_run_goes_on_until_it_meets_the_rule():
-    result = bi.ideal(chamber(), seed=1)
+    result = bi.ideal(chamber(), prior=bi.Blocs(), seed=1)
     table = result.diagnostics.set_index("quantity")
     assert result.converged
     assert table["rhat"][["x", "sigma"]].max() <= 1.01

@@ -113,7 +113,11 @@ def _settings(prior):
     walk = {"period": "term", "step_sd": [0.3], "first_mean": [0.0], "first_sd": [1.0]}
     model = {"prior": prior, "prior_settings": walk if prior == "RandomWalk" else {}}
     run = {"chains": CHAINS, "seed": 7, "warmup": 0, "sweeps": 60, "thin": 1, "rule": "none"}
-    return model | run | {"alpha_sd": 5.0, "beta_sd": 5.0, "engine": "rust", "version": "0"}
+    return (
+        model
+        | run
+        | {"alpha_sd": 5.0, "beta_sd": 5.0, "engine": "rust", "version": "0", "literal": False}
+    )
 
 
 def _verdict(draws):

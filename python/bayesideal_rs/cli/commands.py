@@ -35,7 +35,7 @@ _OUTPUTS = {
 def fit(options: Namespace) -> None:
     first = Path(options.files[0])
     paths = _outputs(options, _named_after(first), [*options.files, options.members, options.items])
-    model = _given(options, "covariates link dims alpha_sd beta_sd presidents thin")
+    model = _given(options, "covariates link dims alpha_sd beta_sd literal presidents thin")
     if options.right is not None:
         column, equals, value = options.right.partition("=")
         model["right"] = {column.strip(): value} if equals else options.right

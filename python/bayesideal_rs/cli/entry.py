@@ -74,7 +74,8 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--link", choices=["probit", "logit"], help="default probit")
     add("--dims", type=int, metavar="N", help="dimensions; default 1")
     add("--anchor", type=_assignment, action="append", metavar="WHO=X1,X2", help="repeatable")
-    add("--prior", choices=["blocs", "normal", "random-walk"], help="blocs in one dimension")
+    add("--prior", choices=["blocs", "normal", "random-walk"], help="normal; blocs with covariates")
+    add("--literal", action="store_true", help="the model as published, without corrections")
     add("--max-blocs", type=int, metavar="N", help="blocs: default 10")
     add("--concentration", type=float, metavar="K", help="blocs: default 1; inf for equal shares")
     each: dict[str, Any] = {"type": _number_or_name, "metavar": "NUMBER|COLUMN"}

@@ -53,7 +53,8 @@ def _ideal(posterior: Posterior) -> tuple[list[str], pd.DataFrame | None]:
     link = "Φ" if settings["link"] == "probit" else "logistic"
     lines = [
         f"Roll calls: P(yea) = {link}(α + β·x), with independent normal priors of mean 0, and sd "
-        f"{settings['alpha_sd']:g} for α and {settings['beta_sd']:g} for β."
+        f"{settings['alpha_sd']:g} for α and {settings['beta_sd']:g} for β.",
+        _selection(posterior),
     ]
     if settings["prior"] == "Blocs":
         lines += _blocs(posterior, "x")
@@ -63,6 +64,13 @@ def _ideal(posterior: Posterior) -> tuple[list[str], pd.DataFrame | None]:
     else:
         lines.append("Ideal points: independent standard normal priors.")
     return [*lines, _identification(posterior)], table
+
+
+def _selection(posterior: Posterior) -> str:
+    share = roll_call(posterior)[0].lopsided
+    rule = f"a minority of at least {100 * share:g}%" if share else "both a yea and a nay"
+    effect = "ignores" if posterior.settings["literal"] else "is conditional on"
+    return f"Selection: only roll calls with {rule} are fitted, and the likelihood {effect} that."
 
 
 def _blocs(posterior: Posterior, response: str) -> Iterator[str]:

@@ -59,7 +59,12 @@ def _model(posterior: Posterior) -> list[str]:
             f"{settings['link']} link, {prior} prior."
         )
     run = f"{count_of(chains, 'chain')} of {count_of(draws, 'draw')}, seed {settings['seed']}."
-    lines = [data, run, *posterior.notes]
+    version = (
+        "This is the model as published (literal=True), without the default's corrections."
+        if settings["literal"]
+        else "This is the corrected model; literal=True gives it as published."
+    )
+    lines = [data, version, run, *posterior.notes]
     if votes is not None:
         for (kind, reason), gone in votes.dropped.groupby(["kind", "reason"], sort=False):
             names = f": {listing(gone['name'], 4, quote=False)}" if kind == "member" else ""

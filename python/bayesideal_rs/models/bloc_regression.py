@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.checks import flag
 from bayesideal_rs.design.covariates import build_covariates
 from bayesideal_rs.design.reals import is_constant, is_unusable, real_array
 from bayesideal_rs.fits.blocs import BlocFit
@@ -20,6 +21,7 @@ def bloc_regression(
     Z: Any = None,
     *,
     prior: Blocs | None = None,
+    literal: bool = False,
     draws: int | None = None,
     warmup: int | None = None,
     thin: int | None = None,
@@ -41,7 +43,11 @@ def bloc_regression(
     response = _checked_response(x)
     members = pd.DataFrame({"id": response.index, "name": response.index.map(str)})
     covariates = build_covariates(Z, members, np.arange(len(members)))
-    settings = {"prior": "Blocs", "prior_settings": asdict(prior)}
+    settings = {
+        "prior": "Blocs",
+        "prior_settings": asdict(prior),
+        "literal": flag("literal", literal),
+    }
     return BlocFit._sampled(BlocModel(response, covariates, settings), run)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bayesideal_rs.checks import number, one_of, whole_number
+from bayesideal_rs.checks import flag, number, one_of, whole_number
 from bayesideal_rs.fits.ideal import IdealFit
 from bayesideal_rs.priors import Blocs, Normal, Prior
 from bayesideal_rs.sampling.ideal import IdealModel
@@ -18,6 +18,7 @@ def ideal(
     covariates: Any = None,
     *,
     prior: Prior | None = None,
+    literal: bool = False,
     link: str = "probit",
     dims: int = 1,
     alpha_sd: float = 5.0,
@@ -40,8 +41,10 @@ def ideal(
         votes: a `RollCall`, or members × items of 1, 0 and missing values.
         covariates: for `Blocs`: a formula or a list of member columns, or an array or frame with a
             row for each member of `votes`.
-        prior: `Blocs()`, the default in one dimension; `Normal()`, the default in more; or
+        prior: `Normal()`, the default; `Blocs()`, the default with covariates; or
             `RandomWalk(...)`.
+        literal: fit the model exactly as its source states it, without the corrections that
+            docs/model.md lists. It is for comparing with other software.
         link: "probit" or "logit".
         dims: the number of dimensions.
         alpha_sd, beta_sd: the sds of the items' normal priors.
@@ -63,13 +66,15 @@ def ideal(
     )
     prior = _checked_prior(prior, items.dims, covariates)
     given = votes if isinstance(votes, RollCall) else RollCall(votes)
-    model = IdealModel.from_votes(given, items, prior, covariates, right, anchors, presidents)
+    model = IdealModel.from_votes(
+        given, items, prior, flag("literal", literal), covariates, right, anchors, presidents
+    )
     return IdealFit._sampled(model, run)
 
 
 def _checked_prior(prior: object, dims: int, covariates: Any) -> Prior:
     if prior is None:
-        prior = Blocs() if dims == 1 else Normal()
+        prior = Blocs() if dims == 1 and covariates is not None else Normal()
     if not isinstance(prior, Prior):
         raise ValueError(f"prior must be Blocs(), Normal() or RandomWalk(...), not {prior!r}.")
     name = type(prior).__name__

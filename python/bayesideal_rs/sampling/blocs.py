@@ -59,7 +59,11 @@ class BlocModel(Model):
 
 
 def bloc_spec(covariates: Covariates, settings: dict[str, Any]) -> BlocSpec:
-    return BlocSpec(Blocs(**settings["prior_settings"]), covariates.standardised)
+    term = np.empty(len(covariates.names), dtype=np.int32)
+    for index, columns in enumerate(covariates.terms.values()):
+        term[columns] = index
+    prior = Blocs(**settings["prior_settings"])
+    return BlocSpec(prior, covariates.standardised, literal=settings["literal"], term=term)
 
 
 def bloc_count(draws: Draws) -> Draws:

@@ -16,6 +16,7 @@ from bayesideal_rs.sampling.orientation import Orientation, prior_fixes_sign, re
 from bayesideal_rs.sampling.posterior import Posterior, Rows, roll_call
 from bayesideal_rs.sampling.settings import RunSettings
 from bayesideal_rs.spec import BlocSpec, Chains, Draws, Engine, ItemSpec, PathSpec, VotesSpec
+from bayesideal_rs.sampling.selection import least_minority
 from bayesideal_rs.votes.prepare import prepare
 from bayesideal_rs.votes.rollcall import RollCall
 
@@ -32,7 +33,9 @@ class IdealModel(Model):
         self.data = {"votes": votes, "rows": rows, "covariates": covariates}
         self.settings = settings
         n_rows, n_items, dims = len(rows.member), len(votes.items), settings["dims"]
-        self._cast = VotesSpec(rows.of_votes(votes), votes.item_index, votes.yea, n_rows, n_items)
+        least = None if settings["literal"] else least_minority(votes)
+        cast = (rows.of_votes(votes), votes.item_index, votes.yea)
+        self._cast = VotesSpec(*cast, n_rows, n_items, least)
         self._orientation = Orientation(votes, rows, settings)
         self.labels = {"x": _labels(votes, rows, dims)}
         self.work = float(dims * (len(votes.yea) + 100 * (n_items + n_rows)))
@@ -55,6 +58,7 @@ class IdealModel(Model):
         given: RollCall,
         items: ItemSpec,
         prior: Prior,
+        literal: bool,
         covariates: Any = None,
         right: Any = None,
         anchors: Any = None,
@@ -77,6 +81,7 @@ class IdealModel(Model):
             walk = paths.walk_settings(prior, given, kept)
             prior_settings = {"period": prior.period} | {k: v.tolist() for k, v in walk.items()}
         settings = {"prior": type(prior).__name__, "prior_settings": prior_settings} | asdict(items)
+        settings["literal"] = literal
         fixed = prior_fixes_sign(settings)
         settings |= read_orientation(votes, rows, items.dims, right, anchors, fixed)
         return cls(votes, rows, design, settings)

@@ -79,7 +79,7 @@ def _ideal_or_blocs(parts: Parts) -> Parts:
     if (response := parts.pop("response", None)) is not None:
         moved = {"values": response["response"].to_numpy()} | index_parts(response.index)
         parts |= {f"response/{name}": part for name, part in moved.items()}
-    settings = parts["settings"] | {"rule": rule}
+    settings = parts["settings"] | {"rule": rule, "literal": True}
     return parts | {"settings": settings, "axes": {name: axes.get(name, []) for name in arrays}}
 
 

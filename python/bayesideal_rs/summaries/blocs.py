@@ -40,7 +40,7 @@ class BlocDraws:
         if posterior.covariates is None:
             raise ValueError(
                 f"This fit has no blocs or covariates: its prior is {posterior.settings['prior']}. "
-                "They come with prior=Blocs(), the default in one dimension."
+                "Fit again with prior=Blocs(), or with covariates=, in one dimension."
             )
         self.members, self.covariates = row_labels(posterior), posterior.covariates
         self.labels = pooled(posterior.latent["bloc"])

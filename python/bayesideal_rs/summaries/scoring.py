@@ -48,7 +48,8 @@ def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: An
     newcomers = _as_roll_call(votes, roll_call(posterior)[0])
     settings = posterior.settings
     prior = _prior(settings, len(newcomers.members))
-    model = IdealModel.from_votes(_together(posterior, newcomers), item_spec(settings), prior)
+    together = _together(posterior, newcomers)
+    model = IdealModel.from_votes(together, item_spec(settings), prior, settings["literal"])
     joint = sample(model, RunSettings.checked(**{"seed": settings["seed"], **run}))
     warn_unless_converged(joint.convergence, stacklevel=3)
 
