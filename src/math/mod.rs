@@ -1,6 +1,7 @@
 //! Vector kernels, special functions, random variates and small linear algebra. Knows no model.
 
 pub mod draw;
+pub mod interval;
 pub mod linalg;
 pub mod link;
 pub mod normal;

@@ -44,9 +44,33 @@ pub fn slope_and_curvature(t: f64) -> (f64, f64) {
     }
 }
 
+/// log P, φ(a)/P and φ(b)/P, where P = Φ(a) − Φ(b) and `gap` = a − b is positive. The relative
+/// error of P is about 1e-15/`gap`.
+pub fn interval(a: f64, gap: f64) -> [f64; 3] {
+    if gap - a < a {
+        let [log, lower, upper] = interval(gap - a, gap);
+        return [log, upper, lower];
+    }
+    let ratio = (gap * (a - gap / 2.0)).exp();
+    let slope = slope_and_curvature(a).0;
+    let beyond = ratio * slope / slope_and_curvature(a - gap).0;
+    let upper = slope / (1.0 - beyond);
+    [log_cdf(a) + (-beyond).ln_1p(), upper, upper * ratio]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_interval_is_the_difference_of_its_ends() {
+        for (a, b) in [(0.3, -1.0), (2.0, 1.5), (-3.0, -3.01), (4.0, -0.5)] {
+            let mass = cdf(a) - cdf(b);
+            let exact = [mass.ln(), log_pdf(a).exp() / mass, log_pdf(b).exp() / mass];
+            let errors = interval(a, a - b).into_iter().zip(exact);
+            assert!(errors.map(|(x, y)| (x / y - 1.0).abs()).sum::<f64>() < 1e-11);
+        }
+    }
 
     #[test]
     fn the_branches_meet() {
