@@ -14,9 +14,9 @@ from bayesideal_rs.sampling.identify import Frames
 from bayesideal_rs.sampling.model import Model, Parameter, Schema
 from bayesideal_rs.sampling.orientation import Orientation, prior_fixes_sign, read_orientation
 from bayesideal_rs.sampling.posterior import Posterior, Rows, roll_call
+from bayesideal_rs.sampling.selection import least_minority
 from bayesideal_rs.sampling.settings import RunSettings
 from bayesideal_rs.spec import BlocSpec, Chains, Draws, Engine, ItemSpec, PathSpec, VotesSpec
-from bayesideal_rs.sampling.selection import least_minority
 from bayesideal_rs.votes.prepare import prepare
 from bayesideal_rs.votes.rollcall import RollCall
 
