@@ -14,18 +14,20 @@ def test_rhat_and_ess_match_arviz(length, memory):
     draws[..., :5] = draws[..., :5].round()
     draws[0, :, 5:10] *= 3
     draws[0, 0, 10:15] = 1e9
-    rhat, ess = diagnose(draws)
+    rhat, ess, tail = diagnose(draws)
     axes = {"chain_axis": 0, "draw_axis": 1}
     np.testing.assert_allclose(rhat, array_stats.rhat(draws, **axes), rtol=1e-9)
     np.testing.assert_allclose(ess, array_stats.ess(draws, **axes), rtol=1e-9)
+    expected = array_stats.ess(draws, method="tail", prob=0.05, **axes)
+    np.testing.assert_allclose(tail, expected, rtol=1e-9)
 
 
 def test_one_constant_passes_and_different_constants_do_not():
     draws = np.ones((4, 100, 2))
     draws[0, :, 1] = 2
-    rhat, ess = diagnose(draws)
+    rhat, ess, tail = diagnose(draws)
     assert rhat.tolist() == [1, np.inf]
-    assert ess[0] == 400
+    assert ess[0] == tail[0] == 400
 
 
 def test_too_few_draws_give_nan():

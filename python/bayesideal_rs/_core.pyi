@@ -10,9 +10,7 @@ from bayesideal_rs.spec import BlocSpec, Draws, ItemSpec, Parameters, PathSpec, 
 SIMD: str
 VERSION: str
 
-def diagnose(
-    draws: NDArray[np.float64], threads: int
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+def diagnose(draws: NDArray[np.float64], threads: int) -> list[NDArray[np.float64]]: ...
 
 @final
 class Parameter:

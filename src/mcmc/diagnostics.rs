@@ -1,5 +1,5 @@
-//! Rank-normalised split R-hat and bulk effective sample size (Vehtari, Gelman, Simpson,
-//! Carpenter and Bürkner 2021), computed as arviz-stats computes them.
+//! Rank-normalised split R-hat, and bulk and tail effective sample size (Vehtari, Gelman,
+//! Simpson, Carpenter and Bürkner 2021), computed as arviz-stats computes them.
 
 use fearless_simd::{Simd, dispatch};
 use rayon::prelude::*;
@@ -13,24 +13,28 @@ use crate::run::Watch;
 /// Columns read together, so that each cache line of the draws is fetched once.
 const BLOCK: usize = 16;
 
-/// (R-hat, bulk ESS) of each column of `draws`, laid out as (chain, draw, column).
+/// The tail ESS is the lesser of those of these two quantiles.
+const TAILS: [f64; 2] = [0.05, 0.95];
+
+/// [R-hat, bulk ESS, tail ESS] of each column of `draws`, laid out as (chain, draw, column).
 ///
-/// Both are NaN with fewer than four draws per chain or with a draw that is not finite. A column
+/// All are NaN with fewer than four draws per chain or with a draw that is not finite. A column
 /// that is one constant has R-hat 1; chains at different constants have an infinite one.
 pub fn diagnose(
     draws: &[f64],
     [chains, length, columns]: [usize; 3],
     watch: &Watch,
-) -> Result<Vec<(f64, f64)>> {
+) -> Result<Vec<[f64; 3]>> {
     let half = length / 2;
     if half < 2 || chains == 0 {
-        return Ok(vec![(f64::NAN, f64::NAN); columns]);
+        return Ok(vec![[f64::NAN; 3]; columns]);
     }
     // Each chain is cut in two, and an odd one loses its middle draw.
     let rows = Vec::from_iter((0..chains).flat_map(|chain| {
         let kept = (0..half).chain(length - half..length);
         kept.map(move |draw| (chain * length + draw) * columns)
     }));
+    let middles = Vec::from_iter((0..chains * (length % 2)).map(|c| (c * length + half) * columns));
     let scores = normal_scores(rows.len());
     let blocks = (0..columns).into_par_iter().step_by(BLOCK).map(|first| {
         let mut block = vec![Vec::with_capacity(rows.len()); BLOCK.min(columns - first)];
@@ -39,8 +43,12 @@ pub fn diagnose(
                 column.push((value, index as u32));
             }
         }
-        let one = |column| watch.check().map(|()| diagnose_one(column, half, &scores));
-        block.into_iter().map(one).collect()
+        let one = |(values, column): (_, usize)| {
+            let middles = Vec::from_iter(middles.iter().map(|row| draws[row + column]));
+            watch.check()?;
+            Ok(diagnose_one(values, &middles, half, &scores))
+        };
+        block.into_iter().zip(first..).map(one).collect()
     });
     Ok(blocks.collect::<Result<Vec<Vec<_>>>>()?.concat())
 }
@@ -64,20 +72,52 @@ fn normal_scores(count: usize) -> Vec<f64> {
 }
 
 /// `values` pairs each draw with its place in the split chains, which are `length` long.
-fn diagnose_one(mut values: Vec<(f64, u32)>, length: usize, scores: &[f64]) -> (f64, f64) {
+/// `middles` are the draws that the split left out, which still count towards the quantiles.
+fn diagnose_one(
+    mut values: Vec<(f64, u32)>,
+    middles: &[f64],
+    length: usize,
+    scores: &[f64],
+) -> [f64; 3] {
     if values.iter().any(|(value, _)| !value.is_finite()) {
-        return (f64::NAN, f64::NAN);
+        return [f64::NAN; 3];
     }
     let count = values.len();
     sort(&mut values);
     if values[0].0 == values[count - 1].0 {
-        return (1.0, count as f64);
+        return [1.0, count as f64, count as f64];
     }
-    let bulk = Split::new(&values, length, scores);
-    let folded = Split::new(&fold(&values), length, scores);
-    // `max` skips the NaN of a folded column that is constant.
+    let bulk = Split::of_ranks(&values, length, scores);
+    let folded = Split::of_ranks(&fold(&values), length, scores);
     let ess = dispatch!(level(), simd => bulk.ess(simd));
-    (bulk.rhat().max(folded.rhat()), ess)
+    let [low, high] = TAILS.map(|probability| quantile_ess(&values, middles, probability, length));
+    // `max` skips the NaN of a folded column that is constant.
+    [bulk.rhat().max(folded.rhat()), ess, low.min(high)]
+}
+
+/// The ESS of the indicator that a draw is at most a quantile.
+fn quantile_ess(sorted: &[(f64, u32)], middles: &[f64], probability: f64, length: usize) -> f64 {
+    let rank = (probability * (sorted.len() + middles.len() - 1) as f64) as usize;
+    let below = sorted.partition_point(|&(value, _)| {
+        let lesser_middles = middles.iter().filter(|&&middle| middle < value).count();
+        sorted.partition_point(|other| other.0 < value) + lesser_middles <= rank
+    });
+    // The indicator and its complement have one ESS, so the rarer is marked.
+    let (lower, upper) = sorted.split_at(below);
+    let rarer = if lower.len() < upper.len() {
+        lower
+    } else {
+        upper
+    };
+    if rarer.is_empty() {
+        return sorted.len() as f64;
+    }
+    let mut marks = vec![0.0; sorted.len()];
+    for &(_, index) in rarer {
+        marks[index as usize] = 1.0;
+    }
+    let split = Split::new(marks, length);
+    dispatch!(level(), simd => split.ess(simd))
 }
 
 /// Sorts on a 32-bit key first, which is several times faster, then settles what that ties.
@@ -114,7 +154,7 @@ fn fold(sorted: &[(f64, u32)]) -> Vec<(f64, u32)> {
     folded
 }
 
-/// Split chains of normal scores, each centred on its own mean.
+/// Split chains, each centred on its own mean.
 struct Split {
     centred: Vec<f64>,
     length: usize,
@@ -124,15 +164,20 @@ struct Split {
 }
 
 impl Split {
-    fn new(sorted: &[(f64, u32)], length: usize, scores: &[f64]) -> Self {
-        let mut centred = vec![0.0; sorted.len()];
+    /// With each draw replaced by the normal score of its rank.
+    fn of_ranks(sorted: &[(f64, u32)], length: usize, scores: &[f64]) -> Self {
+        let mut scored = vec![0.0; sorted.len()];
         let mut rank = 0;
         for ties in sorted.chunk_by(|a, b| a.0 == b.0) {
             for &(_, index) in ties {
-                centred[index as usize] = scores[2 * rank + ties.len() - 1];
+                scored[index as usize] = scores[2 * rank + ties.len() - 1];
             }
             rank += ties.len();
         }
+        Self::new(scored, length)
+    }
+
+    fn new(mut centred: Vec<f64>, length: usize) -> Self {
         let means = Vec::from_iter(centred.chunks_mut(length).map(|chain| {
             // Measured from the first draw, so that a constant chain centres to exactly zero.
             let mean = chain[0] + chain.iter().map(|z| z - chain[0]).sum::<f64>() / length as f64;

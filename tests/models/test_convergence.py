@@ -1,5 +1,7 @@
 """The convergence rule, and runs that choose their own length."""
 
+import re
+
 import bayesideal_rs as bi
 import numpy as np
 import pytest
@@ -19,7 +21,7 @@ def test_a_default_run_goes_on_until_it_meets_the_rule():
     table = result.diagnostics.set_index("quantity")
     assert result.converged
     assert table["rhat"][["x", "sigma"]].max() <= 1.01
-    assert table["ess"][["x", "sigma"]].min() >= 400
+    assert table.loc[["x", "sigma"], ["ess", "ess_tail"]].min(axis=None) >= 400
     assert table["rhat"]["n_blocs"] <= 1.05
 
 
@@ -28,6 +30,32 @@ def test_the_verdict_names_only_those_who_fail():
     assert not verdict.converged
     assert verdict.message.startswith("Not converged for C, c; A, a:")
     assert "prior=Normal()" in verdict.message
+
+
+def test_a_tail_that_is_seldom_visited_fails_though_the_bulk_is_well_known():
+    draws = np.random.default_rng(0).normal(size=(4, 2000, 1))
+    for first in (300, 1300):
+        draws[:, first : first + 40] += 4
+    verdict = judge({"x": draws}, {}, SEVERAL_MODES, 1)
+    (row,) = verdict.table.itertuples()
+    assert row.rhat <= 1.01
+    assert row.ess_tail < 400 < row.ess
+    assert not verdict.converged
+    assert f"(tails: {int(row.ess_tail)})" in verdict.message
+
+
+def test_settled_chains_that_stay_apart_are_called_modes_and_wandering_ones_are_not():
+    third = (CHAIN == 2)[..., None]
+    likelihood = NOISE[..., 0] - 1000 - 2 * third[..., 0]
+    watched = {"x": NOISE + third * [0, 10, 0], "log_likelihood": likelihood}
+    message = judge(watched, NAMES, SEVERAL_MODES, 1).message
+    assert "; ".join(f"{chain.mean():,.1f}" for chain in likelihood) in message
+    assert re.search(
+        r"modes.*B, b is near -?0.0. in chains 1, 2, 4 and near .* in chain 3", message
+    )
+    walks = judge({"x": NOISE.cumsum(axis=1)}, NAMES, SEVERAL_MODES, 1)
+    assert walks.table["rhat"].max() > 2
+    assert "modes" not in walks.message
 
 
 def test_chains_stuck_at_different_constants_fail_and_at_one_bloc_count_pass():

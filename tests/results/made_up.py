@@ -121,7 +121,7 @@ def _settings(prior):
 
 
 def _verdict(draws):
-    rhat, ess = diagnose(draws, 1)
+    rhat, ess, _ = diagnose(draws, 1)
     table = pd.DataFrame({"quantity": "x", "label": "", "rhat": rhat, "ess": ess, "ok": True})
     return Convergence(True, table, "Converged: these draws are independent.")
 

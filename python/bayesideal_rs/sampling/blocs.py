@@ -17,8 +17,8 @@ from bayesideal_rs.spec import BlocSpec, Chains, Draws, Engine
 
 BLOC_COUNT = {"n_blocs": Parameter(dtype="int64", watched=True)}
 SEVERAL_MODES = Advice(
-    apart="If they still disagree, the posterior has several modes or a collapsing sigma: try "
-    "prior=Normal(), fewer covariates or dims=2, and do not report these quantities."
+    apart="While the chains disagree, do not report these quantities. A simpler model may have "
+    "one answer: try prior=Normal() or fewer covariates."
 )
 
 

@@ -1,6 +1,6 @@
 """R-hat, effective sample size and the summary table that every fit builds on."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,19 @@ from bayesideal_rs.checks import interval_level
 from bayesideal_rs.machine import cores
 
 
-def diagnose(draws: NDArray[Any], threads: int | None = None) -> tuple[Floats, Floats]:
-    """Rank-normalised split R-hat and bulk ESS of (chain, draw, ...) draws, each of shape (...)."""
+class Diagnostics(NamedTuple):
+    """Rank-normalised split R-hat, bulk ESS, and the lesser ESS of the 5% and 95% quantiles."""
+
+    rhat: Floats
+    ess: Floats
+    ess_tail: Floats
+
+
+def diagnose(draws: NDArray[Any], threads: int | None = None) -> Diagnostics:
+    """The diagnostics of (chain, draw, ...) draws, each of shape (...)."""
     flat = np.ascontiguousarray(draws, dtype=np.float64).reshape(*draws.shape[:2], -1)
-    rhat, ess = _core.diagnose(flat, threads or cores())
-    return rhat.reshape(draws.shape[2:]), ess.reshape(draws.shape[2:])
+    columns = _core.diagnose(flat, threads or cores())
+    return Diagnostics(*(column.reshape(draws.shape[2:]) for column in columns))
 
 
 def describe(draws: NDArray[Any], level: float = 0.95) -> pd.DataFrame:

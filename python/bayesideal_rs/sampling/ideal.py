@@ -10,6 +10,7 @@ from bayesideal_rs.design.covariates import Covariates, build_covariates
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.priors import Blocs, Prior, RandomWalk
 from bayesideal_rs.sampling import blocs, paths
+from bayesideal_rs.sampling.convergence import Advice
 from bayesideal_rs.sampling.identify import Frames
 from bayesideal_rs.sampling.model import Model, Parameter, Schema
 from bayesideal_rs.sampling.orientation import Orientation, prior_fixes_sign, read_orientation
@@ -22,11 +23,13 @@ from bayesideal_rs.votes.rollcall import RollCall
 
 # In one dimension, the mean and sd that x had before each draw was identified.
 _RAW_SCALE = {"centre": Parameter(), "spread": Parameter()}
+_SEVERAL_MODES = Advice(
+    apart="While the chains disagree, do not report these quantities. Votes that divide members in "
+    "more or fewer ways than the model has dimensions can cause this: try another dims=."
+)
 
 
 class IdealModel(Model):
-    advice = blocs.SEVERAL_MODES
-
     def __init__(
         self, votes: RollCall, rows: Rows, covariates: Covariates | None, settings: dict[str, Any]
     ) -> None:
@@ -37,7 +40,8 @@ class IdealModel(Model):
         cast = (rows.of_votes(votes), votes.item_index, votes.yea)
         self._cast = VotesSpec(*cast, n_rows, n_items, least)
         self._orientation = Orientation(votes, rows, settings)
-        self.labels = {"x": _labels(votes, rows, dims)}
+        self.labels = {"x": _labels(votes, rows, dims), "log_likelihood": ["the log likelihood"]}
+        self.advice = _SEVERAL_MODES if covariates is None else blocs.SEVERAL_MODES
         self.work = float(dims * (len(votes.yea) + 100 * (n_items + n_rows)))
         self._points: PathSpec | BlocSpec
         if covariates is not None:

@@ -53,8 +53,9 @@ class Convergence:
     """The verdict on a run.
 
     Attributes:
-        table: `quantity` (a name in `draws`), `label`, `rhat`, `ess` and `ok`, with a row for
-            each entry of each watched parameter. Those of x, or of a probit's beta, come first.
+        table: `quantity` (a name in `draws`), `label`, `rhat`, `ess`, `ess_tail` and `ok`, with
+            a row for each entry of each watched parameter. Those of x, or of a probit's beta, come
+            first. A verdict that was saved in format 1 has no `ess_tail`.
         message: one paragraph: the verdict and, if it is bad, for whom and what to try.
     """
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa  # type: ignore[import-untyped]
 from pyarrow import feather
 
-from bayesideal_rs.sampling.convergence import Advice, judge
+from bayesideal_rs.sampling.convergence import Advice, judge, rule
 from bayesideal_rs.storage.records import Parts, index_parts
 
 _RULE = "rank-normalised split R-hat ≤ 1.01 and bulk effective sample size ≥ 400 for every "
@@ -71,7 +71,7 @@ def migrate(kind: str, parts: Parts) -> Parts:
 def _ideal_or_blocs(parts: Parts) -> Parts:
     parts = dict(parts)
     watched = [name for name in ("x", "sigma") if f"draws/{name}" in parts]
-    rule = _RULE + " and ".join(watched) + _BLOC_RULE * ("sigma" in watched)
+    asked = _RULE + " and ".join(watched) + _BLOC_RULE * ("sigma" in watched)
     dimension = ["dimension"] * (parts["settings"].get("dims", 1) > 1)
     axes = {"x": ["row", *dimension], "alpha": ["item"], "beta": ["item", *dimension]}
     axes |= {"bloc": ["member"], "gamma": ["bloc", "coefficient"]}
@@ -79,7 +79,7 @@ def _ideal_or_blocs(parts: Parts) -> Parts:
     if (response := parts.pop("response", None)) is not None:
         moved = {"values": response["response"].to_numpy()} | index_parts(response.index)
         parts |= {f"response/{name}": part for name, part in moved.items()}
-    settings = parts["settings"] | {"rule": rule, "literal": True}
+    settings = parts["settings"] | {"rule": asked, "literal": True}
     return parts | {"settings": settings, "axes": {name: axes.get(name, []) for name in arrays}}
 
 
@@ -92,7 +92,7 @@ def _probit(old: Parts) -> Parts:
     verdict = judge({"beta": old["beta"]}, {"beta": old["names"]}, Advice(), 1)
     marginal = zip(("bridge", "standard_error", "chib"), old["marginal"] or (), strict=False)
     return {
-        "settings": old["settings"] | {"rule": f"{_RULE}beta"},
+        "settings": old["settings"] | {"rule": rule(["beta"])},
         "notes": [],
         "axes": {"beta": ["coefficient"]},
         "draws/beta": old["beta"],
