@@ -6,7 +6,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::context::Context;
-use super::moves::{Noncentred, OrderedOverrelaxation, Warp};
+use super::moves::{Noncentred, OrderedOverrelaxation, RejectedItems, Warp};
 use super::params::Params;
 use super::state::{Position, State};
 use super::{Cast, Ideal, ItemModel, ItemPrior, LinkKind, Normal, Paths, PointPrior, Votes};
@@ -16,7 +16,7 @@ use crate::math::draw;
 use crate::math::rng::{Rng, streams};
 use crate::mcmc::invariance::{bounded, check_moves};
 use crate::mcmc::newton::Relaxation;
-use crate::run::Watch;
+use crate::run::{Move, Phase, Sweep, Watch};
 use crate::zigzag::SpikeSlab;
 
 const ROWS: usize = 12;
@@ -52,33 +52,45 @@ fn informative(dims: usize) -> ItemModel {
     }
 }
 
-/// Draws items, and then votes. The first row casts three, and the others all of their period's.
+/// Draws items with their votes, each until its losing side has `least`.
+/// The first row votes on three, and the others on all of their period's.
 fn simulate<P: PointPrior>(
-    items: &ItemModel,
+    (items, least): &(ItemModel, usize),
     points: P,
     (x, prior): (Vec<f64>, P::State),
     rng: &mut Rng,
 ) -> (Ideal<P>, State<P::State>) {
     let dims = items.dims;
-    let laws = (0..ITEMS).flat_map(|j| items.prior.of(j));
-    let thetas = Vec::from_iter(laws.map(|&law| draw_from(law, rng)));
-    let (mut row, mut item, mut yea) = (Vec::new(), Vec::new(), Vec::new());
-    for (j, theta) in thetas.chunks(dims + 1).enumerate() {
-        for (i, x) in x.chunks(dims).enumerate() {
-            if (i > 0 || j < 3) && points.row_period(i) == points.item_period(j) {
+    let (mut thetas, mut row, mut item, mut yea) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for j in 0..ITEMS {
+        let takes_part =
+            |&i: &usize| (i > 0 || j < 3) && points.row_period(i) == points.item_period(j);
+        let voters = Vec::from_iter((0..ROWS).filter(takes_part));
+        let (theta, votes) = loop {
+            let theta = Vec::from_iter(items.prior.of(j).iter().map(|&law| draw_from(law, rng)));
+            let votes = Vec::from_iter(voters.iter().map(|i| {
                 let noise = match items.link {
                     LinkKind::Probit => draw::normal(rng),
                     LinkKind::Logit => (draw::exponential(rng) / draw::exponential(rng)).ln(),
                 };
-                row.push(i as i32);
-                item.push(j as i32);
-                yea.push(
-                    theta[0] + (0..dims).map(|k| theta[k + 1] * x[k]).sum::<f64>() + noise > 0.0,
-                );
+                theta[0]
+                    + (0..dims)
+                        .map(|k| theta[k + 1] * x[i * dims + k])
+                        .sum::<f64>()
+                    + noise
+                    > 0.0
+            }));
+            let yeas = votes.iter().filter(|&&yea| yea).count();
+            if yeas.min(votes.len() - yeas) >= *least {
+                break (theta, votes);
             }
-        }
+        };
+        thetas.extend(theta);
+        row.extend(voters.iter().map(|&i| i as i32));
+        item.extend(voters.iter().map(|_| j as i32));
+        yea.extend(votes);
     }
-    let votes = Votes::new(
+    let mut votes = Votes::new(
         Cast {
             row: &row,
             item: &item,
@@ -89,23 +101,30 @@ fn simulate<P: PointPrior>(
     )
     .unwrap();
     assert!(votes.order.is_sorted());
+    if *least > 0 {
+        votes = votes.selected_by(&[*least as i32; ITEMS]).unwrap();
+    }
     let model = Ideal {
         votes,
         items: items.clone(),
         points,
     };
-    let mut state = model.state_at(
-        Params {
-            dims,
-            x,
-            items: thetas,
-        },
-        prior,
-    );
+    let mut state = model.state_at(Params::new(dims, x, thetas), prior);
     state.usual_information = (0..ROWS)
         .map(|row| if row == 0 { 0.5 } else { 9.0 })
         .collect();
     state.relaxations.fill(cautious());
+    if *least > 0 {
+        // A fault in this draw shows in the moves that use it.
+        let sweep = &mut Sweep {
+            phase: Phase::Sampling,
+            watch: &Watch::default(),
+            rng,
+        };
+        RejectedItems::default()
+            .apply(&model, &mut state, sweep)
+            .unwrap();
+    }
     (model, state)
 }
 
@@ -171,14 +190,14 @@ fn check<P: PointPrior>(
 }
 
 /// Rows with the laws `steps`. The first member has one row, and each other one `periods`.
-fn check_paths(items: ItemModel, periods: usize, steps: Vec<Normal>) {
+fn check_paths(items: (ItemModel, usize), periods: usize, steps: Vec<Normal>) {
     let member = Vec::from_iter((0..ROWS).map(|row| row.div_ceil(periods)));
     let row_period = Vec::from_iter((0..ROWS).map(|row| row.saturating_sub(1) % periods));
     let item_period = Vec::from_iter((0..ITEMS).map(|item| item * periods / ITEMS));
     let exact = |rng: &mut Rng| {
         let mut x = Vec::from_iter(steps.iter().map(|&law| draw_from(law, rng)));
-        for cell in (0..x.len()).filter(|cell| row_period[cell / items.dims] > 0) {
-            x[cell] += x[cell - items.dims];
+        for cell in (0..x.len()).filter(|cell| row_period[cell / items.0.dims] > 0) {
+            x[cell] += x[cell - items.0.dims];
         }
         let paths = Paths::new(
             &member,
@@ -198,23 +217,28 @@ const STANDARD: Normal = Normal {
 
 #[test]
 fn every_move_keeps_the_posterior_under_the_standard_normal() {
-    check_paths(centred(1), 1, vec![STANDARD; ROWS]);
+    check_paths((centred(1), 0), 1, vec![STANDARD; ROWS]);
+}
+
+#[test]
+fn every_move_keeps_the_posterior_given_that_items_are_contested() {
+    check_paths((centred(1), 1), 1, vec![STANDARD; ROWS]);
 }
 
 #[test]
 fn every_move_keeps_the_posterior_in_two_dimensions() {
-    check_paths(centred(2), 1, vec![STANDARD; 2 * ROWS]);
+    check_paths((centred(2), 2), 1, vec![STANDARD; 2 * ROWS]);
 }
 
 #[test]
 fn every_move_keeps_the_posterior_under_informative_priors() {
-    check_paths(informative(1), 1, uneven(ROWS, 0.3));
-    check_paths(informative(2), 1, uneven(2 * ROWS, 0.3));
+    check_paths((informative(1), 3), 1, uneven(ROWS, 0.3));
+    check_paths((informative(2), 0), 1, uneven(2 * ROWS, 0.3));
 }
 
 #[test]
 fn every_move_keeps_the_posterior_under_a_random_walk() {
-    check_paths(informative(1), 2, uneven(ROWS, 0.3));
+    check_paths((informative(1), 1), 2, uneven(ROWS, 0.3));
 }
 
 /// Up to three blocs with one covariate, and x drawn from them.
@@ -266,7 +290,7 @@ fn every_move_keeps_the_posterior_under_blocs() {
             schedule: Schedule::suited_to(ROWS, 0),
         };
         let drawn = draw_blocs(&model, rng);
-        simulate(&centred(1), model, drawn, rng)
+        simulate(&(centred(1), 1), model, drawn, rng)
     };
     check(exact, |blocs| {
         let own = [0, 1].map(|row| &blocs.slots[blocs.label(row)]);

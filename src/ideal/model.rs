@@ -1,7 +1,7 @@
 //! The ideal-point model: its parameters, the start of a chain, and the moves of a sweep.
 
 use super::context::Context;
-use super::moves::{ItemFlow, MeasureInformation, each_expansion};
+use super::moves::{ItemFlow, RejectedItems, each_expansion};
 use super::params::{ItemModel, Params};
 use super::priors::PointPrior;
 use super::start;
@@ -35,8 +35,16 @@ const BETA: Parameter = Parameter {
     transform: Transform::Slope,
     watched: false,
 };
+/// Of the votes cast, given the items that were kept.
+const LOG_LIKELIHOOD: Parameter = Parameter {
+    name: "log_likelihood",
+    axes: &[],
+    dtype: Dtype::Float64,
+    transform: Transform::None,
+    watched: true,
+};
 /// Those of the prior on x follow these.
-pub const PARAMETERS: &[&Parameter] = &[&X, &ALPHA, &BETA];
+pub const PARAMETERS: &[&Parameter] = &[&X, &ALPHA, &BETA, &LOG_LIKELIHOOD];
 
 /// The sd of the noise added to each chain's start, where x has sd 1.
 const DISPERSION: f64 = 0.5;
@@ -86,11 +94,7 @@ impl<P: PointPrior> Ideal<P> {
             Context::plain(&self.votes, &self.items, watch),
             self.items.dims,
         );
-        let mut params = Params {
-            dims,
-            x,
-            items: vec![0.0; self.votes.items() * (dims + 1)],
-        };
+        let mut params = Params::new(dims, x, vec![0.0; self.votes.items() * (dims + 1)]);
         for _ in 0..6 {
             each_expansion(
                 &context,
@@ -104,10 +108,8 @@ impl<P: PointPrior> Ideal<P> {
                 },
             )?;
         }
-        let mut moves = self.moves();
-        moves[0] = Box::new(ItemFlow::suited_to(&context, &params, &mut rng)?);
         let prior = self.points.start(&params.x, index, &mut rng);
-        Ok(Chain::new(self.state_at(params, prior), moves, rng))
+        Ok(Chain::new(self.state_at(params, prior), self.moves(), rng))
     }
 
     pub(super) fn state_at(&self, params: Params, prior: P::State) -> State<P::State> {
@@ -116,7 +118,6 @@ impl<P: PointPrior> Ideal<P> {
             position: Position::new(params),
             prior,
             usual_information: Vec::new(),
-            next_information: Vec::new(),
             relaxations: vec![Relaxation::default(); members],
         }
     }
@@ -131,25 +132,43 @@ impl<P: PointPrior> Model for Ideal<P> {
             (&X, vec![rows, dims]),
             (&ALPHA, vec![items]),
             (&BETA, vec![items, dims]),
+            (&LOG_LIKELIHOOD, vec![]),
         ];
         [own, self.points.schema()].concat()
     }
 
+    /// The sweep ends where a draw's likelihood and the next sweep can share one pass over the votes.
     fn moves(&self) -> Moves<Self> {
-        let mut moves: Moves<Self> =
-            vec![Box::new(ItemFlow::default()), Box::new(MeasureInformation)];
-        moves.extend(P::moves(self));
+        let mut moves = P::moves(self);
+        moves.push(Box::new(ItemFlow::default()));
+        if !self.votes.least_minority.is_empty() {
+            moves.push(Box::new(RejectedItems::default()));
+        }
         moves
     }
 
-    fn begin_sweep(&self, state: &mut Self::State, _: &Sweep<'_>) -> Result<()> {
-        state.usual_information.clone_from(&state.next_information);
-        state.position.params_mut();
+    fn begin_sweep(&self, state: &mut Self::State, sweep: &Sweep<'_>) -> Result<()> {
+        state
+            .position
+            .check_finite(&self.context(&state.usual_information, sweep))?;
+        if sweep.phase.is_warmup() && !sweep.phase.is_settling() {
+            let context = &self.context(&[], sweep);
+            state
+                .position
+                .evaluated(context)?
+                .1
+                .track_information(&mut state.usual_information);
+        }
         Ok(())
     }
 
-    fn record(&self, state: &mut Self::State, trace: &mut Trace<'_>, _: &Watch) -> Result<()> {
-        let (params, dims) = (state.position.params(), self.items.dims);
+    fn record(&self, state: &mut Self::State, trace: &mut Trace<'_>, watch: &Watch) -> Result<()> {
+        let context = &Context {
+            usual_information: &state.usual_information,
+            ..Context::plain(&self.votes, &self.items, watch)
+        };
+        let ((params, likelihood), dims) = (state.position.evaluated(context)?, self.items.dims);
+        trace.float64(&LOG_LIKELIHOOD)[0] = likelihood.of_votes_cast(&self.votes);
         trace.float64(&X).copy_from_slice(&params.x);
         let (alpha, beta) = (trace.float32(&ALPHA), trace.float32(&BETA));
         for (theta, &item) in params.each_item().zip(&self.votes.order) {

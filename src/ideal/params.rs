@@ -1,9 +1,12 @@
 //! The ideal points and item parameters, and the maps that leave every α + β·x unchanged.
 
+use std::sync::Arc;
+
 use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
 use serde::{Deserialize, Serialize};
 
 use super::priors::ItemPrior;
+use super::votes::rejected::Rejected;
 
 pub const MAX_DIMS: usize = 10;
 
@@ -26,11 +29,34 @@ pub struct Params {
     pub dims: usize,
     /// (row, dimension).
     pub x: Vec<f64>,
-    /// (item, 1 + dimension): α and then β, with the items in the sampler's order.
+    /// (item, 1 + dimension): α and then β, with the real items in the sampler's order, and after
+    /// them the rejected ones.
     pub items: Vec<f64>,
+    pub rejected: Arc<Rejected>,
 }
 
 impl Params {
+    pub fn new(dims: usize, x: Vec<f64>, items: Vec<f64>) -> Self {
+        Self {
+            dims,
+            x,
+            items,
+            rejected: Arc::default(),
+        }
+    }
+
+    /// How many values of `items` belong to real items.
+    pub fn real_len(&self) -> usize {
+        self.items.len() - self.rejected.origins.len() * (self.dims + 1)
+    }
+
+    /// For each item, the real item whose prior and period it has: itself, unless it was rejected.
+    #[inline(always)]
+    pub fn sources(&self) -> impl Iterator<Item = usize> + use<'_> {
+        let rejected = self.rejected.origins.iter().map(|origin| origin.0 as usize);
+        (0..self.real_len() / (self.dims + 1)).chain(rejected)
+    }
+
     pub fn each_item(&self) -> std::slice::ChunksExact<'_, f64> {
         self.items.chunks_exact(self.dims + 1)
     }

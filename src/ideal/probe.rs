@@ -6,6 +6,7 @@ use super::context::Context;
 use super::likelihood::Expansions;
 use super::likelihood::kernels::{Voters, specialise};
 use super::moves::items::events::Events;
+use super::params::Params;
 #[cfg(feature = "hooks")]
 pub use super::priors::{ScaleTerm, log_scale_density};
 use super::{ItemModel, Votes};
@@ -53,7 +54,7 @@ pub fn row_expansions(
     let theta = |&item: &u32| &items[item as usize * size..][..size];
     let ordered = Vec::from_iter(votes.order.iter().flat_map(theta).copied());
     let mut expansions = Expansions::default();
-    expansions.evaluate(&context, x, &ordered, false)?;
+    expansions.evaluate(&context, &Params::new(model.dims, x.into(), ordered), false)?;
     let rows = (0..votes.rows).map(|row| expansions.row(row));
     Ok(rows
         .map(|row| [&[row.value], row.gradient, row.information].concat())

@@ -61,7 +61,7 @@ pub fn profile(
             });
         }
         timed(&mut seconds[3], || {
-            expansions.evaluate(context, &params.x, &params.items, true)
+            expansions.evaluate(context, params, true)
         })?;
     }
     let [sweep, gradient, bound, likelihood] = seconds.map(|total| total / sweeps as f64);

@@ -15,8 +15,6 @@ pub struct State<P> {
     pub prior: P,
     /// Each row's usual information, once warm-up has measured it.
     pub usual_information: Vec<f64>,
-    /// What that will be in the next sweep.
-    pub next_information: Vec<f64>,
     /// The tuning of each member's Newton proposals, whichever move makes them.
     pub relaxations: Vec<Relaxation>,
 }
@@ -58,6 +56,7 @@ impl Position {
         own.dims = params.dims;
         own.x.clone_from(&params.x);
         own.items.clone_from(&params.items);
+        own.rejected = params.rejected.clone();
         own
     }
 
@@ -71,9 +70,8 @@ impl Position {
     /// The parameters and their likelihood, for which a pass over the votes is made if need be.
     pub fn evaluated(&mut self, context: &Context<'_>) -> Result<(&Params, &Expansions)> {
         if !self.is_evaluated {
-            let Params { x, items, .. } = &self.params;
             self.likelihood
-                .evaluate(context, x, items, self.with_items)?;
+                .evaluate(context, &self.params, self.with_items)?;
             self.is_evaluated = true;
         }
         Ok((&self.params, &self.likelihood))

@@ -11,6 +11,9 @@ use crate::math::simd::lanes::{Lanes, exp2, horner, ln};
 use crate::math::simd::pack::{Pack, pack};
 
 pub trait Link: Copy + Send + Sync + 'static {
+    /// From this t on, the loss is under 2e-8.
+    const CERTAIN: f32;
+
     /// m(t), the derivative of log F.
     fn slope<S: Simd, const N: usize>(t: Pack<S, N>) -> Pack<S, N>;
 
@@ -56,6 +59,8 @@ fn rarely() {}
 /// From `FAR` up, the square roots of the slope and of the loss are minimax rational functions,
 /// which need no exponential. Each is held at its root, where the truth is under 2e-8.
 impl Link for Probit {
+    const CERTAIN: f32 = 5.5;
+
     #[inline(always)]
     fn slope<S: Simd, const N: usize>(t: Pack<S, N>) -> Pack<S, N> {
         const P: [f32; 8] = [
@@ -107,7 +112,7 @@ impl Link for Probit {
             -0.509_002_9,
             1.141_246_6,
         ];
-        let near = t.min(5.5);
+        let near = t.min(Self::CERTAIN);
         let root = near.horner(P) / near.horner(Q);
         let loss = root * root;
         let ratio = root.mul_add(
@@ -155,6 +160,8 @@ fn logistic<S: Simd, const N: usize>(t: Pack<S, N>) -> (Pack<S, N>, Pack<S, N>) 
 }
 
 impl Link for Logit {
+    const CERTAIN: f32 = 17.8;
+
     #[inline(always)]
     fn slope<S: Simd, const N: usize>(t: Pack<S, N>) -> Pack<S, N> {
         logistic(t).1

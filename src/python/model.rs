@@ -20,6 +20,7 @@ pub struct VotesSpec<'py> {
     yea: PyReadonlyArray1<'py, bool>,
     pub n_rows: usize,
     pub n_items: usize,
+    least_minority: Option<PyReadonlyArray1<'py, i32>>,
 }
 
 impl VotesSpec<'_> {
@@ -188,9 +189,18 @@ pub fn ideal_model<'a, P: PointPrior>(
 ) -> PyResult<impl FnOnce() -> Result<Ideal<P>> + Send + use<'a, P>> {
     let (cast, rows, count) = (votes.cast()?, votes.n_rows, votes.n_items);
     let items = items.build(count)?;
+    let least = votes
+        .least_minority
+        .as_ref()
+        .map(|least| least.as_slice())
+        .transpose()?;
     Ok(move || {
+        let votes = Votes::new(cast, rows, count)?;
         Ok(Ideal {
-            votes: Votes::new(cast, rows, count)?,
+            votes: match least {
+                Some(least) => votes.selected_by(least)?,
+                None => votes,
+            },
             items,
             points,
         })

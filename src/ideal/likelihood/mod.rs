@@ -3,12 +3,15 @@
 pub mod kernels;
 mod pointwise;
 
+use std::ops::Range;
+
 use fearless_simd::{dispatch, prelude::*};
 
 pub use pointwise::{PointwiseDraws, Predictor};
 
 use super::context::Context;
-use super::votes::Slab;
+use super::params::Params;
+use super::votes::{MAX_SLAB_ITEMS, Slab, Votes};
 use crate::error::Result;
 use crate::math::link::Link;
 use crate::math::simd::lanes::{Chunk, LANES, by_lane, level, sum_pair};
@@ -20,8 +23,11 @@ struct Sums {
     /// For each row: the log likelihood up to a constant, its gradient, and the lower triangle of
     /// minus its Hessian; see `stride`.
     rows: Vec<f64>,
-    /// For each of the part's items, if asked for: the gradient in α and in the first β.
-    items: Vec<[f32; 2]>,
+    /// For each of the part's real and rejected items, if asked for: the gradient in α and in the
+    /// first β.
+    items: [Vec<[f32; 2]>; 2],
+    /// Over every cell of the real items.
+    real_loss: f64,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -78,20 +84,19 @@ impl Expansions {
     pub fn evaluate(
         &mut self,
         context: &Context<'_>,
-        x: &[f64],
-        items: &[f64],
+        params: &Params,
         with_items: bool,
     ) -> Result<()> {
         let (votes, model) = (context.votes, context.model);
         (self.dims, self.has_items) = (model.dims, with_items);
         self.parts.resize(votes.parts.len(), Sums::default());
         context.each_part(votes.parts.iter().zip(&mut self.parts), |(part, sums)| {
-            sums.items.clear();
+            sums.items.iter_mut().for_each(Vec::clear);
+            sums.real_loss = 0.0;
             sums.rows.clear();
             sums.rows.resize(votes.rows * stride(model.dims), 0.0);
-            let slabs = &votes.slabs[part.clone()];
             specialise!(model, L, K => dispatch!(level(), simd => {
-                sums.add_slabs::<_, L, K>(simd, context, slabs, [x, items], with_items)
+                sums.add_slabs::<_, L, K>(simd, context, part.clone(), params, with_items)
             }))
         })?;
         let (total, others) = self.parts.split_first_mut().expect("there is a part");
@@ -131,13 +136,20 @@ impl Expansions {
         )
     }
 
+    /// The log likelihood of the votes cast. An empty cell has t = 0, and so a chance of a half.
+    pub fn of_votes_cast(&self, votes: &Votes) -> f64 {
+        votes.empty_cells as f64 * std::f64::consts::LN_2
+            - self.parts.iter().map(|part| part.real_loss).sum::<f64>()
+    }
+
+    /// With the rejected items, and up to a constant.
     pub fn total(&self) -> f64 {
         self.parts[0].rows.iter().step_by(stride(self.dims)).sum()
     }
 
     #[inline(always)]
     pub fn item_gradients(&self) -> impl Iterator<Item = &[f32; 2]> {
-        self.parts.iter().flat_map(|part| &part.items)
+        (0..2).flat_map(|kind| self.parts.iter().flat_map(move |part| &part.items[kind]))
     }
 }
 
@@ -147,48 +159,64 @@ impl Sums {
         &mut self,
         simd: S,
         context: &Context<'_>,
-        slabs: &[Slab],
-        [x, items]: [&[f64]; 2],
+        slabs: Range<usize>,
+        params: &Params,
         with_items: bool,
     ) -> Result<()> {
         let dims = size::<K>(context.model.dims) - 1;
         let (mut lanes, mut sums) = (Vec::new(), Vec::new());
-        for slab in slabs {
+        for (index, slab) in slabs.clone().zip(&context.votes.slabs[slabs]) {
             context.watch.check()?;
             lanes.clear();
-            slab.gather(x, dims, &mut lanes);
+            slab.gather(&params.x, dims, &mut lanes);
             sums.clear();
             sums.resize(slab.width() * expansion_size(dims), Chunk::default());
-            for (index, item) in slab.items.clone().enumerate() {
+            let items = slab.each_item().chain(params.rejected.of_slab(index, slab));
+            for (count, (item, signs)) in (1..).zip(items) {
                 let voters = Voters {
                     simd,
                     dims,
-                    signs: slab.signs_of(index),
+                    signs,
                     x: &lanes,
                 };
-                let theta = narrow(&items[item * (dims + 1)..][..dims + 1]);
+                let theta = narrow(&params.items[item * (dims + 1)..][..dims + 1]);
                 let [alpha, beta] = voters.add_expansions::<L, K>(&theta, &mut sums);
                 if with_items {
-                    self.items.push(sum_pair(alpha, beta));
+                    self.items[usize::from(count > slab.items.len())].push(sum_pair(alpha, beta));
+                }
+                if count == slab.items.len() {
+                    for losses in sums.iter().step_by(expansion_size(dims)) {
+                        self.real_loss += f64::from(losses.load(simd).reduce_sum());
+                    }
+                }
+                if count % (2 * MAX_SLAB_ITEMS) == 0 {
+                    self.scatter(simd, dims, slab, &mut sums);
+                    sums.fill(Chunk::default());
                 }
             }
-            for (rows, sums) in slab
-                .roster
-                .chunks(LANES)
-                .zip(sums.chunks_exact_mut(expansion_size(dims)))
-            {
-                finish_expansions(simd, dims, sums);
-                let (totals, fours) = (self.rows.as_chunks_mut::<4>().0, stride(dims) / 4);
-                for four in 0..fours {
-                    for (rows, sums) in rows.chunks(4).zip(&by_lane(simd, &sums[4 * four..])) {
-                        for (&row, sums) in rows.iter().zip(sums.0.as_chunks::<4>().0) {
-                            let total = &mut totals[row as usize * fours + four];
-                            *total = std::array::from_fn(|k| total[k] + f64::from(sums[k]));
-                        }
+            self.scatter(simd, dims, slab, &mut sums);
+        }
+        Ok(())
+    }
+
+    /// Adds a slab's sums to its rows'.
+    #[inline(always)]
+    fn scatter<S: Simd>(&mut self, simd: S, dims: usize, slab: &Slab, sums: &mut [Chunk]) {
+        for (rows, sums) in slab
+            .roster
+            .chunks(LANES)
+            .zip(sums.chunks_exact_mut(expansion_size(dims)))
+        {
+            finish_expansions(simd, dims, sums);
+            let (totals, fours) = (self.rows.as_chunks_mut::<4>().0, stride(dims) / 4);
+            for four in 0..fours {
+                for (rows, sums) in rows.chunks(4).zip(&by_lane(simd, &sums[4 * four..])) {
+                    for (&row, sums) in rows.iter().zip(sums.0.as_chunks::<4>().0) {
+                        let total = &mut totals[row as usize * fours + four];
+                        *total = std::array::from_fn(|k| total[k] + f64::from(sums[k]));
                     }
                 }
             }
         }
-        Ok(())
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::blocs::{BlocModel, Blocs};
 use crate::error::Result;
 use crate::ideal::state::State;
-use crate::ideal::votes::record::{ItemLanes, lowest_rows};
+use crate::ideal::votes::record::{RowLikelihood, lowest_rows};
 use crate::ideal::{Ideal, Votes};
 use crate::math::draw;
 use crate::run::{Move, Report, Sweep};
@@ -51,11 +51,14 @@ impl Move<Ideal<BlocModel>> for Absentees {
             state.position.params_mut(),
             &mut *sweep.rng,
         );
-        let (shares, items, mut report) =
-            (blocs.shares(rng), ItemLanes::new(params), Report::default());
+        let (shares, mut likelihood, mut report) = (
+            blocs.shares(rng),
+            RowLikelihood::new(&model.votes, &model.items, params),
+            Report::default(),
+        );
         for &row in &self.rows {
-            let log_likelihood =
-                |x: f64| model.votes.record(row).expand(&model.items, &items, &[x])[0];
+            likelihood.choose(row);
+            let mut log_likelihood = |x: f64| likelihood.expand(&[x])[0];
             let mut value = log_likelihood(params.x[row]);
             for _ in 0..TRIES {
                 let slot = blocs.alive[draw::categorical(rng, shares.iter().copied())];

@@ -1,21 +1,21 @@
 //! The moves of the ideal-point sampler. Each prior on x lists those that it uses.
 
 mod absentees;
-mod information;
 pub mod items;
 mod labelled_points;
 mod noncentred;
 mod ordered_overrelaxation;
 mod points;
+mod rejected_items;
 mod shift_scale;
 mod warp;
 
 pub use absentees::Absentees;
-pub use information::MeasureInformation;
 pub use items::{ItemFlow, each_expansion};
 pub use labelled_points::LabelledPoints;
 pub use noncentred::Noncentred;
 pub use ordered_overrelaxation::OrderedOverrelaxation;
 pub use points::Points;
+pub use rejected_items::RejectedItems;
 pub use shift_scale::{Reflection, affine};
 pub use warp::{Companion, Field, Warp};

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::ideal::likelihood::{Expansion, temper};
 use crate::ideal::state::State;
-use crate::ideal::votes::record::{ItemLanes, lowest_rows};
+use crate::ideal::votes::record::{RowLikelihood, lowest_rows};
 use crate::ideal::{Ideal, Paths};
 use crate::math::draw;
 use crate::math::rng::Rng;
@@ -62,15 +62,19 @@ impl Move<Ideal<Paths>> for OrderedOverrelaxation {
             return Ok(Report::SKIPPED);
         }
         let params = state.position.params_mut();
-        let (items, mut report) = (ItemLanes::new(params), Report::default());
+        let (mut likelihood, mut report) = (
+            RowLikelihood::new(&model.votes, &model.items, params),
+            Report::default(),
+        );
         let (mut newton, mut step) = (Newton::default(), vec![0.0; dims]);
         for &path in &self.vague {
             let (row, relaxation) = (paths.rows[path].start, state.relaxations[path]);
+            likelihood.choose(row);
             // A link is x followed by the sums of its expansion.
-            let link = |mut x: Vec<f64>| {
-                let mut sums = model.votes.record(row).expand(&model.items, &items, &x);
-                temper(&mut sums, dims, state.usual_information[row]);
-                x.extend(sums);
+            let mut link = |mut x: Vec<f64>| {
+                let sums = likelihood.expand(&x);
+                temper(sums, dims, state.usual_information[row]);
+                x.extend(&*sums);
                 x
             };
             let expand = |link: &[f64], newton: &mut Newton| {
@@ -81,6 +85,8 @@ impl Move<Ideal<Paths>> for OrderedOverrelaxation {
                     newton,
                 )
             };
+            let x = &mut params.x[row * dims..][..dims];
+            let mut chain = vec![link(x.to_vec())];
             let mut advance = |from: &Vec<f64>, rng: &mut Rng| {
                 let (value, a) = (expand(from, &mut newton), relaxation.draw(rng));
                 let proposal = newton.propose(value, a, &mut step, rng);
@@ -97,8 +103,7 @@ impl Move<Ideal<Paths>> for OrderedOverrelaxation {
                     false => from.clone(),
                 }
             };
-            let x = &mut params.x[row * dims..][..dims];
-            let (place, mut chain) = (draw::index(rng, PLACES), vec![link(x.to_vec())]);
+            let place = draw::index(rng, PLACES);
             for _ in 0..place {
                 chain.insert(0, advance(&chain[0], rng));
             }

@@ -48,8 +48,16 @@ fn transform<P: PointPrior>(
         point(x, values[model.points.row_period(row)]);
     }
     let (periods, period) = item_periods(model);
+    let sources = if periods > 1 {
+        params.sources().collect()
+    } else {
+        Vec::new()
+    };
     for (index, theta) in params.each_item_mut().enumerate() {
-        item(theta, values[if periods > 1 { period(index) } else { 0 }]);
+        item(
+            theta,
+            values[sources.get(index).map_or(0, |&source| period(source))],
+        );
     }
 }
 

@@ -99,7 +99,7 @@ impl ItemPrior {
         let mut sums = vec![[0.0; N]; groups];
         // A run of items from one group is summed in registers.
         let (mut current, mut run) = (0, [0.0; N]);
-        for (item, theta) in params.each_item().enumerate() {
+        for (item, theta) in params.sources().zip(params.each_item()) {
             if groups > 1 && group(item) != current {
                 sums[current] = run;
                 (current, run) = (group(item), sums[group(item)]);

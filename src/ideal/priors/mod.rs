@@ -26,7 +26,7 @@ pub trait PointPrior: Sized + Send + Sync + 'static {
     /// Its own parameters.
     type State: Serialize + DeserializeOwned + Send + Sync;
 
-    /// The moves that follow the items' in a sweep.
+    /// The moves of x and of its own parameters.
     fn moves(model: &Ideal<Self>) -> Moves<Ideal<Self>>;
 
     fn start(&self, x: &[f64], chain: usize, rng: &mut Rng) -> Self::State;

@@ -3,6 +3,7 @@
 //! Items with nearly the same voters share a slab: a small dense table over one roster of rows.
 
 pub mod record;
+pub mod rejected;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -80,6 +81,15 @@ impl Slab {
         &self.signs[index * self.width()..][..self.width()]
     }
 
+    /// Each item's number and signs.
+    #[inline(always)]
+    pub fn each_item(&self) -> impl Iterator<Item = (usize, &[Chunk])> {
+        self.items
+            .clone()
+            .enumerate()
+            .map(|(index, item)| (item, self.signs_of(index)))
+    }
+
     /// Appends the roster's ideal points to `lanes`, laid out as (chunk, dimension).
     #[inline(always)]
     pub fn gather(&self, x: &[f64], dims: usize, lanes: &mut Vec<Chunk>) {
@@ -112,6 +122,10 @@ pub struct Votes {
     pub slabs: Vec<Slab>,
     /// Runs of slabs that may be worked on in parallel.
     pub parts: Vec<Range<usize>>,
+    /// Empty, or for each item the fewest votes on its losing side with which it would have been kept.
+    pub least_minority: Vec<u32>,
+    /// The cells of the slabs that hold no vote.
+    pub empty_cells: usize,
     records: Vec<OnceLock<VotingRecord>>,
 }
 
@@ -186,9 +200,41 @@ impl Votes {
         Ok(Self {
             rows,
             order,
+            least_minority: Vec::new(),
+            empty_cells: slabs
+                .iter()
+                .map(|slab| slab.items.len() * slab.width() * LANES)
+                .sum::<usize>()
+                - cast.yea.len(),
             records: vec![OnceLock::new(); rows],
             parts: cut_into_parts(&slabs, rows),
             slabs,
+        })
+    }
+
+    /// Says by what rule the items, in the caller's order, were selected.
+    pub fn selected_by(self, least_minority: &[i32]) -> Result<Self> {
+        let fits = least_minority.len() == self.items() && least_minority.iter().all(|&n| n >= 0);
+        require(fits, "each item needs a least minority")?;
+        let least_minority = Vec::from_iter(
+            self.order
+                .iter()
+                .map(|&item| least_minority[item as usize] as u32),
+        );
+        for (item, signs) in self.slabs.iter().flat_map(Slab::each_item) {
+            let count = |sign| {
+                signs
+                    .iter()
+                    .flat_map(|chunk| chunk.0)
+                    .filter(|&s| s == sign)
+                    .count()
+            };
+            let passes = count(1.0).min(count(-1.0)) >= least_minority[item] as usize;
+            require(passes, "an item fails the rule by which it was selected")?;
+        }
+        Ok(Self {
+            least_minority,
+            ..self
         })
     }
 
@@ -207,17 +253,12 @@ impl Votes {
         counts
     }
 
-    /// The items that a row voted on, in the sampler's order, each with the vote's sign.
-    fn of_row(&self, row: usize) -> impl Iterator<Item = (usize, f32)> {
-        let places = self
-            .slabs
-            .iter()
-            .filter_map(move |slab| Some((slab, slab.roster.binary_search(&(row as u32)).ok()?)));
-        let cells = places.flat_map(|(slab, place)| {
-            (slab.items.clone().enumerate())
-                .map(move |(index, item)| (item, Chunk::at(slab.signs_of(index), place)))
-        });
-        cells.filter(|&(_, sign)| sign != 0.0)
+    /// The index of each slab that has `row`, and the row's place in its roster.
+    fn places(&self, row: usize) -> impl Iterator<Item = (usize, usize)> {
+        let slabs = self.slabs.iter().enumerate();
+        slabs.filter_map(move |(index, slab)| {
+            Some((index, slab.roster.binary_search(&(row as u32)).ok()?))
+        })
     }
 
     /// One row's votes on their own. They are gathered when first asked for.
@@ -298,9 +339,6 @@ mod tests {
                 }
             }
             found.sort();
-            let mut last = Vec::from_iter(votes.of_row(rows - 1).map(|(j, sign)| (votes.order[j] as i32, rows as i32 - 1, sign > 0.0)));
-            last.sort();
-            prop_assert!(last.iter().eq(found.iter().filter(|vote| vote.1 == rows as i32 - 1)));
             prop_assert_eq!(found, Vec::from_iter((0..yea.len()).map(|v| (item[v], row[v], yea[v]))));
             let cells: usize = votes.slabs.iter().map(|slab| slab.signs.len() * LANES).sum();
             prop_assert!(cells <= (1 + ROSTER_COST) * (yea.len() + LANES * items));

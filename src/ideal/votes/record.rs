@@ -1,7 +1,10 @@
 //! One row's votes on their own, with items in the lanes, for steps that move that row alone.
 
+use std::sync::Arc;
+
 use fearless_simd::{dispatch, prelude::*};
 
+use super::rejected::Rejected;
 use super::{MAX_SLAB_ITEMS, Votes};
 use crate::ideal::likelihood::kernels::{
     expand_votes, expansion_size, finish_expansions, size, specialise,
@@ -11,63 +14,107 @@ use crate::math::link::Link;
 use crate::math::simd::lanes::{Chunk, LANES, level, splat};
 use crate::math::simd::pack::Pack;
 
-/// Every item's θ, laid out as (chunk, parameter).
-pub struct ItemLanes(Vec<Chunk>);
-
-impl ItemLanes {
-    pub fn new(params: &Params) -> Self {
-        let size = params.dims + 1;
-        let mut lanes = vec![Chunk::default(); params.each_item().len().div_ceil(LANES) * size];
-        for (item, theta) in params.each_item().enumerate() {
-            for (chunk, &value) in lanes[item / LANES * size..].iter_mut().zip(theta) {
-                chunk.0[item % LANES] = value as f32;
-            }
-        }
-        Self(lanes)
-    }
-}
-
-#[derive(Debug, Clone)]
-pub struct VotingRecord {
-    /// Each chunk of items in which the row voted, and the signs of those votes.
-    votes: Vec<(usize, Chunk)>,
-}
+/// Each chunk of items in which a row voted, and the signs of those votes.
+#[derive(Debug, Clone, Default)]
+pub struct VotingRecord(Vec<(usize, Chunk)>);
 
 impl VotingRecord {
     pub(super) fn new(votes: &Votes, row: usize) -> Self {
-        let mut signs = Chunk::zeros(votes.items());
-        for (item, sign) in votes.of_row(row) {
-            signs[item / LANES].0[item % LANES] = sign;
+        let mut record = Self::default();
+        for (slab, place) in votes.places(row) {
+            record.extend(votes.slabs[slab].each_item(), place);
         }
-        let votes = signs
-            .into_iter()
-            .enumerate()
-            .filter(|(_, chunk)| *chunk != Chunk::default());
+        record
+    }
+
+    /// Adds the votes at `place` of items that come in order.
+    fn extend<'a>(&mut self, items: impl Iterator<Item = (usize, &'a [Chunk])>, place: usize) {
+        let cells = items.map(|(item, signs)| (item, Chunk::at(signs, place)));
+        for (item, sign) in cells.filter(|&(_, sign)| sign != 0.0) {
+            if self.0.last().is_none_or(|last| last.0 != item / LANES) {
+                self.0.push((item / LANES, Chunk::default()));
+            }
+            self.0.last_mut().expect("there is a chunk").1.0[item % LANES] = sign;
+        }
+    }
+}
+
+/// The likelihood of any one row, for as long as the items stand still.
+pub struct RowLikelihood<'a> {
+    votes: &'a Votes,
+    model: &'a ItemModel,
+    rejected: Arc<Rejected>,
+    /// Every item's θ, laid out as (chunk, parameter).
+    thetas: Vec<Chunk>,
+    /// The chosen row's votes, on real and rejected items.
+    record: VotingRecord,
+    sums: Vec<f64>,
+}
+
+impl<'a> RowLikelihood<'a> {
+    pub fn new(votes: &'a Votes, model: &'a ItemModel, params: &Params) -> Self {
+        let size = params.dims + 1;
+        let mut thetas = vec![Chunk::default(); params.each_item().len().div_ceil(LANES) * size];
+        for (item, theta) in params.each_item().enumerate() {
+            for (chunk, &value) in thetas[item / LANES * size..].iter_mut().zip(theta) {
+                chunk.0[item % LANES] = value as f32;
+            }
+        }
+        let (rejected, sums) = (
+            params.rejected.clone(),
+            vec![0.0; expansion_size(params.dims)],
+        );
         Self {
-            votes: votes.collect(),
+            votes,
+            model,
+            rejected,
+            thetas,
+            record: VotingRecord::default(),
+            sums,
+        }
+    }
+
+    pub fn choose(&mut self, row: usize) {
+        self.record.0.clone_from(&self.votes.record(row).0);
+        if !self.rejected.slabs.is_empty() {
+            for (slab, place) in self.votes.places(row) {
+                self.record
+                    .extend(self.rejected.of_slab(slab, &self.votes.slabs[slab]), place);
+            }
         }
     }
 
     /// The sums that make an `Expansion` at `x`. The value's constant is not that of `Expansions`.
-    pub fn expand(&self, model: &ItemModel, items: &ItemLanes, x: &[f64]) -> Vec<f64> {
-        specialise!(model, L, K => dispatch!(level(), simd => self.sum::<_, L, K>(simd, &items.0, x)))
+    pub fn expand(&mut self, x: &[f64]) -> &mut [f64] {
+        let Self {
+            model,
+            record,
+            thetas,
+            sums,
+            ..
+        } = self;
+        specialise!(model, L, K => dispatch!(level(), simd => record.sum::<_, L, K>(simd, thetas, x, sums)));
+        sums
     }
+}
 
+impl VotingRecord {
     #[inline(always)]
     fn sum<S: Simd, L: Link, const K: usize>(
         &self,
         simd: S,
         thetas: &[Chunk],
         x: &[f64],
-    ) -> Vec<f64> {
+        totals: &mut [f64],
+    ) {
         let (dims, zero) = (size::<K>(x.len()) - 1, splat(simd, 0.0));
-        let mut totals = vec![0.0; expansion_size(dims)];
+        totals.fill(0.0);
         let (mut point, mut theta) = ([Pack([zero]); K], [zero; K]);
         for k in 0..dims {
             point[k] = Pack([splat(simd, x[k] as f32)]);
         }
         // Each lane sums as few votes in `f32` as it would in a slab.
-        for votes in self.votes.chunks(MAX_SLAB_ITEMS) {
+        for votes in self.0.chunks(MAX_SLAB_ITEMS) {
             let sums = &mut [[Chunk::default(); K]; K];
             let sums = &mut sums.as_flattened_mut()[..expansion_size(dims)];
             for (chunk, signs) in votes {
@@ -81,7 +128,6 @@ impl VotingRecord {
                 *total += sum.0.map(f64::from).iter().sum::<f64>();
             }
         }
-        totals
     }
 }
 
@@ -130,11 +176,12 @@ mod tests {
             let mut normals = |count| Vec::from_iter((0..count).map(|_| draw::normal(rng)));
             let (thetas, chosen) = (normals(items * (dims + 1)), rows / 2);
             let ordered = votes.order.iter().flat_map(|&j| &thetas[j as usize * (dims + 1)..][..dims + 1]);
-            let lanes = ItemLanes::new(&Params { dims, x: Vec::new(), items: ordered.copied().collect() });
+            let mut row = RowLikelihood::new(&votes, &model, &Params::new(dims, Vec::new(), ordered.copied().collect()));
+            row.choose(chosen);
             let gaps = [normals(rows * dims), normals(rows * dims)].map(|x| {
                 let whole = &probe::row_expansions(&votes, &model, &x, &thetas).unwrap()[chosen];
-                let own = VotingRecord::new(&votes, chosen).expand(&model, &lanes, &x[chosen * dims..][..dims]);
-                Vec::from_iter(whole.iter().zip(own).map(|(a, b)| a - b))
+                let own = row.expand(&x[chosen * dims..][..dims]);
+                Vec::from_iter(whole.iter().zip(own).map(|(a, b)| a - *b))
             });
             let rounding = 2e-5 * items as f64;
             prop_assert!((gaps[0][0] - gaps[1][0]).abs() < rounding);

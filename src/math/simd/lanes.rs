@@ -103,6 +103,7 @@ pub fn levels() -> Vec<(&'static str, Level)> {
         ("sse2", best.as_sse2().map(Level::Sse2)),
         #[cfg(target_arch = "aarch64")]
         ("neon", best.as_neon().map(Level::Neon)),
+        #[cfg(feature = "scalar")]
         ("scalar", Some(Level::fallback())),
     ];
     named

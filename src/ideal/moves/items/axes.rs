@@ -69,11 +69,11 @@ pub struct Window {
 impl Window {
     fn new(params: &Params) -> Self {
         let size = params.dims + 1;
-        let squares = vec![0.0; params.items.len() * size];
+        let squares = vec![0.0; params.real_len() * size];
         Self {
             size,
             draws: 0.0,
-            sums: vec![0.0; params.items.len()],
+            sums: vec![0.0; params.real_len()],
             products: squares.clone(),
             expansions: 0.0,
             precisions: squares,

@@ -18,10 +18,12 @@ const SLACK: f32 = 1e-4;
 #[derive(Clone, Copy)]
 pub struct Events<S: Simd, const K: usize> {
     dims: usize,
-    /// θ is the sum of these two, so that small steps are not rounded at the size of θ.
-    start: [Lanes<S>; K],
-    moved: [Lanes<S>; K],
+    /// The position is the sum of these two (Kahan 1965). So θ is within one rounding of it at θ's own
+    /// size, wherever the flow began, and small steps are not lost.
     theta: [Lanes<S>; K],
+    residue: [Lanes<S>; K],
+    /// θ where the last bound was taken.
+    before: [Lanes<S>; K],
     prior_mean: [Lanes<S>; K],
     prior_precision: [Lanes<S>; K],
     /// One for each Zig-Zag coordinate: its axis, signed. θ moves with their sum.
@@ -52,8 +54,8 @@ impl<S: Simd, const K: usize> Events<S, K> {
         let zero = splat(simd, 0.0);
         Self {
             dims,
-            start: [zero; K],
-            moved: [zero; K],
+            residue: [zero; K],
+            before: [zero; K],
             theta: [zero; K],
             prior_mean: [zero; K],
             prior_precision: [zero; K],
@@ -86,7 +88,8 @@ impl<S: Simd, const K: usize> Events<S, K> {
         let size = self.size();
         (self.horizon[lane], self.time_left[lane]) = (motion[0], duration);
         for k in 0..size {
-            (self.start[k][lane], self.theta[k][lane]) = (theta[k] as f32, theta[k] as f32);
+            self.theta[k][lane] = theta[k] as f32;
+            self.residue[k][lane] = (theta[k] - f64::from(theta[k] as f32)) as f32;
             (self.prior_mean[k][lane], self.prior_precision[k][lane]) =
                 (prior[k].mean as f32, prior[k].precision as f32);
             (0..size).for_each(|l| self.velocities[k][l][lane] = motion[1 + k * size + l]);
@@ -98,7 +101,7 @@ impl<S: Simd, const K: usize> Events<S, K> {
         let size = self.size();
         motion[0] = self.horizon[lane];
         for k in 0..size {
-            theta[k] += f64::from(self.moved[k][lane]);
+            theta[k] = f64::from(self.theta[k][lane]) + f64::from(self.residue[k][lane]);
             (0..size).for_each(|l| motion[1 + k * size + l] = self.velocities[k][l][lane]);
         }
     }
@@ -184,8 +187,9 @@ impl<S: Simd, const K: usize> Events<S, K> {
         if above != 0 {
             for lane in (0..LANES).filter(|lane| above >> lane & 1 == 1) {
                 let velocity = &self.velocities[self.proposed[lane] as usize];
-                let allowed =
-                    || rounding(lane, &lane_of(&self.theta, lane), &lane_of(velocity, lane));
+                // The rate is measured here, and the bound starts from the one measured before.
+                let at = |theta| rounding(lane, &lane_of(theta, lane), &lane_of(velocity, lane));
+                let allowed = || at(&self.theta).max(at(&self.before));
                 check_bound("an item", rate[lane].into(), limit[lane].into(), allowed)?;
             }
         }
@@ -224,8 +228,10 @@ impl<S: Simd, const K: usize> Events<S, K> {
         self.horizon = longer.max(1e-12).min(longest);
         self.time_left -= time;
         for l in 0..self.size() {
-            self.moved[l] = self.velocity(l).mul_add(time, self.moved[l]);
-            self.theta[l] = self.start[l] + self.moved[l];
+            let step = self.velocity(l).mul_add(time, self.residue[l]);
+            self.before[l] = self.theta[l];
+            self.theta[l] += step;
+            self.residue[l] = step - (self.theta[l] - self.before[l]);
         }
     }
 }

@@ -52,7 +52,7 @@ struct Part {
 
 impl ItemFlow {
     /// A flow whose axes suit the items' conditionals at `params`.
-    pub fn suited_to(context: &Context<'_>, params: &Params, rng: &mut Rng) -> Result<Self> {
+    fn suited_to(context: &Context<'_>, params: &Params, rng: &mut Rng) -> Result<Self> {
         let stride = 1 + (params.dims + 1).pow(2);
         let mut motions = vec![0.0; context.votes.items() * stride];
         motions
@@ -91,7 +91,8 @@ impl ItemFlow {
     }
 
     fn flow(&mut self, context: &Context<'_>, params: &mut Params) -> Result<Report> {
-        let shares = (context.votes.share_out(&mut params.items))
+        let real = params.real_len();
+        let shares = (context.votes.share_out(&mut params.items[..real]))
             .zip(context.votes.share_out(&mut self.motions))
             .zip(&mut self.parts);
         context.each_part(shares, |(((slabs, thetas), (_, motions)), part)| {

@@ -21,7 +21,7 @@ pub struct Field {
     /// The reciprocal of each segment's length.
     pub(super) steepness: Vec<f64>,
     pub(super) segment: Vec<usize>,
-    /// For each item, its a and its b per unit of each ε.
+    /// For each of the `classes` of items, its a and its b per unit of each ε.
     pub(super) responses: Vec<[Chunk; 2]>,
     /// The expected curvature in ε that comes from the votes and from the items' prior.
     pub stiffness: Newton,
@@ -39,6 +39,20 @@ fn carry(y: f64, a: f64, b: f64) -> f64 {
 #[inline(always)]
 fn stretch(b: f64) -> f64 {
     (2.0 + b) / (2.0 - b)
+}
+
+/// Each real item responds in its own way, and then all rejected items that cut the line on one
+/// side. A deformation keeps the sign of β, so it changes no item's class.
+pub(super) fn classes(params: &Params) -> Vec<usize> {
+    let real = params.real_len() / 2;
+    let rejected = params
+        .rejected
+        .origins
+        .iter()
+        .zip(params.each_item().skip(real));
+    let sides =
+        rejected.map(|(&(_, yeas_won), theta)| real + usize::from(yeas_won == (theta[1] < 0.0)));
+    (0..real).chain(sides).collect()
 }
 
 impl Field {
@@ -75,11 +89,13 @@ impl Field {
             .sum();
         let mut weights = [Chunk::default()];
         Chunk::fill(&mut weights, step.iter().copied());
+        let classes = classes(params);
         dispatch!(level(), simd => {
             let weights = weights[0].load(simd);
-            for (thetas, responses) in params.items.chunks_mut(2 * LANES).zip(self.responses.chunks(LANES)) {
+            for (thetas, classes) in params.items.chunks_mut(2 * LANES).zip(classes.chunks(LANES)) {
                 let mut product = 1.0;
-                for (theta, [a, b]) in thetas.chunks_exact_mut(2).zip(responses) {
+                for (theta, &class) in thetas.chunks_exact_mut(2).zip(classes) {
+                    let [a, b] = &self.responses[class];
                     let [a, b] = sum_pair(a.load(simd) * weights, b.load(simd) * weights).map(f64::from);
                     let shrink = stretch(-b);
                     // The map under which α + βx is unchanged when x is carried by a + bx.
@@ -116,9 +132,9 @@ impl Field {
         let mut value = likelihood.total();
         let sums = dispatch!(level(), simd => {
             let mut sums = [splat(simd, 0.0); 2];
-            let items = params.items.chunks_exact(2).zip(&self.responses);
-            for (item, (score, (theta, [a, b]))) in likelihood.item_gradients().zip(items).enumerate() {
-                let prior = context.model.prior.of(item);
+            let items = params.items.chunks_exact(2).zip(classes(params)).zip(params.sources());
+            for (score, ((theta, class), source)) in likelihood.item_gradients().zip(items) {
+                let (prior, [a, b]) = (context.model.prior.of(source), &self.responses[class]);
                 value += prior[0].log_density(theta[0]) + prior[1].log_density(theta[1]);
                 let along = [0, 1].map(|k| (-theta[1] * (prior[k].score(theta[k]) + f64::from(score[k]))) as f32);
                 sums[0] = a.load(simd).mul_add(along[0], sums[0]);
@@ -165,7 +181,7 @@ mod tests {
             };
             let deform = |step: &DVector<f64>, at: &DVector<f64>| {
                 let (x, items) = at.as_slice().split_at(rows);
-                let mut params = Params { dims: 1, x: x.to_vec(), items: items.to_vec() };
+                let mut params = Params::new(1, x.to_vec(), items.to_vec());
                 let log_jacobian = field.deform(step.as_slice(), &mut params);
                 (DVector::from_vec([params.x, params.items].concat()), log_jacobian)
             };

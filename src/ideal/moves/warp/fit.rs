@@ -3,7 +3,7 @@
 use fearless_simd::{dispatch, prelude::*};
 use nalgebra::DMatrix;
 
-use super::Field;
+use super::field::{Field, classes};
 use crate::error::Result;
 use crate::ideal::context::Context;
 use crate::ideal::likelihood::Expansions;
@@ -63,7 +63,7 @@ impl Field {
         Ok(Some((field, alone)))
     }
 
-    /// For each item, the mean over `states` of Σ wβ² · hat_k · (1, x). Also starts `stiffness` at
+    /// For each class of items, the mean over `states` of Σ wβ² · hat_k · (1, x). Also starts `stiffness` at
     /// what it would be if the items stood still.
     fn gather_moments(
         &mut self,
@@ -76,10 +76,10 @@ impl Field {
             ..*context
         };
         let (votes, count) = (context.votes, self.knots.len());
-        let mut moments = vec![[0.0; 2]; votes.items() * count];
+        let mut moments = vec![[0.0; 2]; (votes.items() + 2) * count];
         let mut likelihood = Expansions::default();
         for state in states {
-            likelihood.evaluate(context, &state.x, &state.items, false)?;
+            likelihood.evaluate(context, state, false)?;
             let mut table = vec![0.0; votes.rows * 2 * count];
             for (row, (&x, table)) in state.x.iter().zip(table.chunks_mut(2 * count)).enumerate() {
                 for (k, hat) in self.hats(row, x, 1.0) {
@@ -89,55 +89,54 @@ impl Field {
                 let hats = self.hats(row, x, root);
                 self.stiffness.add_residual(0.0, &hats);
             }
-            context.each_part(votes.share_out(&mut moments), |(slabs, moments)| {
-                let (mut x, mut columns, mut moments) = (Vec::new(), Vec::new(), moments.chunks_exact_mut(count));
-                for slab in slabs {
-                    context.watch.check()?;
-                    x.clear();
-                    columns.clear();
-                    slab.gather(&state.x, 1, &mut x);
-                    slab.gather(&table, 2 * count, &mut columns);
-                    for ((index, item), totals) in slab.items.clone().enumerate().zip(&mut moments) {
-                        let theta: [f32; 2] = narrow(&state.items[2 * item..][..2]);
-                        let sums = &mut [Chunk::default(); 2 * LANES][..2 * count];
-                        let weight = f64::from(theta[1]).powi(2) / states.len() as f64;
-                        dispatch!(level(), simd => {
-                            let voters = Voters { simd, dims: 1, signs: slab.signs_of(index), x: &x };
-                            match context.model.link {
-                                LinkKind::Probit => voters.add_weighted::<Probit>(&theta, &columns, sums),
-                                LinkKind::Logit => voters.add_weighted::<Logit>(&theta, &columns, sums),
-                            }
-                            for (total, sum) in totals.as_flattened_mut().iter_mut().zip(&*sums) {
-                                *total += f64::from(sum.load(simd).reduce_sum()) * weight;
-                            }
-                        });
-                    }
+            let (mut x, mut columns, classes) = (Vec::new(), Vec::new(), classes(state));
+            for (index, slab) in votes.slabs.iter().enumerate() {
+                context.watch.check()?;
+                x.clear();
+                columns.clear();
+                slab.gather(&state.x, 1, &mut x);
+                slab.gather(&table, 2 * count, &mut columns);
+                for (item, signs) in slab.each_item().chain(state.rejected.of_slab(index, slab)) {
+                    let theta: [f32; 2] = narrow(&state.items[2 * item..][..2]);
+                    let sums = &mut [Chunk::default(); 2 * LANES][..2 * count];
+                    let weight = f64::from(theta[1]).powi(2) / states.len() as f64;
+                    let totals = &mut moments[classes[item] * count..][..count];
+                    dispatch!(level(), simd => {
+                        let voters = Voters { simd, dims: 1, signs, x: &x };
+                        match context.model.link {
+                            LinkKind::Probit => voters.add_weighted::<Probit>(&theta, &columns, sums),
+                            LinkKind::Logit => voters.add_weighted::<Logit>(&theta, &columns, sums),
+                        }
+                        for (total, sum) in totals.as_flattened_mut().iter_mut().zip(&*sums) {
+                            *total += f64::from(sum.load(simd).reduce_sum()) * weight;
+                        }
+                    });
                 }
-                Ok(())
-            })?;
+            }
         }
         Ok(moments)
     }
 
-    /// Each item's (a, b) minimises Σ wβ²(hat − a − bx)² plus the cost to its prior: β²a²/σ_α² +
+    /// Each class's (a, b) minimises Σ wβ²(hat − a − bx)² plus the cost to its prior: β²a²/σ_α² +
     /// β²b²/σ_β², and b² from the Jacobian. `stiffness` loses what that saves.
     fn solve_responses(&mut self, context: &Context<'_>, states: &[Params], moments: &[[f64; 2]]) {
-        for (item, moments) in moments.chunks(self.knots.len()).enumerate() {
-            let square = states
-                .iter()
-                .map(|s| s.items[2 * item + 1].powi(2))
-                .sum::<f64>()
-                / states.len() as f64;
+        // The floor is for a class with no items.
+        let mut costs = vec![[1e-9; 2]; moments.len() / self.knots.len()];
+        for state in states {
+            for ((theta, class), source) in
+                state.each_item().zip(classes(state)).zip(state.sources())
+            {
+                let cost =
+                    |k: usize| theta[1].powi(2) * context.model.prior.of(source)[k].precision;
+                costs[class][0] += cost(0) / states.len() as f64;
+                costs[class][1] += (cost(1) + 1.0) / states.len() as f64;
+            }
+        }
+        for (moments, costs) in moments.chunks(self.knots.len()).zip(costs) {
             // The hats sum to 1, and weighted by their knots to x.
             let sum = |side: usize| moments.iter().map(|moment| moment[side]).sum::<f64>();
-            let aa = sum(0) + square * context.model.prior.of(item)[0].precision;
-            let bb = moments
-                .iter()
-                .zip(&self.knots)
-                .map(|(m, knot)| m[1] * knot)
-                .sum::<f64>()
-                + square * context.model.prior.of(item)[1].precision
-                + 1.0;
+            let with_x = moments.iter().zip(&self.knots).map(|(m, knot)| m[1] * knot);
+            let (aa, bb) = (sum(0) + costs[0], with_x.sum::<f64>() + costs[1]);
             let (ab, mut response) = (sum(1), [Chunk::default(); 2]);
             for (k, [with_one, with_x]) in moments.iter().enumerate() {
                 let a = (bb * with_one - ab * with_x) / (aa * bb - ab * ab);

@@ -1,0 +1,155 @@
+//! Conditions on the selection of items, by drawing the ones that were rejected (Rao, Lin and
+//! Dunson 2016).
+//!
+//! Only contested items are fitted, so each item's likelihood is divided by P(contested | x). Think
+//! of the item as the first success in a series of draws of θ from its prior, each with votes by
+//! the same members. The failures before it depend on x alone, and together with them the posterior
+//! has no such divisor. So they are drawn anew here, and the other moves treat them as items.
+
+use std::sync::Arc;
+
+use fearless_simd::{dispatch, prelude::*};
+use rand::SeedableRng;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::ideal::context::Context;
+use crate::ideal::likelihood::kernels::{Voters, narrow, size, specialise};
+use crate::ideal::state::State;
+use crate::ideal::votes::Slab;
+use crate::ideal::votes::rejected::{Rejected, RejectedSlab};
+use crate::ideal::{Ideal, PointPrior};
+use crate::math::draw;
+use crate::math::link::Link;
+use crate::math::rng::Rng;
+use crate::math::simd::lanes::{Chunk, level};
+use crate::math::simd::random::LaneRng;
+use crate::run::{Move, Report, Sweep};
+
+/// A slab with more rejections than this for each item, and for 25 more, ends the run.
+const MOST: usize = 200;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct RejectedItems {
+    /// For each part of the votes.
+    streams: Vec<(Rng, LaneRng)>,
+}
+
+/// What one part drew.
+#[derive(Default)]
+struct Drawn {
+    /// For each slab, the number of items and their signs.
+    slabs: Vec<(usize, Vec<Chunk>)>,
+    thetas: Vec<f64>,
+    origins: Vec<(u32, bool)>,
+}
+
+impl<P: PointPrior> Move<Ideal<P>> for RejectedItems {
+    fn name(&self) -> &'static str {
+        "rejected items"
+    }
+
+    /// Its tries are the items drawn, and it accepts those that are contested.
+    fn apply(
+        &mut self,
+        model: &Ideal<P>,
+        state: &mut State<P::State>,
+        sweep: &mut Sweep<'_>,
+    ) -> Result<Report> {
+        let (context, votes) = (&model.context(&[], sweep), &model.votes);
+        let params = state.position.params_mut();
+        self.streams.resize_with(votes.parts.len(), || {
+            (Rng::from_rng(sweep.rng), LaneRng::new(sweep.rng))
+        });
+        let mut parts = Vec::from_iter(votes.parts.iter().map(|_| Drawn::default()));
+        let jobs = votes.parts.iter().zip(&mut self.streams).zip(&mut parts);
+        context.each_part(jobs, |((part, streams), drawn)| {
+            drawn.fill(context, &votes.slabs[part.clone()], &params.x, streams)
+        })?;
+        params.items.truncate(params.real_len());
+        let (mut rejected, mut next) = (Rejected::default(), votes.items());
+        for drawn in parts {
+            params.items.extend(drawn.thetas);
+            rejected.origins.extend(drawn.origins);
+            for (count, signs) in drawn.slabs {
+                rejected.slabs.push(RejectedSlab { first: next, signs });
+                next += count;
+            }
+        }
+        params.rejected = Arc::new(rejected);
+        Ok(Report {
+            tries: next as u64,
+            accepted: votes.items() as u64,
+        })
+    }
+}
+
+impl Drawn {
+    fn fill(
+        &mut self,
+        context: &Context<'_>,
+        slabs: &[Slab],
+        x: &[f64],
+        streams: &mut (Rng, LaneRng),
+    ) -> Result<()> {
+        specialise!(context.model, L, K => dispatch!(level(), simd => {
+            self.fill_slabs::<_, L, K>(simd, context, slabs, x, streams)
+        }))
+    }
+
+    #[inline(always)]
+    fn fill_slabs<S: Simd, L: Link, const K: usize>(
+        &mut self,
+        simd: S,
+        context: &Context<'_>,
+        slabs: &[Slab],
+        x: &[f64],
+        (rng, lane_rng): &mut (Rng, LaneRng),
+    ) -> Result<()> {
+        let (size, mut lanes, mut signs) = (size::<K>(context.model.dims), Vec::new(), Vec::new());
+        for slab in slabs {
+            context.watch.check()?;
+            lanes.clear();
+            slab.gather(x, size - 1, &mut lanes);
+            let before = self.origins.len();
+            for (item, own) in slab.each_item() {
+                let voters = Voters {
+                    simd,
+                    dims: size - 1,
+                    signs: own,
+                    x: &lanes,
+                };
+                let (laws, least) = (
+                    context.model.prior.of(item),
+                    context.votes.least_minority[item],
+                );
+                loop {
+                    let mut theta = [0.0; K];
+                    (0..size).for_each(|k| {
+                        theta[k] = laws[k].mean + draw::normal(rng) / laws[k].precision.sqrt()
+                    });
+                    let outcome = voters.draw_unless_contested::<L, K>(
+                        &narrow(&theta[..size]),
+                        least,
+                        lane_rng,
+                        &mut signs,
+                    );
+                    let Some(yeas_won) = outcome else { break };
+                    self.thetas.extend(&theta[..size]);
+                    self.origins.push((item as u32, yeas_won));
+                    if self.origins.len() - before > MOST * (slab.items.len() + 25) {
+                        return Err(Error::Input(TOO_RARE.into()));
+                    }
+                }
+            }
+            self.slabs
+                .push((self.origins.len() - before, signs.clone()));
+            signs.clear();
+        }
+        Ok(())
+    }
+}
+
+const TOO_RARE: &str = "under these priors fewer than one item in 200 would be as contested as those \
+    that were kept, so the fit cannot allow for the others: lower alpha_sd, filter with a smaller \
+    lopsided=, or pass literal=True";
