@@ -13,7 +13,7 @@ from bayesideal_rs.sampling.posterior import Posterior, regression, roll_call
 from bayesideal_rs.summaries.frames import who
 from bayesideal_rs.text import count_of, listing
 
-_TITLE = "Priors and settings"
+TITLE = "Priors and settings"
 _PROBIT_SAMPLERS = {
     "gibbs": "Albert and Chib's truncated-normal Gibbs sampler",
     "accelerated": "Albert and Chib's truncated-normal Gibbs sampler, with exact Metropolis moves",
@@ -29,7 +29,7 @@ def methods(posterior: Posterior, rows: int) -> Section:
     else:
         lines = ["The priors apply to the response standardised to mean 0 and sd 1."]
         lines, table = [*lines, *_blocs(posterior, "the response")], None
-    return Section(_TITLE, [*lines, *_run(posterior)], table, rows, any_scale=True)
+    return Section(TITLE, [*lines, *_run(posterior)], table, rows, any_scale=True)
 
 
 def _run(posterior: Posterior) -> list[str]:

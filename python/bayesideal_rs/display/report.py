@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import FilePath, as_path
-from bayesideal_rs.display import summary
+from bayesideal_rs.display import methods, summary
 from bayesideal_rs.display.document import Section
 from bayesideal_rs.plots import blocs, overview, probit, traces
 from bayesideal_rs.plots.picture import Picture
@@ -69,7 +69,8 @@ def write_report(posterior: Posterior, path: FilePath, *, title: str | None = No
         if len(who(posterior)) <= blocs.MAX_PAIRED:
             parts.append(picture("Who shares a bloc with whom", blocs.plot_coclustering))
     if posterior.kind == "ideal":
-        parts.insert(2, picture("Ideal points", overview.plot))
+        after = next(k for k, part in enumerate(parts) if part.title == methods.TITLE)
+        parts.insert(after, picture("Ideal points", overview.plot))
         parts += _politics(posterior)
     if posterior.kind == "probit":
         parts += [

@@ -5,8 +5,10 @@ import pandas as pd
 
 from bayesideal_rs.checks import interval_level, whole_number
 from bayesideal_rs.display import probit
+from bayesideal_rs.display.caveats import misplaced, twins
 from bayesideal_rs.display.document import Section
 from bayesideal_rs.display.methods import methods
+from bayesideal_rs.sampling.orientation import ends_of
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries.blocs import bloc_coefficients, bloc_draws, term_table
 from bayesideal_rs.summaries.frames import beside, intervals, is_dynamic, pooled, who
@@ -27,14 +29,14 @@ def opening(posterior: Posterior) -> list[Section]:
 def sections(posterior: Posterior, level: float, rows: int) -> list[Section]:
     rows = whole_number("rows", rows, 2, 10**9)
     interval = f"{100 * interval_level(level):g}% intervals"
-    found = [*opening(posterior), methods(posterior, rows)]
+    found = [*opening(posterior), *misplaced(posterior), methods(posterior, rows)]
     if posterior.kind == "probit":
         table, lead = coefficient_table(posterior, level).reset_index(), f"Central {interval}."
         found.append(Section("Coefficients", [lead], table, rows, any_scale=True))
     if posterior.votes is not None:
         table, lead = _members(posterior, level), f"Posterior means and {interval}."
-        order = "by period, " * is_dynamic(posterior)
-        found.append(Section(f"Members, {order}from left to right", [lead], table, rows))
+        order = "by period, " * is_dynamic(posterior) + ends_of(posterior).order
+        found.append(Section(f"Members, {order}", [lead, *twins(posterior)], table, rows))
     if is_dynamic(posterior):
         table = period_medians(posterior, level=level).drop(columns=["id", "sd"])
         lead = f"The likeliest median member, and the median's position with {interval}."

@@ -7,7 +7,16 @@ from bayesideal_rs.fits.blocs import MixtureFit
 from bayesideal_rs.plots import items as item_plots
 from bayesideal_rs.plots import overview, paths, points, space
 from bayesideal_rs.sampling.posterior import roll_call
-from bayesideal_rs.summaries import goodness, order, parameters, parties, prediction, scoring
+from bayesideal_rs.summaries import (
+    goodness,
+    misfit,
+    order,
+    parameters,
+    parties,
+    prediction,
+    scoring,
+)
+from bayesideal_rs.summaries.sensitivity import sensitivity_table
 from bayesideal_rs.votes.rollcall import RollCall
 
 
@@ -42,7 +51,9 @@ class IdealFit(MixtureFit):
     party_medians = method(parties.party_medians)
     party_gap = method(parties.party_gap)
     score = method(scoring.score)
+    sensitivity = method(sensitivity_table)
 
+    misfits = kept(misfit.misfits)
     predict = method(prediction.predict)
     surprises = method(prediction.surprises)
     fit_statistics = method(goodness.fit_statistics)

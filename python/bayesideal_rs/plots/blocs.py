@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import spaced
-from bayesideal_rs.plots.style import finish, new_axes, shortened
+from bayesideal_rs.plots.lettering import shortened
+from bayesideal_rs.plots.style import finish, new_axes, public_plot
+from bayesideal_rs.sampling.orientation import ends_of
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries.blocs import bloc_draws, coclustering, inclusion
 from bayesideal_rs.summaries.frames import who
@@ -20,6 +22,7 @@ _NAMED = 40
 _MAX_COVARIATES = 50
 
 
+@public_plot
 def plot_coclustering(
     posterior: Posterior, *, names: bool | None = None, ax: "Axes | None" = None
 ) -> "Axes":
@@ -40,6 +43,7 @@ def plot_coclustering(
     return finish(ax)
 
 
+@public_plot
 def plot_inclusion(
     posterior: Posterior, *, names: bool | None = None, ax: "Axes | None" = None
 ) -> "Axes":
@@ -88,5 +92,5 @@ def _label_members(
         ticks = (np.cumsum(sizes) - (sizes + 1) / 2)[roomy]
         labels = [f"{'Bloc ' * (8 * int(sizes[k]) > len(order))}{k + 1}" for k in roomy]
     ax.set_xticks(ticks, labels, fontsize=7, rotation=90 if named else 0)
-    ax.set_xlabel(f"{len(order):,} members, by bloc and then from left to right")
+    ax.set_xlabel(f"{len(order):,} members, by bloc and then {ends_of(posterior).order}")
     return ticks, labels

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
+from bayesideal_rs.plots.lettering import shortened
+from bayesideal_rs.plots.style import add_legend, finish, new_axes, public_plot, styled_groups
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import intervals, pooled
 from bayesideal_rs.summaries.parameters import cut_points
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@public_plot
 def plot_item(
     posterior: Posterior,
     item: Any,

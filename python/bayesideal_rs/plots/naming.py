@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.plots.style import GREY, finish, shortened
+from bayesideal_rs.plots.lettering import shortened
+from bayesideal_rs.plots.style import GREY, finish
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

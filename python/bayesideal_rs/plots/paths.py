@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.plots.lettering import shortened
 from bayesideal_rs.plots.style import (
     COLOURS,
     add_legend,
     finish,
     new_axes,
-    shortened,
+    public_plot,
     styled_groups,
 )
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
@@ -27,6 +28,7 @@ _NAMED = 60
 _DASHES = ("-", "--", "-.")
 
 
+@public_plot
 def plot_trajectories(
     posterior: Posterior,
     members: Any = None,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayesideal_rs.plots.lettering import set_by_browser
 from bayesideal_rs.plots.style import off_screen
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Picture:
 
         image = io.StringIO()
         settings = {"svg.fonttype": "none", "svg.image_inline": True, "svg.hashsalt": "fixed"}
-        with self._figure(settings) as figure:
+        with set_by_browser(), self._figure(settings) as figure:
             for ax in figure.axes:
                 if sum(np.size(line.get_xdata()) for line in ax.lines) > _MAX_VECTOR_POINTS:
                     for line in ax.lines:

@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.arrays import Positions, spaced
-from bayesideal_rs.plots.style import GREY, add_legend, finish, new_axes, shortened, styled_groups
+from bayesideal_rs.plots.lettering import shortened
+from bayesideal_rs.plots.style import GREY, add_legend, finish, new_axes, public_plot, styled_groups
+from bayesideal_rs.sampling.orientation import ends_of
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries import chamber, order
-from bayesideal_rs.summaries.frames import intervals, who
+from bayesideal_rs.summaries.frames import who
+from bayesideal_rs.summaries.twins import shared_intervals, twin_sets
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,6 +25,7 @@ _MAX_NAMED = 2000
 _DENSITY_BINS = 400
 
 
+@public_plot
 def plot_points(
     posterior: Posterior,
     *,
@@ -38,12 +42,13 @@ def plot_points(
     130 is named in full, and a larger one at even steps.
     """
     rows = chamber.rows_in_period(posterior, None, period)
-    table = intervals(chamber.axis(posterior, dim), level).iloc[rows]
+    table = shared_intervals(chamber.axis(posterior, dim), twin_sets(posterior), level).iloc[rows]
     ax = _caterpillar(posterior, rows, table, by, names, ax)
     ax.set_xlabel(f"{axis_label(posterior, dim)}, with {100 * level:g}% interval")
     return finish(ax)
 
 
+@public_plot
 def plot_ranks(
     posterior: Posterior,
     *,
@@ -60,10 +65,11 @@ def plot_ranks(
     table = order.rank_intervals(posterior, rows, dim, level)
     ax = _caterpillar(posterior, rows, table, by, names, ax)
     ax.locator_params(axis="x", integer=True)
-    ax.set_xlabel(f"Rank from the left, with {100 * level:g}% interval")
+    ax.set_xlabel(f"Rank from {ends_of(posterior).origin}, with {100 * level:g}% interval")
     return finish(ax)
 
 
+@public_plot
 def plot_densities(
     posterior: Posterior,
     *,

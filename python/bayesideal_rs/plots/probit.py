@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bayesideal_rs.plots.style import COLOURS, finish, panels, shortened
+from bayesideal_rs.plots.lettering import shortened
+from bayesideal_rs.plots.style import COLOURS, finish, panels, public_plot
 from bayesideal_rs.plots.traces import draw_traces
 from bayesideal_rs.sampling.posterior import Posterior, regression
 from bayesideal_rs.text import as_list, listing, suggestion
@@ -14,6 +15,7 @@ _DEFAULT_PANELS = 12
 _MAX_PANELS = 60
 
 
+@public_plot
 def plot_trace(posterior: Posterior, names: Sequence[str] | str | None = None) -> Any:
     """Each chain's draws, for `names` or the first 12 coefficients: an array of axes."""
     beta, rhat = posterior.draws["beta"], posterior.convergence.table["rhat"]
@@ -24,6 +26,7 @@ def plot_trace(posterior: Posterior, names: Sequence[str] | str | None = None) -
     return _noting_the_rest(draw_traces(traces), posterior, names)
 
 
+@public_plot
 def plot_posterior(posterior: Posterior, names: Sequence[str] | str | None = None) -> Any:
     """Histograms marking the mean and median, chosen as in `plot_trace`: an array of axes."""
     columns = _columns(posterior, names)

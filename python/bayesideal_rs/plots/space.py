@@ -6,8 +6,9 @@ import numpy as np
 
 from bayesideal_rs.arrays import Positions
 from bayesideal_rs.checks import interval_level
+from bayesideal_rs.plots.lettering import shortened
 from bayesideal_rs.plots.naming import name_points
-from bayesideal_rs.plots.style import add_legend, finish, new_axes, shortened, styled_groups
+from bayesideal_rs.plots.style import add_legend, finish, new_axes, public_plot, styled_groups
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber
 from bayesideal_rs.summaries.frames import who
@@ -22,6 +23,7 @@ _NAMED_LINES = 8
 _MAX_ELLIPSES = 2000
 
 
+@public_plot
 def plot_map(
     posterior: Posterior,
     *,

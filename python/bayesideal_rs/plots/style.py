@@ -1,14 +1,16 @@
 """What all plots share: axes, colours that colour-blind readers can tell apart, and fonts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
 from bayesideal_rs.arrays import Positions
+from bayesideal_rs.plots.lettering import checking_letters, font_families, shortened
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries.frames import row_details
 from bayesideal_rs.summaries.parties import groups
@@ -23,23 +25,32 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#0
 GREY = "#8A8A8A"
 _MARKERS = "os^Dv<>PX*hp"
 _US_PARTIES = {"D": 0, "R": 1, "Democrat": 0, "Republican": 1}
-# Japanese faces come first: the same character is drawn differently for Chinese.
-_CJK_FONTS = (
-    "Noto Sans CJK JP",
-    "Noto Sans JP",
-    "Hiragino Sans",
-    "Yu Gothic",
-    "Meiryo",
-    "IPAexGothic",
-    "IPAGothic",
-    "PingFang SC",
-    "Microsoft YaHei",
-    "Apple SD Gothic Neo",
-    "Malgun Gothic",
-    "Arial Unicode MS",
-)
+
+UNCONVERGED = "Not converged: do not rely on this plot"
+
+P = ParamSpec("P")
+Drawn = TypeVar("Drawn")
 
 _off_screen = ContextVar("off_screen", default=False)
+
+
+def public_plot(
+    draw: Callable[Concatenate[Posterior, P], Drawn],
+) -> Callable[Concatenate[Posterior, P], Drawn]:
+    """For every plot of a fit: marks it if the fit has not converged, and checks its letters."""
+
+    @wraps(draw)
+    def plot(posterior: Posterior, /, *arguments: P.args, **options: P.kwargs) -> Drawn:
+        with checking_letters():
+            drawn = draw(posterior, *arguments, **options)
+        if not posterior.convergence.converged:
+            # This stands clear of any title, which the user may yet set.
+            above = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
+            ax = np.ravel(np.asarray(drawn, dtype=object))[0]
+            ax.annotate(UNCONVERGED, (0, 1), (0, 20), color="#B00020", weight="bold", **above)
+        return drawn
+
+    return plot
 
 
 @dataclass(frozen=True)
@@ -124,22 +135,15 @@ def add_legend(ax: "Axes", handles: Iterable[Any], found: list[Group], inside: s
         text.set_text(shortened(group.name, 24))
 
 
-def shortened(text: object, limit: int = 36) -> str:
-    words = " ".join(str(text).split())
-    return words if len(words) <= limit else f"{words[: limit - 1]}…"
-
-
 def finish(ax: "Axes") -> "Axes":
     """Drop the frame, and have all text drawn as it is written: `$` is not maths, 山 has a font."""
-    from matplotlib import font_manager, rcParams
     from matplotlib.text import Text
 
     ax.spines[["top", "right"]].set_visible(False)
-    installed = set(font_manager.get_font_names())
-    fallback = [name for name in _CJK_FONTS if name in installed][:2]
+    families = font_families()
     for text in ax.findobj(Text):
         text.set_parse_math(False)
         text.set_usetex(False)
         if not text.get_text().isascii():
-            text.set_fontfamily([*rcParams["font.family"], *fallback])
+            text.set_fontfamily(families)
     return ax

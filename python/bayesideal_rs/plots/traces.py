@@ -6,7 +6,8 @@ import numpy as np
 
 from bayesideal_rs.arrays import spaced
 from bayesideal_rs.checks import whole_number
-from bayesideal_rs.plots.style import COLOURS, finish, panels, shortened
+from bayesideal_rs.plots.lettering import shortened
+from bayesideal_rs.plots.style import COLOURS, finish, panels, public_plot
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import row_labels
 
@@ -16,21 +17,23 @@ if TYPE_CHECKING:
 
 _MAX_PANELS = 40
 _MAX_POINTS = 2500
-_TITLES = {"sigma": "Standard deviation within blocs", "n_blocs": "Number of blocs"}
+_TITLES = {
+    "sigma": "Standard deviation within blocs",
+    "n_blocs": "Number of blocs",
+    "log_likelihood": "Log likelihood",
+}
 
 
+@public_plot
 def plot_trace(posterior: Posterior, members: Any = None, *, worst: int = 4) -> "NDArray[Any]":
-    """Traces of these members; by default of those with the `worst` R-hat, σ and the bloc count.
+    """Traces of these members; by default of those with the `worst` R-hat, and of the whole model.
 
     Returns an array of axes.
     """
     traces = _member_traces(posterior, members, whole_number("worst", worst, 1, _MAX_PANELS))
     if members is None:
-        traces += [
-            (title, posterior.draws[name])
-            for name, title in _TITLES.items()
-            if name in posterior.draws
-        ]
+        draws = posterior.draws | posterior.latent
+        traces += [(title, draws[name]) for name, title in _TITLES.items() if name in draws]
     return draw_traces(traces)
 
 

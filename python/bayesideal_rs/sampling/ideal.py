@@ -10,6 +10,7 @@ from bayesideal_rs.design.covariates import Covariates, build_covariates
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.priors import Blocs, Prior, RandomWalk
 from bayesideal_rs.sampling import blocs, paths
+from bayesideal_rs.sampling.bridges import require_firm_bridges
 from bayesideal_rs.sampling.convergence import Advice
 from bayesideal_rs.sampling.identify import Frames
 from bayesideal_rs.sampling.model import Model, Parameter, Schema
@@ -87,6 +88,8 @@ class IdealModel(Model):
         settings = {"prior": type(prior).__name__, "prior_settings": prior_settings} | asdict(items)
         settings["literal"] = literal
         fixed = prior_fixes_sign(settings)
+        if not fixed:
+            require_firm_bridges(votes, items.dims)
         settings |= read_orientation(votes, rows, items.dims, right, anchors, fixed)
         return cls(votes, rows, design, settings)
 

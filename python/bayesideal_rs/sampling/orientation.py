@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,32 @@ from numpy.typing import NDArray
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.sampling.identify import Frames, anchored_frames, standard_frames, well_measured
-from bayesideal_rs.sampling.posterior import Rows
+from bayesideal_rs.sampling.posterior import Posterior, Rows
 from bayesideal_rs.spec import Draws, VotesSpec
 from bayesideal_rs.text import as_list, count_of, listing
 from bayesideal_rs.votes.rollcall import RollCall
 
 _REPUBLICAN = {"r", "rep", "republican", "republican party"}
 _DEMOCRAT = {"d", "dem", "democrat", "democratic", "democratic party"}
+
+# Items point one way if those that do have this share of the covariance between votes and scale.
+_ONE_WAY = 0.9
+_UNDIRECTED = "Without right=, the direction has no political meaning: "
+_PASS_RIGHT = ' Pass right= before reading "left" and "right".'
+
+
+class Ends(NamedTuple):
+    """Words for the scale's negative end, and for the order that starts there."""
+
+    origin: str
+    order: str
+
+
+def ends_of(posterior: Posterior) -> Ends:
+    """Left and right, only if the user or the US parties fixed the direction."""
+    if posterior.votes is None or any(note.startswith(_UNDIRECTED) for note in posterior.notes):
+        return Ends("the lowest", "from lowest to highest")
+    return Ends("the left", "from left to right")
 
 
 def read_orientation(
@@ -45,10 +64,7 @@ def read_orientation(
     elif (on_right := _republicans(votes)) is not None:
         note = "Republicans are on the right, by default."
     else:
-        note = (
-            "Without right=, the direction has no political meaning: the smaller or more "
-            'extreme camp is positive. Pass right= before reading "left" and "right".'
-        )
+        note = f"{_UNDIRECTED}the smaller or more extreme camp is positive.{_PASS_RIGHT}"
     members = None if on_right is None else on_right.tolist()
     return settings | {"orientation": {"right": members, "note": note}}
 
@@ -108,8 +124,12 @@ class Orientation:
 
     @property
     def note(self) -> str:
+        note = str(self._settings["orientation"]["note"])
+        if note.startswith(_UNDIRECTED) and self._guides[1][0]:
+            rule = "nearly all items point one way, as in an exam, and more ones are positive."
+            return _UNDIRECTED + rule + _PASS_RIGHT
         doubt = " That is near the centre, so the sign may change with the seed."
-        return str(self._settings["orientation"]["note"]) + doubt * self._doubtful
+        return note + doubt * self._doubtful
 
     def frames(self, draws: Draws) -> Frames:
         def orient(mean: Floats, frames: Frames) -> Floats:
@@ -130,7 +150,7 @@ class Orientation:
     def _signs(self, mean: Floats) -> Floats:
         signs = np.ones(self._dims)
         if self._right is None or self._dims > 1:
-            overlap = mean[self._used].T @ self._guides[self._rows.member[self._used]]
+            overlap = mean[self._used].T @ self._guides[0][self._rows.member[self._used]]
             signs = np.where(
                 overlap[range(self._dims), np.abs(overlap).argmax(axis=1)] < 0, -1.0, 1
             )
@@ -141,12 +161,21 @@ class Orientation:
         return signs
 
     @cached_property
-    def _guides(self) -> Floats:
-        """The votes' singular vectors, skewed to the right. No seed enters, so no sign varies."""
+    def _guides(self) -> tuple[Floats, NDArray[np.bool_]]:
+        """The votes' singular vectors, and whether the items point one way along each.
+
+        If so the vector rises with the ones, and otherwise it is skewed to the right. No seed
+        enters, so no sign varies.
+        """
         votes = self._votes
         spec = VotesSpec(votes.member_index, votes.item_index, votes.yea, *votes.shape)
         vectors = _core.singular_vectors(spec, self._dims).reshape(-1, self._dims)
-        return np.where((vectors**3).sum(axis=0) < 0, -vectors, vectors)
+        item, (yeas, nays) = votes.item_index, votes.tallies()
+        centred: Floats = votes.yea - (yeas / (yeas + nays))[item]
+        slopes = np.array([np.bincount(item, centred * v[votes.member_index]) for v in vectors.T])
+        one_way = np.abs(slopes.sum(axis=1)) > (2 * _ONE_WAY - 1) * np.abs(slopes).sum(axis=1)
+        lean = np.where(one_way, slopes.sum(axis=1), (vectors**3).sum(axis=0))
+        return np.where(lean < 0, -vectors, vectors), one_way
 
 
 def frames_of(

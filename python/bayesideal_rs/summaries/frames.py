@@ -31,9 +31,8 @@ def intervals(draws: NDArray[Any], level: float) -> pd.DataFrame:
     return describe(draws[np.newaxis], level)
 
 
-def count_intervals(draws: NDArray[Any], level: float) -> pd.DataFrame:
-    """`intervals` of whole numbers, widened to whole numbers."""
-    table = intervals(draws, level)
+def widened(table: pd.DataFrame) -> pd.DataFrame:
+    """The `intervals` of whole numbers, widened to whole numbers."""
     table["lower"] = np.floor(table["lower"]).astype(int)
     table["upper"] = np.ceil(table["upper"]).astype(int)
     return table

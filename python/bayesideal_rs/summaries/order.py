@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.arrays import Positions, blocks
+from bayesideal_rs.arrays import Floats, Positions, blocks
 from bayesideal_rs.checks import one_of, whole_number
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber
-from bayesideal_rs.summaries.frames import beside, count_intervals, intervals, who
+from bayesideal_rs.summaries.frames import beside, intervals, who, widened
+from bayesideal_rs.summaries.twins import shared_intervals, shared_means, twin_sets
 
 
 def ranks(
@@ -20,7 +21,8 @@ def ranks(
     """Each member's rank, 1 being the leftmost, among all members or those seated `on` a date."""
     rows = chamber.counted(posterior, on, period)
     table = rank_intervals(posterior, rows, dim, level)
-    return beside(who(posterior).iloc[rows], table).sort_values("mean", ignore_index=True)
+    table = beside(who(posterior).iloc[rows], table)
+    return table.sort_values("mean", kind="stable", ignore_index=True)
 
 
 def rank_intervals(posterior: Posterior, rows: Positions, dim: int, level: float) -> pd.DataFrame:
@@ -29,7 +31,7 @@ def rank_intervals(posterior: Posterior, rows: Positions, dim: int, level: float
     for block in blocks(*rank.shape):
         order = x[block, rows].argsort(axis=1)
         np.put_along_axis(rank[block], order, np.arange(1, len(rows) + 1), axis=1)
-    return count_intervals(rank, level)
+    return widened(shared_intervals(rank, twin_sets(posterior)[rows], level))
 
 
 def left_of(
@@ -40,14 +42,15 @@ def left_of(
     Either may name several members; there is then a row for each pair.
     """
     x = chamber.axis(posterior, dim)
-    names = who(posterior)["name"].to_numpy()
+    names, sets = who(posterior)["name"].to_numpy(), twin_sets(posterior)
     seconds = chamber.rows_in_period(posterior, b, period)
     tables = []
     for first in chamber.rows_in_period(posterior, a, period):
         others = seconds[seconds != first]
         if len(others):
             distance = x[:, others] - x[:, [first]]
-            pairs = {"a": names[first], "b": names[others], "probability": (distance > 0).mean(0)}
+            chance = np.where(sets[others] == sets[first], 0.5, (distance > 0).mean(axis=0))
+            pairs = {"a": names[first], "b": names[others], "probability": chance}
             tables.append(beside(pd.DataFrame(pairs), intervals(distance, level)))
     if not tables:
         raise ValueError(f"{a!r} and {b!r} are the same member.")
@@ -118,9 +121,9 @@ def period_medians(posterior: Posterior, *, level: float = 0.95) -> pd.DataFrame
         rows, missed = chamber.usual_lineup(posterior, int(period))
         left_out.append(missed)
         holders = _holders(posterior, rows, _middle(rows), 1)
-        counts = np.bincount(holders.ravel())
-        likeliest.append(int(counts.argmax()))
-        chances.append(counts.max() / len(holders))
+        probability = _probabilities(posterior, rows, holders)
+        likeliest.append(int(rows[probability.argmax()]))
+        chances.append(probability.max())
         positions.append(_position(posterior, rows, holders, 1, level))
     members = members.iloc[likeliest].set_index("period").reset_index()
     places = pd.concat(positions).assign(left_out=left_out)
@@ -152,8 +155,13 @@ def _holders(
     return rows[np.concatenate(found)]
 
 
+def _probabilities(posterior: Posterior, rows: Positions, holders: NDArray[np.intp]) -> Floats:
+    counts = np.bincount(holders.ravel(), minlength=rows.max() + 1)[rows]
+    return shared_means(counts, twin_sets(posterior)[rows]) / len(holders)
+
+
 def _chances(posterior: Posterior, rows: Positions, holders: NDArray[np.intp]) -> pd.DataFrame:
-    probability = np.bincount(holders.ravel(), minlength=rows.max() + 1)[rows] / len(holders)
+    probability = _probabilities(posterior, rows, holders)
     # Someone with few votes could be anywhere, which may well make theirs the likeliest name.
     votes, all_rows = roll_call(posterior)
     cast = all_rows.votes_cast(votes)[rows]

@@ -15,6 +15,7 @@ from bayesideal_rs.summaries.frames import (
     row_details,
     with_dims,
 )
+from bayesideal_rs.summaries.twins import shared_intervals, twin_sets
 
 
 def suffixes(dims: int) -> list[str]:
@@ -28,7 +29,8 @@ def estimates(posterior: Posterior, level: float) -> pd.DataFrame:
     x = with_dims(posterior.draws["x"])
     _, count, dims = x.shape
     checks = posterior.convergence.table[["rhat", "ess"]].iloc[: count * dims]
-    table = beside(intervals(x, level), checks)
+    sets = (dims * twin_sets(posterior)[:, None] + np.arange(dims)).ravel()
+    table = beside(shared_intervals(x.reshape(len(x), -1), sets, level), checks)
     cast = pd.DataFrame({"votes": rows.votes_cast(votes)})
     return beside(cast, *(table.iloc[k::dims].add_suffix(s) for k, s in enumerate(suffixes(dims))))
 

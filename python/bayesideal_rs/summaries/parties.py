@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bayesideal_rs.arrays import Floats, Positions, blocks
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries import chamber
-from bayesideal_rs.summaries.frames import beside, count_intervals, intervals, row_details
+from bayesideal_rs.summaries.frames import beside, intervals, row_details, widened
 from bayesideal_rs.text import need_column
 from bayesideal_rs.votes.lookup import matches
 
@@ -67,7 +67,10 @@ def party_gap(
     overlap = np.concatenate(
         [_overlap(x[block, parties[left]], x[block, parties[right]]) for block in blocks(*x.shape)]
     )
-    gap, count = intervals(medians[right] - medians[left], level), count_intervals(overlap, level)
+    gap, count = (
+        intervals(medians[right] - medians[left], level),
+        widened(intervals(overlap, level)),
+    )
     table = pd.concat([gap, count, count / size]).assign(left=left, right=right)
     return table.set_axis(pd.Index(["gap", "overlap", "overlap_share"], name="quantity"))
 

@@ -60,6 +60,15 @@ def of_votes_cast(posterior: Posterior) -> tuple[Floats, Floats]:
     return pointwise(posterior, rows.of_votes(votes), votes.item_index, votes.yea)
 
 
+def at_posterior_means(posterior: Posterior) -> Floats:
+    """The probability of each fitted vote, with every parameter at its posterior mean."""
+    votes, rows = roll_call(posterior)
+    cast = _votes(posterior, rows.of_votes(votes), votes.item_index, votes.yea)
+    x, alpha, beta, link = _parameters(posterior, slice(None))
+    x, alpha, beta = (values.mean(axis=0, keepdims=True) for values in (x, alpha, beta))
+    return _core.pointwise(cast, Parameters(x, alpha, beta, link), cores())[0]
+
+
 def predict(posterior: Posterior, members: Any = None, items: Any = None) -> pd.DataFrame:
     """The probability of a yea for these members on these items, beside the vote cast, if any.
 

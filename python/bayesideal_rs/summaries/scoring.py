@@ -11,28 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.arrays import Floats, Positions
+from bayesideal_rs.arrays import Positions
 from bayesideal_rs.checks import interval_level
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
-from bayesideal_rs.sampling.convergence import warn_unless_converged
 from bayesideal_rs.sampling.diagnostics import describe
 from bayesideal_rs.sampling.ideal import IdealModel, item_spec
-from bayesideal_rs.sampling.identify import (
-    Frames,
-    nearest_rotation,
-    well_measured,
-)
-from bayesideal_rs.sampling.orientation import frames_of
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
-from bayesideal_rs.sampling.run import sample
-from bayesideal_rs.sampling.settings import RunSettings
-from bayesideal_rs.summaries.frames import beside, with_dims
+from bayesideal_rs.summaries.frames import beside
 from bayesideal_rs.summaries.parameters import suffixes
+from bayesideal_rs.summaries.refitting import on_the_same_scale, refit, run_settings
 from bayesideal_rs.text import key, listing
 from bayesideal_rs.votes.item_lookup import dropped_items, item_positions
 from bayesideal_rs.votes.rollcall import RollCall
-
-_RUN_OPTIONS = ("draws", "warmup", "thin", "chains", "seed", "threads", "progress")
 
 
 def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: Any) -> pd.DataFrame:
@@ -43,19 +33,16 @@ def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: An
     fitted again with them and without covariates; `run` is `draws`, `seed` and so on.
     """
     interval_level(level)
-    if unknown := [name for name in run if name not in _RUN_OPTIONS]:
-        raise ValueError(f"score takes {listing(_RUN_OPTIONS)}, but not {listing(unknown)}.")
+    running = run_settings("score", posterior, run)
     newcomers = _as_roll_call(votes, roll_call(posterior)[0])
     settings = posterior.settings
     prior = _prior(settings, len(newcomers.members))
     together = _together(posterior, newcomers)
     model = IdealModel.from_votes(together, item_spec(settings), prior, settings["literal"])
-    joint = sample(model, RunSettings.checked(**{"seed": settings["seed"], **run}))
-    warn_unless_converged(joint.convergence, stacklevel=3)
+    joint = refit(model, running)
 
-    x = joint.draws["x"].reshape(*joint.draws["x"].shape[:3], -1)
     first = posterior.draws["x"].shape[2]
-    placed = _frames(posterior, x).points(x[:, :, first:])
+    placed = on_the_same_scale(posterior, joint)[:, :, first:]
     joint_votes, rows = roll_call(joint)
     people = newcomers.members[["id", "name"]].iloc[
         rows.member[first:] - len(roll_call(posterior)[0].members)
@@ -63,7 +50,7 @@ def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: An
     if (periods := roll_call(posterior)[1].periods) is not None:
         people = people.assign(period=periods.array.take(rows.period[first:]))
     people = people.assign(votes=rows.votes_cast(joint_votes)[first:])
-    ends = enumerate(suffixes(x.shape[3]))
+    ends = enumerate(suffixes(placed.shape[3]))
     return beside(people, *(describe(placed[..., k], level).add_suffix(end) for k, end in ends))
 
 
@@ -98,18 +85,6 @@ def _prior(settings: dict[str, Any], newcomers: int) -> Prior:
         first_mean=given["first_mean"] + [0.0] * newcomers,
         first_sd=given["first_sd"] + [starts.max()] * newcomers,
     )
-
-
-def _frames(posterior: Posterior, x: Floats) -> Frames:
-    """The maps that put a joint fit's draws on the scale of `posterior`, whose rows come first."""
-    votes, rows = roll_call(posterior)
-    used = well_measured(rows.votes_cast(votes), x.shape[3])
-    target = with_dims(posterior.draws["x"]).mean(axis=0)[used]
-
-    def orient(mean: Floats, _: Frames) -> Floats:
-        return nearest_rotation(mean[used].T @ target)
-
-    return frames_of(x[:, :, : len(used)], used, posterior.settings, orient)
 
 
 def _as_roll_call(votes: Any, fitted: RollCall) -> RollCall:
