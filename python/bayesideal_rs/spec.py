@@ -22,7 +22,8 @@ class VotesSpec:
     """The votes cast, sorted by item and then by row. A row is one position in x.
 
     `least_minority` has, for each item, the fewest votes on its losing side with which it would
-    have been kept, and the likelihood is conditional on that. With None it is not.
+    have been kept, and the likelihood is conditional on that. With None it is not. The last
+    `outsiders` rows had no part in that selection.
     """
 
     row: NDArray[np.int32]
@@ -31,6 +32,7 @@ class VotesSpec:
     n_rows: int
     n_items: int
     least_minority: NDArray[np.int32] | None = None
+    outsiders: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
 """Plots show the numbers in the tables, and any name can be drawn."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from bayesideal_rs.plots.picture import Picture
 from matplotlib import font_manager, pyplot
 from matplotlib.text import Text
 from numpy.testing import assert_allclose
@@ -117,6 +120,29 @@ def test_names_are_drawn_as_written(name):
         # Bad maths raises here, and a missing glyph warns.
         ax.figure.draw_without_rendering()
         assert name in [text.get_text() for text in ax.findobj(Text)]
+
+
+def test_a_missing_font_gives_one_warning_and_none_in_a_report(tmp_path):
+    # No font has these private letters.
+    names = [f"M{chr(0x10FF00 + k)}" for k in range(12)]
+    fit = ideal_fit(names=names, draws=10)
+    with pytest.warns(UserWarning, match="No font") as caught:
+        fit.plot().figure.draw_without_rendering()
+    assert [warning.filename for warning in caught] == [__file__]
+    assert names[3] in Picture("", fit.plot).svg()
+
+
+def test_every_plot_of_an_unconverged_fit_says_so(fit, planar, dynamic):
+    special = {"plot_map": planar, "plot_trajectories": dynamic}
+    for name in (name for name in dir(fit) if name.startswith("plot")):
+        posterior = special.get(name, fit).posterior
+        for converged in (False, True)[: 1 + (name == "plot")]:
+            verdict = replace(posterior.convergence, converged=converged)
+            plot = getattr(type(fit)(replace(posterior, convergence=verdict)), name)
+            figure = np.ravel(plot("v3") if name == "plot_item" else plot())[0].figure
+            marks = [text for text in figure.findobj(Text) if "Not converged" in text.get_text()]
+            assert len(marks) == (not converged), name
+            pyplot.close(figure)
 
 
 def test_a_plot_goes_into_the_axes_given(fit):

@@ -1,5 +1,6 @@
 """Users' text on a plot: cut to length, and in a font that has its letters."""
 
+import inspect
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,8 +86,16 @@ def checking_letters() -> Iterator[None]:
             f"No font on this computer has the letters of {listing(letters.illegible, 2)}, so they "
             "are drawn as boxes. Install one, such as Noto Sans CJK JP, and delete the font list "
             "in matplotlib.get_cachedir(). The plots of fit.report() use your browser's fonts.",
-            stacklevel=5,
+            stacklevel=_users_level(),
         )
+
+
+def _users_level() -> int:
+    """The `stacklevel`, for this function's caller, of the code that called the package."""
+    frame, level = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").startswith(("bayesideal_rs", "contextlib")):
+        frame, level = frame.f_back, level + 1
+    return level
 
 
 @contextmanager

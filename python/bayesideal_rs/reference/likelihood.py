@@ -3,7 +3,8 @@
 m(t) is the derivative of log F, and w(t) = −m'(t) is its curvature.
 """
 
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
@@ -57,6 +58,13 @@ class Likelihood:
         self.signs = np.zeros((votes.n_rows, votes.n_items))
         self.signs[votes.row, votes.item] = np.where(votes.yea, 1, -1)
         self.cast = self.signs != 0
+
+    def joined(self, signs: Floats) -> Self:
+        """With more items after these."""
+        both = copy(self)
+        both.signs = np.hstack([self.signs, signs])
+        both.cast = both.signs != 0
+        return both
 
     def t(self, x: Floats, theta: Floats) -> Any:
         return self.signs * (theta[:, 0] + x @ theta[:, 1:].T)

@@ -40,7 +40,9 @@ class Sampler:
     ) -> Self:
         likelihood, streams = Likelihood(votes, items), np.random.default_rng(seed).spawn(chains)
         models = ["ideal", "blocs"] if isinstance(points, BlocSpec) else ["ideal"]
-        return cls([IdealChain(likelihood, items, points, rng) for rng in streams], models, state)
+        return cls(
+            [IdealChain(votes, likelihood, items, points, rng) for rng in streams], models, state
+        )
 
     @classmethod
     def bloc_regression(

@@ -11,8 +11,9 @@ from bayesideal_rs.reference.blocs import Level
 from bayesideal_rs.reference.items import Items
 from bayesideal_rs.reference.likelihood import Likelihood
 from bayesideal_rs.reference.points import Paths
+from bayesideal_rs.reference.rejected import draw_rejected
 from bayesideal_rs.reference.steps import accept, slice_step
-from bayesideal_rs.spec import BlocSpec, Draws, ItemSpec, PathSpec
+from bayesideal_rs.spec import BlocSpec, Draws, ItemSpec, PathSpec, VotesSpec
 
 
 class RegressionChain:
@@ -33,12 +34,21 @@ class RegressionChain:
 
 
 class IdealChain:
-    """The items, then the prior's own parameters and x, then the moves that no vote can see."""
+    """The items, then the prior's own parameters and x, then the moves that no vote can see.
+
+    `rejected` holds the θ of the items that the selection rejected. Each sweep draws them anew, and
+    they join the fitted items for the rest of it.
+    """
 
     def __init__(
-        self, likelihood: Likelihood, items: ItemSpec, points: PathSpec | BlocSpec, rng: Generator
+        self,
+        votes: VotesSpec,
+        likelihood: Likelihood,
+        items: ItemSpec,
+        points: PathSpec | BlocSpec,
+        rng: Generator,
     ) -> None:
-        self.likelihood, self.rng = likelihood, rng
+        self.votes, self.likelihood, self.rng = votes, likelihood, rng
         self.level: Paths | Level
         if isinstance(points, PathSpec):
             self.x = _start(likelihood.signs, points.member, items.dims, rng)
@@ -48,12 +58,21 @@ class IdealChain:
             self.level = Level.start(points, self.x[:, 0], rng)
         self.items = Items(likelihood, items)
         self.items.start(self.x, rng)
+        self.rejected = self.items.theta[:0]
+
+    @property
+    def theta(self) -> Floats:
+        return np.vstack([self.items.theta, self.rejected])
 
     def sweep(self, tune: bool) -> None:
         if tune:
             self.items.tune(self.x, 0.1, self.rng)
         self.items.flow(self.x, self.rng)
-        self.x = self.level.update(self.x, self.items.theta, self.likelihood, tune, self.rng)
+        sds = self.items.precision**-0.5
+        self.rejected, signs = draw_rejected(self.x, sds, self.likelihood, self.votes, self.rng)
+        self.x = self.level.update(
+            self.x, self.theta, self.likelihood.joined(signs), tune, self.rng
+        )
         for dim in range(self.x.shape[1]):
             self.shift_scale_and_reflect(dim)
 
@@ -70,14 +89,15 @@ class IdealChain:
 
     def moved(self, dim: int, shift: float, scale: float) -> tuple[Floats, Floats, Paths | Level]:
         """scale · x + shift in one dimension, with every α + β·x as it was."""
-        x, theta = self.x.copy(), self.items.theta.copy()
+        x, theta = self.x.copy(), self.theta
         x[:, dim] = scale * x[:, dim] + shift
         theta[:, dim + 1] /= scale
         theta[:, 0] -= shift * theta[:, dim + 1]
         return x, theta, self.level.moved(shift, scale)
 
     def move(self, dim: int, shift: float, scale: float) -> None:
-        self.x, self.items.theta, self.level = self.moved(dim, shift, scale)
+        self.x, theta, self.level = self.moved(dim, shift, scale)
+        self.items.theta, self.rejected = np.split(theta, [len(self.items.theta)])
 
     def log_density(self, dim: int, shift: float, scale: float) -> float:
         x, theta, level = self.moved(dim, shift, scale)

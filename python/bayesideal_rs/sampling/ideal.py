@@ -37,9 +37,11 @@ class IdealModel(Model):
         self.data = {"votes": votes, "rows": rows, "covariates": covariates}
         self.settings = settings
         n_rows, n_items, dims = len(rows.member), len(votes.items), settings["dims"]
-        least = None if settings["literal"] else least_minority(votes)
+        newcomers = settings.get("newcomers", 0)
+        least = None if settings["literal"] else least_minority(votes, newcomers)
+        outsiders = int((rows.member >= len(votes.members) - newcomers).sum())
         cast = (rows.of_votes(votes), votes.item_index, votes.yea)
-        self._cast = VotesSpec(*cast, n_rows, n_items, least)
+        self._cast = VotesSpec(*cast, n_rows, n_items, least, outsiders)
         self._orientation = Orientation(votes, rows, settings)
         self.labels = {"x": _labels(votes, rows, dims), "log_likelihood": ["the log likelihood"]}
         self.advice = _SEVERAL_MODES if covariates is None else blocs.SEVERAL_MODES
@@ -68,8 +70,12 @@ class IdealModel(Model):
         right: Any = None,
         anchors: Any = None,
         presidents: bool = False,
+        newcomers: int = 0,
     ) -> Self:
-        """Drop what cannot be fitted, and resolve the arguments of `ideal` that name members."""
+        """Drop what cannot be fitted, and resolve the arguments of `ideal` that name members.
+
+        The last `newcomers` members are being scored, and had no part in selecting the items.
+        """
         votes = prepare(given, presidents)
         n_members, n_items = votes.shape
         if n_members <= items.dims or n_items < items.dims:
@@ -86,7 +92,7 @@ class IdealModel(Model):
             walk = paths.walk_settings(prior, given, kept)
             prior_settings = {"period": prior.period} | {k: v.tolist() for k, v in walk.items()}
         settings = {"prior": type(prior).__name__, "prior_settings": prior_settings} | asdict(items)
-        settings["literal"] = literal
+        settings |= {"literal": literal} | ({"newcomers": newcomers} if newcomers else {})
         fixed = prior_fixes_sign(settings)
         if not fixed:
             require_firm_bridges(votes, items.dims)

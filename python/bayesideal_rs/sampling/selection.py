@@ -7,9 +7,12 @@ from bayesideal_rs.votes.filters import passes_lopsided
 from bayesideal_rs.votes.rollcall import RollCall
 
 
-def least_minority(votes: RollCall) -> NDArray[np.int32]:
-    """For each item, the fewest votes on its losing side with which it would have been kept."""
-    yeas, nays = votes.tallies()
+def least_minority(votes: RollCall, newcomers: int = 0) -> NDArray[np.int32]:
+    """For each item, the fewest votes on its losing side with which it would have been kept.
+
+    The last `newcomers` members came after the selection, so their votes do not count.
+    """
+    yeas, nays = votes.tallies(np.arange(votes.shape[0]) < votes.shape[0] - newcomers)
     voters = yeas + nays
     least = np.floor(votes.lopsided * voters).astype(np.intp)
     least += ~passes_lopsided(least, voters - least, votes.lopsided)

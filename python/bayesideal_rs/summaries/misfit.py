@@ -13,14 +13,16 @@ from bayesideal_rs.summaries.frames import is_dynamic, row_details, who
 from bayesideal_rs.summaries.parties import groups
 from bayesideal_rs.summaries.prediction import at_posterior_means
 
-# A misfit's errors are this many times those expected, and significant at this rate.
-_EXCESS, _FALSE_DISCOVERY = 2.5, 0.05
+# A misfit casts votes that are less likely than one of these keys, so many times as often as
+# expected, and significantly so at this rate. The mavericks of a well-fitted Senate reach 2 and 6.
+_EXCESS = {0.5: 2.5, 0.1: 9.0}
+_FALSE_DISCOVERY = 0.05
 # A party has a range, from this quantile to its opposite, if it has this many members.
 _EDGE, _PARTY = 0.1, 5
 _SURE = 0.975
-# An item sets both ends against the middle if a parabola in x explains this share of its variance
-# beyond the model, with this χ².
-_CURVED, _CHI_SQUARED = 0.2, 8.0
+# An item sets both ends against the middle if a second cut point saves this many errors, and
+# divides them by this much.
+_SAVED, _SAVING = 4, 2
 
 
 class Misfit(NamedTuple):
@@ -41,14 +43,17 @@ def misfit(posterior: Posterior) -> Misfit:
     votes, rows = roll_call(posterior)
     row, count, x = rows.of_votes(votes), len(rows.member), chamber.axis(posterior, 1)
     chance = at_posterior_means(posterior)
-    errors = np.bincount(row[chance < 0.5], minlength=count)
-    expected = sums(row, np.minimum(chance, 1 - chance), count)
-    # Errors are independent, so the Poisson tail overstates their chance.
-    many = (errors >= _EXCESS * expected) & (errors > 1)
-    excessive = _discoveries(np.where(many, pdtrc(np.maximum(errors - 1, 0), expected), 1))
-    residual = np.where(votes.yea, 1 - chance, chance - 1)
-    ends = _ends_against_the_middle(posterior, x.mean(axis=0)[row], residual)
-    return Misfit(errors, expected, excessive, _beyond_rivals(posterior, x), ends)
+    lesser, counts, p_values = np.minimum(chance, 1 - chance), {}, []
+    for limit, excess in _EXCESS.items():
+        found = np.bincount(row[chance < limit], minlength=count)
+        expected = sums(row, lesser * (lesser < limit), count)
+        counts[limit] = found, expected
+        # Votes are independent, so the Poisson tail overstates the chance of so many.
+        many = found >= np.maximum(excess * expected, 3)
+        p_values.append(np.where(many, pdtrc(np.maximum(found - 1, 0), expected), 1))
+    excessive = _discoveries(np.minimum(*p_values))
+    ends = _ends_against_the_middle(posterior, x.mean(axis=0))
+    return Misfit(*counts[0.5], excessive, _beyond_rivals(posterior, x), ends)
 
 
 def _discoveries(p_values: Floats) -> NDArray[np.bool_]:
@@ -94,20 +99,20 @@ def _beyond_rivals(posterior: Posterior, x: Floats) -> NDArray[np.bool_]:
     return beyond
 
 
-def _ends_against_the_middle(
-    posterior: Posterior, x: Floats, residual: Floats
-) -> NDArray[np.bool_]:
-    """Regresses each item's residuals on the part of x² that x does not explain."""
-    votes = roll_call(posterior)[0]
-    item, (yeas, nays) = votes.item_index, votes.tallies()
-    voters = np.maximum(yeas + nays, 1)
-
-    def mean(values: Floats) -> Floats:
-        return np.asarray(sums(item, values, len(voters)) / voters)
-
-    x = x - mean(x)[item]
-    spread = mean(x * x) + 1e-12
-    curve = x * x - spread[item] - (mean(x * x * x) / spread)[item] * x
-    explained = mean(residual * curve) ** 2 / (mean(curve * curve) + 1e-12)
-    share = explained * voters**2 / np.maximum(yeas * nays, 1)
-    return np.asarray((share >= _CURVED) & (share * voters >= _CHI_SQUARED))
+def _ends_against_the_middle(posterior: Posterior, x: Floats) -> NDArray[np.bool_]:
+    """The items that two cut points classify far better than one, given each row's position."""
+    votes, rows = roll_call(posterior)
+    item, tallies = votes.item_index.astype(np.int64), votes.tallies()
+    yea = votes.yea[np.argsort(item * len(x) + x.argsort().argsort()[rows.of_votes(votes)])]
+    voters = np.add(*tallies)
+    first, apart = np.cumsum(voters) - voters, 2 * len(x) * item
+    one_cut, two_cuts = [], []
+    for side, count in zip((yea, ~yea), tallies, strict=True):
+        # Giving this side a stretch of the line saves the errors by which `lead` rises along it.
+        lead = np.cumsum(2 * side - 1)
+        lead -= np.append(0, lead)[first][item]
+        lowest = np.minimum(np.minimum.accumulate(lead - apart) + apart, 0)
+        one_cut.append(count - np.maximum.reduceat(lead, first).clip(0))
+        two_cuts.append(count - np.maximum.reduceat(lead - lowest, first))
+    one, two = np.minimum(*one_cut), np.minimum(*two_cuts)
+    return np.asarray((one - two >= _SAVED) & (one >= _SAVING * two))

@@ -2,7 +2,8 @@
 
 The chamber is fitted again with the newcomers in it, and each draw is put on the scale that the
 chamber's own members fix. Holding the items at their fitted posterior would not do: it ignores
-what a newcomer's votes say about the items, which pulls extremists in and narrows intervals.
+what a newcomer's votes say about the items, which pulls extremists in and narrows intervals. The
+items were selected by the members' votes alone, and the likelihood is conditional on just that.
 """
 
 from collections.abc import Mapping
@@ -36,9 +37,11 @@ def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: An
     running = run_settings("score", posterior, run)
     newcomers = _as_roll_call(votes, roll_call(posterior)[0])
     settings = posterior.settings
-    prior = _prior(settings, len(newcomers.members))
-    together = _together(posterior, newcomers)
-    model = IdealModel.from_votes(together, item_spec(settings), prior, settings["literal"])
+    count, together = len(newcomers.members), _together(posterior, newcomers)
+    prior = _prior(settings, count)
+    model = IdealModel.from_votes(
+        together, item_spec(settings), prior, settings["literal"], newcomers=count
+    )
     joint = refit(model, running)
 
     first = posterior.draws["x"].shape[2]
@@ -64,13 +67,15 @@ def _together(posterior: Posterior, newcomers: RollCall) -> RollCall:
     if len(silent):
         raise ValueError(f"{listing(silent)}: no yea or nay on any roll call in the fit.")
     names = [*votes.members["name"], *newcomers.members["name"]]
-    return RollCall.from_indices(
+    together = RollCall.from_indices(
         np.append(votes.member_index, member + len(votes.members)),
         np.append(votes.item_index, item[usable]),
         np.append(votes.yea, newcomers.yea[usable]),
         pd.DataFrame({"id": range(len(names)), "name": names}),
         pd.DataFrame({"id": range(len(votes.items)), "period": rows.item_period}),
     )
+    together.lopsided = votes.lopsided
+    return together
 
 
 def _prior(settings: dict[str, Any], newcomers: int) -> Prior:
