@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", ".", "-"])
 PLAIN_MARKS = str.maketrans("‘’“”−–—", "''\"\"---")
-_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,]0*")
+# Three zeros may be a thousand.
+_WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,](?!000$)0*")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def plain(value: object) -> object:
@@ -20,6 +22,16 @@ def plain(value: object) -> object:
     if isinstance(value, np.number | np.bool_ | np.str_):
         value = value.item()
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def printable(text: str) -> str:
+    """Text with spaces for its control characters, which a terminal would obey."""
+    return _CONTROL.sub(" ", text)
+
+
+def words(text: str) -> tuple[str, ...]:
+    """A list that is written as one string, with spaces between."""
+    return tuple(text.split())
 
 
 def key(value: object) -> str:
@@ -65,7 +77,7 @@ def as_list(value: Any) -> list[Any]:
 
 def listing(values: Iterable[object], limit: int = 8, quote: bool = True) -> str:
     """The first few values, and a count of the rest."""
-    shown = [repr(plain(value)) if quote else str(value) for value in values]
+    shown = [repr(plain(value)) if quote else printable(str(value)) for value in values]
     rest = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
     # Names written "SURNAME, First" would run together.
     mark = "; " if not quote and any("," in text for text in shown[:limit]) else ", "

@@ -1,5 +1,10 @@
 """The `bayesideal` command, from a file to a folder of results."""
 
+import csv
+import os
+import shutil
+import sys
+
 import bayesideal_rs as bi
 import numpy as np
 import pandas as pd
@@ -126,3 +131,61 @@ def test_an_input_is_never_overwritten(tmp_path, capsys):
     assert run("fit", source.name, *CODES, "--out", ".") == 1
     assert "overwrite" in capsys.readouterr().err
     assert source.read_bytes() == before
+
+
+FIT = ["fit", "council.csv", *CODES, *SHORT, "-q"]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_results_are_replaced_as_a_set_and_only_from_the_same_input(tmp_path, capsys, monkeypatch):
+    folder = tmp_path / "council-results"
+    assert run(*FIT, "--covariates", "party", "--save") == 0
+    (folder / "thesis.txt").write_text("mine")
+    before = contents(folder)
+
+    (tmp_path / "2024").mkdir()
+    shutil.copy("council.csv", "2024")
+    assert run("fit", "2024/council.csv", *FIT[2:]) == 1
+    assert "holds the results of 'council.csv'" in capsys.readouterr().err
+    with monkeypatch.context() as patch:
+        patch.setattr(bi.IdealFit, "report", lambda *_, **__: open(tmp_path))  # noqa: SIM115
+        assert run(*FIT, "--prior", "normal") == 1
+    assert contents(folder) == before
+
+    assert run(*FIT, "--prior", "normal") == 0
+    assert before.keys() - contents(folder).keys() == {"coefficients.csv", "fit.bayesideal"}
+    (folder / "report.html").write_text("edited")
+    assert run(*FIT) == 1
+    assert (folder / "report.html").read_text() == "edited"
+
+
+def test_a_users_own_file_is_never_replaced(tmp_path, capsys):
+    (tmp_path / "report.html").write_text("mine")
+    assert run(*FIT, "-o", ".") == 1
+    assert "'report.html'" in capsys.readouterr().err
+    assert (tmp_path / "report.html").read_text() == "mine"
+
+
+@pytest.mark.filterwarnings("default::bayesideal_rs.ConvergenceWarning")
+def test_closed_streams_do_not_stop_the_work(tmp_path, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w") as closed, monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", closed)
+        patch.setattr(sys, "stdout", None)
+        assert run(*FIT[:-1], "--prior", "normal") == 0
+    assert (tmp_path / "council-results/report.html").exists()
+
+
+def test_text_stays_text(tmp_path, capsys):
+    votes = pd.read_csv("council.csv").replace({"A": "\x1b[31mred", "B": "b\r=2+2"})
+    votes.to_csv("council.csv", index=False, quoting=csv.QUOTE_ALL)
+    assert run(*FIT[:-1], "--prior", "normal") == 0
+    assert not {"\x1b", "\r"} & set("".join(capsys.readouterr()))
+    with open("council-results/ideal-points.csv", encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.reader(stream))
+    assert len(rows) == 11
+    assert not [cell for row in rows for cell in row if cell.startswith("=")]

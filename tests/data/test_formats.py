@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import rdata
 from bayesideal_rs import RollCall, read_votes
-from bayesideal_rs.readers.formats.poole import pscl_record
+from bayesideal_rs.readers.formats.pscl import pscl_record
 from bayesideal_rs.votes.prepare import prepare
 from numpy.testing import assert_array_equal
 

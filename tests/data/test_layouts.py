@@ -41,7 +41,7 @@ def test_a_matrix_with_no_header_keeps_its_first_row(save):
 @pytest.mark.parametrize(
     ("text", "message", "options"),
     [
-        (WIDE.replace(",0", ",2"), "found are '1', '2'", {"codes": {"yea": 1, "nay": 2}}),
+        (WIDE.replace(",0", ",2"), "found are 1, 2", {"codes": {"yea": 1, "nay": 2}}),
         (WIDE.replace(",0", ",6"), 'codes="voteview"', {"codes": "voteview"}),
         (
             "Ann,Bo,Cy,term\n1,0,1,1994\n0,1,1,1994\n1,1,0,1994\nNA,0,0,1995\n",

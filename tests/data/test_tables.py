@@ -54,7 +54,7 @@ def test_every_container(save, tmp_path):
         ("a,a\n1,2\n", "two columns called 'a'"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Row 3 .* 3 cells"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "Row 3 .* 2 cells"),
-        ("a,b\n1,2\n3,about 4\n5,6\n", "row 3, column 'b': 'about 4'"),
+        ("a,b\n1,2\n3,about 4\n5,6\n", "'b' of table.csv, row 3: 'about 4'"),
         ("a;b\n1;1.234\n2;5.678\n", "two readings"),
         ("a,b\n1,5%\n2,6%\n", "has a unit"),
         ("a,b\n1,é\n".encode("cp1252"), "encoding="),
@@ -62,7 +62,7 @@ def test_every_container(save, tmp_path):
 )
 def test_doubtful_tables_are_refused(save, content, message):
     with pytest.raises(ValueError, match=message):
-        read_table(save(content))
+        read_table(save(content), used=["a", "b"])
 
 
 def test_options_settle_doubts(save):

@@ -78,7 +78,7 @@ def test_every_form_gives_the_same_draws():
         (MEMBERS.set_index("id")["age"][1:], "fails for 'NAME0, First'"),
         (MEMBERS.set_index("name")["age"].iloc[:-1], "fails for 'NAME23, First'\\."),
         (MEMBERS[["age", "age"]], "twice"),
-        (pd.Series([*range(23), "n/a"]), "holds numbers, but 'n/a'"),
+        (pd.Series([*range(23), "n/a"]), "numbers as text, among them 'n/a'"),
     ],
 )
 def test_bad_covariates(given, message):

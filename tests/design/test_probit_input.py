@@ -110,7 +110,7 @@ def test_forms_of_the_prior():
         (("y ~ X", DATA), "no column 'X'.*Did you mean 'x'"),
         (("y ~ log(x - 1)", DATA), "is -inf in row 0"),
         (("y ~ x", DATA.assign(x=[*"123456789", "?"])), "numbers as text, among them '[?]'"),
-        (("y ~ C(id)", {"y": np.arange(9000) % 2, "id": np.arange(9000)}), "id .9,000."),
+        (("y ~ C(id)", {"y": np.arange(9000) % 2, "id": np.arange(9000)}), r"C\(id\) .9,000."),
     ],
 )
 def test_refusals(arguments, message):

@@ -87,8 +87,8 @@ def test_new_rows_are_centred_as_the_fitted_ones(data):
 def test_bad_new_rows(fit, data):
     for new, message in [
         (data.assign(race=7), "'race' holds 7, which the fit never saw"),
-        (data.drop(columns="age"), "need one column 'age'"),
-        (data.assign(age=np.nan), "'age' is missing in row 500"),
+        (data.drop(columns="age"), "no column 'age'"),
+        (data.assign(age=np.inf), "'age' is inf in row 500"),
         (data.assign(age="old"), "must hold numbers"),
         (np.ones((2, 3)), "3 columns, and the fit has 6"),
     ]:

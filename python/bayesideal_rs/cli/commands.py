@@ -1,16 +1,16 @@
 """What each command does with its options: read, fit, and write the results into a folder."""
 
-import os
 import re
+import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bayesideal_rs as bi
-from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import number
-from bayesideal_rs.cli.output import write_csv
+from bayesideal_rs.cli.output import ResultsFolder, Writers, write_csv
+from bayesideal_rs.cli.terminal import show
 from bayesideal_rs.plots.picture import Picture
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
 from bayesideal_rs.readers.tables import read_table
@@ -20,21 +20,15 @@ if TYPE_CHECKING:
     from bayesideal_rs.fits.ideal import IdealFit
     from bayesideal_rs.fits.probit import ProbitFit
 
-_FILE = "sheet header sep decimal encoding"
+_FILE = "sheet header sep decimal encoding quotes skip_rows keep_rows verbatim"
 _LAYOUT = "members items member_key item_key member item vote members_in labels codes"
-_OUTPUTS = {
-    "points": "ideal-points.csv",
-    "items": "item-parameters.csv",
-    "coefficients": "coefficients.csv",
-    "plot": "ideal-points.png",
-    "report": "report.html",
-    "fit": "fit.bayesideal",
-}
 
 
 def fit(options: Namespace) -> None:
     first = Path(options.files[0])
-    paths = _outputs(options, _named_after(first), [*options.files, options.members, options.items])
+    folder = ResultsFolder(
+        options.out or _named_after(first), options.files, [options.members, options.items]
+    )
     model = _given(options, "covariates link dims alpha_sd beta_sd literal presidents thin")
     if options.right is not None:
         column, equals, value = options.right.partition("=")
@@ -43,30 +37,31 @@ def fit(options: Namespace) -> None:
         model["anchors"] = {member: _coordinates(member, at) for member, at in options.anchor}
     prior = _prior(options)
     result = bi.ideal(_read_votes(options), prior=prior, **model, **_run(options))
-    _write_ideal(result, f"Ideal points: {first.name}", paths, options)
+    _write_ideal(result, f"Ideal points: {first.name}", folder, options)
 
 
 def demo(options: Namespace) -> None:
-    paths = _outputs(options, "demo-output", [])
+    folder = ResultsFolder(options.out or "demo-output", [])
     run: dict[str, Any] = {"seed": 109} | _run(options)
     result = bi.ideal(bi.datasets.senate109(), "party", right={"party": "R"}, **run)
-    _write_ideal(result, "The 109th US Senate", paths, options)
+    _write_ideal(result, "The 109th US Senate", folder, options)
 
 
 def probit(options: Namespace) -> None:
-    paths = _outputs(options, _named_after(Path(options.file)), [options.file])
+    folder = ResultsFolder(options.out or _named_after(Path(options.file)), [options.file])
     model = _given(options, "event prior_mean method")
     if options.prior_sd is not None:
         model["prior_precision"] = number("--prior-sd", options.prior_sd, 1e-50, 1e50) ** -2
-    quoted = re.findall(r"`([^`]+)`|([\w.]+)", options.formula)
-    used = [name or word for name, word in quoted]
-    # A lone dot in a formula stands for every other column.
-    data = read_table(options.file, used=None if "." in used else used, **_given(options, _FILE))
+    # These columns are checked as the file is read, so that a stray value is named with its row.
+    bare = re.sub(r"\b(C|factor)\([^()]*", "", options.formula.partition("~")[2])
+    used = [name or word for name, word in re.findall(r"`([^`]+)`|([\w.]+)", bare)]
+    data = read_table(options.file, used=used, missing=options.na, **_given(options, _FILE))
     result = bi.probit(options.formula, data, **model, **_run(options))
-    paths["report"].parent.mkdir(parents=True, exist_ok=True)
-    write_csv(result.table().reset_index(), paths["coefficients"])
-    result.report(paths["report"], title=f"Probit regression: {options.formula}")
-    _close(result, ["coefficients", "report"], paths, options)
+    writers: Writers = {
+        "coefficients.csv": partial(write_csv, result.table().reset_index()),
+        "report.html": partial(result.report, title=f"Probit regression: {options.formula}"),
+    }
+    _write(result, writers, folder, options)
 
 
 def _given(options: Namespace, names: str) -> dict[str, Any]:
@@ -87,7 +82,7 @@ def _read_votes(options: Namespace) -> "bi.RollCall":
         reading["codes"] = codes
     if options.votes:
         reading["votes"] = slice(*options.votes)
-    votes = bi.read_votes(options.files, **reading)
+    votes = bi.read_votes(options.files, missing=options.na, **reading)
     conditions: dict[str, Any] = {}
     for column, values in options.where or []:
         if column in conditions:
@@ -126,44 +121,24 @@ def _named_after(file: Path) -> str:
     return f"{file.resolve().stem}-results"
 
 
-def _outputs(options: Namespace, default: str, inputs: Iterable[str | None]) -> dict[str, Path]:
-    """Where each result will go, checked before any time is spent."""
-    folder = Path(options.out or default).expanduser()
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise ValueError(f"Cannot write results into {folder}; choose another folder with --out.")
-    paths = {part: folder / name for part, name in _OUTPUTS.items()}
-    for source in (Path(name).expanduser() for name in inputs if name):
-        if source.exists() and any(p.exists() and p.samefile(source) for p in paths.values()):
-            raise ValueError(
-                f"A result could overwrite {source}; choose another folder with --out."
-            )
-    return paths
-
-
-def _write_ideal(
-    result: "IdealFit", title: str, paths: dict[str, Path], options: Namespace
-) -> None:
-    paths["report"].parent.mkdir(parents=True, exist_ok=True)
-    members, written = result.members, ["points", "items", "plot", "report"]
+def _write_ideal(result: "IdealFit", title: str, folder: ResultsFolder, options: Namespace) -> None:
+    tables = {"ideal-points.csv": result.members, "item-parameters.csv": result.items}
     if result.posterior.covariates is not None:
-        members = beside(members, result.blocs[["bloc", "certainty"]])
-        write_csv(result.bloc_coefficients(), paths["coefficients"])
-        written.insert(2, "coefficients")
-    write_csv(members, paths["points"])
-    write_csv(result.items, paths["items"])
-    with replacing(paths["plot"]) as stream:
-        stream.write(Picture(title, result.plot).png())
-    result.report(paths["report"], title=title)
-    _close(result, written, paths, options)
+        tables["ideal-points.csv"] = beside(result.members, result.blocs[["bloc", "certainty"]])
+        tables["coefficients.csv"] = result.bloc_coefficients()
+    writers: Writers = {
+        **{name: partial(write_csv, table) for name, table in tables.items()},
+        "ideal-points.png": lambda path: path.write_bytes(Picture(title, result.plot).png()),
+        "report.html": partial(result.report, title=title),
+    }
+    _write(result, writers, folder, options)
 
 
-def _close(
-    result: "IdealFit | ProbitFit", written: list[str], paths: dict[str, Path], options: Namespace
+def _write(
+    result: "IdealFit | ProbitFit", writers: Writers, folder: ResultsFolder, options: Namespace
 ) -> None:
     if options.save:
-        result.save(paths["fit"])
-        written = [*written, "fit"]
+        writers = {**writers, "fit.bayesideal": result.save}
+    folder.replace(writers)
     if not options.quiet:
-        names = ", ".join(paths[part].name for part in written)
-        print(f"{result.summary()}\n\nWrote into {paths['report'].parent}: {names}", flush=True)
+        show(f"{result.summary()}\n\nWrote into {folder.path}: {', '.join(writers)}", sys.stdout)

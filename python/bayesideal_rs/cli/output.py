@@ -1,12 +1,95 @@
-"""The files that a command writes."""
+"""The folder of results, which is replaced as a set, and only by results of the same input."""
+
+import csv
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 
 import pandas as pd
 
 from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import FilePath
+from bayesideal_rs.text import listing, printable
 
+_RESULTS = (
+    *("ideal-points.csv", "item-parameters.csv", "coefficients.csv", "ideal-points.png"),
+    *("report.html", "fit.bayesideal"),
+)
+# Says which input the results came from, and holds their checksums.
+_MANIFEST = ".bayesideal.json"
 # A spreadsheet runs a cell that starts with one of these, in either width, as a formula.
 _FORMULA_MARKS = tuple("=+-@＝＋－＠")
+
+Writers = Mapping[str, Callable[[Path], object]]
+
+
+class ResultsFolder:
+    """Checked when it is made, so that no time is spent on results that could not be written."""
+
+    def __init__(
+        self, path: FilePath, inputs: Iterable[str], also_read: Iterable[str | None] = ()
+    ) -> None:
+        self.path = Path(path).expanduser()
+        nearest = next(one for one in (self.path, *self.path.absolute().parents) if one.exists())
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise ValueError(f"Cannot write results into {path}; choose another folder with --out.")
+        sources = [Path(name).expanduser().resolve() for name in inputs]
+        # Relative to the folder, so that a project can be moved.
+        self._inputs = sorted(_relative(source, self.path.resolve()) for source in sources)
+        self._read = sources + [Path(name).expanduser().resolve() for name in also_read if name]
+        self._earlier()
+
+    def _earlier(self) -> dict[Path, str]:
+        """The results that are there, with their checksums. Anything else in the way is refused."""
+        present = [self.path / name for name in _RESULTS if os.path.lexists(self.path / name)]
+        try:
+            manifest = json.loads((self.path / _MANIFEST).read_bytes())
+            inputs, checksums = list(manifest["inputs"]), list(manifest["checksums"])
+        except (OSError, ValueError, KeyError, TypeError):
+            inputs, checksums = self._inputs, []
+        found = {file: _checksum(file) if file.is_file() else "" for file in present}
+        foreign = [f for f in present if found[f] not in checksums or f.resolve() in self._read]
+        if foreign:
+            raise ValueError(
+                f"Results would overwrite {listing(file.name for file in foreign)} in {self.path}, "
+                "which this command did not write, or which has changed since. Move it, or choose "
+                "another folder with --out."
+            )
+        if present and inputs != self._inputs:
+            names = listing(os.path.normpath(self.path / str(name)) for name in inputs)
+            raise ValueError(
+                f"{self.path} holds the results of {names or 'the demo'}. Choose another folder "
+                "with --out, or delete that one."
+            )
+        return found
+
+    def replace(self, writers: Writers) -> None:
+        """Write every file aside, and only then put them in place of all the earlier results."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".bayesideal-", dir=self.path) as aside:
+            drafts = [Path(aside, name) for name in writers]
+            for draft in drafts:
+                writers[draft.name](draft)
+            earlier = self._earlier()
+            checksums = [*earlier.values(), *map(_checksum, drafts)]
+            with replacing(self.path / _MANIFEST) as stream:
+                stream.write(json.dumps({"inputs": self._inputs, "checksums": checksums}).encode())
+            for file in earlier:
+                file.unlink()
+            for draft in drafts:
+                draft.replace(self.path / draft.name)
+
+
+def _relative(file: Path, folder: Path) -> str:
+    return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def write_csv(table: pd.DataFrame, path: FilePath) -> None:
@@ -16,10 +99,11 @@ def write_csv(table: pd.DataFrame, path: FilePath) -> None:
         if column.dtype.kind not in "biufM":
             table[name] = column.astype(object).map(_inert)
     with replacing(path) as stream:
-        table.to_csv(stream, index=False, encoding="utf-8-sig")
+        table.to_csv(stream, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
 
 
 def _inert(cell: object) -> object:
-    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_MARKS):
-        return f"'{cell}"
-    return cell
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_MARKS) else text

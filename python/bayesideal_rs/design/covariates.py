@@ -8,8 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.design.columns import is_missing, tidy
+from bayesideal_rs.design.formula import Formula
+from bayesideal_rs.design.matrix import MAX_COLUMNS
 from bayesideal_rs.design.reals import is_constant, is_unusable, real_array
-from bayesideal_rs.text import listing, plain
+from bayesideal_rs.readers.guesses.names import MEMBER_ID, fold
+from bayesideal_rs.text import keys, listing, plain
+from bayesideal_rs.votes.align import rows_by_label
+from bayesideal_rs.votes.labels import as_pandas, has_labels, is_shuffled
 
 MAX_COVARIATES = 1000
 
@@ -54,10 +60,12 @@ def build_covariates(given: Any, members: pd.DataFrame, kept: NDArray[np.intp]) 
 
 def _as_frame(given: Any, members: pd.DataFrame) -> pd.DataFrame:
     """A frame in the order of `members`: by label if it has the members' labels, else by row."""
-    if isinstance(given, pd.Series | pd.DataFrame | dict):
+    if isinstance(given, pd.Series | dict):
         frame = _by_label(pd.DataFrame(given), members)
-    elif type(given).__module__.startswith("polars"):
-        frame = pd.DataFrame(given.to_pandas())
+    elif (
+        table := as_pandas(given.to_frame() if hasattr(given, "to_frame") else given)
+    ) is not None:
+        frame = _by_label(table, members)
     else:
         kinds = "a formula, a list of columns, a frame or an array of numbers"
         values = real_array(given, "covariates", kinds)
@@ -72,27 +80,29 @@ def _as_frame(given: Any, members: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_label(frame: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
-    """`frame` joined to `members` by its index, unless either side is merely numbered."""
-    labels, ids = frame.index.tolist(), members["id"].tolist()
-    if labels == ids:
+    """`frame` in the order of `members`: by a column of ids or names, or else by its index."""
+    ids, names = pd.Index(members["id"]), keys(members["name"])
+    unlabelled = not has_labels(ids.rename(None)) and names.equals(keys(members["id"]))
+    for column, values in frame.items():
+        holds_names = (
+            values.dtype.kind == "O" and names.is_unique and names.isin(keys(values)).all()
+        )
+        if not unlabelled and (holds_names or fold(column) in MEMBER_ID):
+            own = members.assign(id=members[column]) if column in members else members
+            rows = rows_by_label(pd.Index(values), own, f"the covariates' column {column!r}")
+            others = [c for c in frame if fold(c) not in (*MEMBER_ID, "name") and c != column]
+            return frame.iloc[rows][others]
+    if frame.index.tolist() == ids.tolist():
         return frame
-    if labels == list(range(len(labels))) or ids == list(range(len(ids))):
-        if set(labels) == set(ids):
-            raise ValueError(
-                "The covariates and the members have the same row numbers in different orders, so "
-                "it is not clear which row is whose. Give both the same index, or pass an array."
-            )
+    numbered = not has_labels(frame.index)
+    if is_shuffled(frame.index) or (numbered and is_shuffled(ids.rename(None))):
+        raise ValueError(
+            "The covariates and the members have the same row numbers in different orders, so it "
+            "is not clear which row is whose. Index the covariates by id or name, or pass an array."
+        )
+    if numbered or (unlabelled and frame.index.name != "id"):
         return frame
-    for key in ("id", "name"):
-        if frame.index.is_unique and members[key].is_unique and members[key].isin(labels).all():
-            return frame.reindex(members[key])
-    failing = members["name"][~members["id"].isin(labels) & ~members["name"].isin(labels)].tolist()
-    failing = failing or frame.index[frame.index.duplicated()].tolist()
-    failing = failing or members["name"][members["name"].duplicated()].tolist() or labels
-    raise ValueError(
-        "The covariates' index must hold each member's id, or each name, once; it fails for "
-        f"{listing(failing)}. To match by row order, pass covariates.reset_index(drop=True)."
-    )
+    return frame.iloc[rows_by_label(frame.index, members, "the covariates")]
 
 
 def _from_columns(frame: pd.DataFrame, labels: list[str]) -> Covariates:
@@ -103,7 +113,7 @@ def _from_columns(frame: pd.DataFrame, labels: list[str]) -> Covariates:
     columns: dict[str, Any] = {}
     terms, references = {}, {}
     for name in frame.columns:
-        values, first = _tidy(frame[name], labels), len(columns)
+        values, first = _checked(tidy(_complete(frame[name], labels), False)), len(columns)
         if isinstance(values.dtype, pd.CategoricalDtype):
             reference, *others = values.cat.categories
             columns |= {f"{name}[{level}]": values == level for level in others}
@@ -114,37 +124,32 @@ def _from_columns(frame: pd.DataFrame, labels: list[str]) -> Covariates:
     return _standardise(pd.DataFrame(columns, index=range(len(labels))), terms, references, labels)
 
 
-def _from_formula(formula: str, members: pd.DataFrame, labels: list[str]) -> Covariates:
-    parts = [part.strip() for part in formula.strip().removeprefix("~").split("+")]
+def _from_formula(text: str, members: pd.DataFrame, labels: list[str]) -> Covariates:
+    parts = [part.strip() for part in text.strip().removeprefix("~").split("+")]
     # A sum of columns needs no parser, and importing one takes longer than many fits.
     if all(part in members for part in parts):
         return _from_columns(members[list(dict.fromkeys(parts))], labels)
 
-    import formulaic
     from formulaic.transforms import C
 
     def category(values: Any, *args: Any, **options: Any) -> Any:
-        # Numbers arrive as floats, and a code should be printed as 7, not 7.0.
+        # A code should be printed as 7, not 7.0.
         levels = pd.Series(values).astype(object).map(plain).astype("category")
-        return C(_tidy(levels, labels), *args, **options)
+        return C(_checked(levels), *args, **options)
 
-    try:
-        parsed: Any = formulaic.Formula(formula)
-        if not isinstance(parsed, formulaic.SimpleFormula) or "1" not in map(str, parsed):
-            raise ValueError(
-                f"The formula {formula!r} must have no left side and keep its intercept, as in "
-                "'party + state': the response is the ideal point, and each bloc has an intercept."
-            )
-        used = [name for name in members.columns if name in parsed.required_variables]
-        data = pd.DataFrame({name: _tidy(members[name], labels) for name in used})
-        with np.errstate(all="ignore"):
-            matrix = parsed.get_model_matrix(data, context={"C": category}, na_action="ignore")
-    except formulaic.errors.FormulaicError as error:
-        cause = str(error).splitlines()[0]
+    formula = Formula(text, list(members.columns))
+    if formula.left is not None or "1" not in map(str, formula.right):
         raise ValueError(
-            f"Cannot use the formula {formula!r}: {cause} The columns are {listing(members, 30)}."
-        ) from None
-    spec, frame = matrix.model_spec, pd.DataFrame(matrix)
+            f"The formula {text!r} must have no left side and keep its intercept, as in "
+            "'party + state': the response is the ideal point, and each bloc has an intercept."
+        )
+    used = {name: _complete(members[name], labels) for name in formula.predictors}
+    data = formula.tidied(pd.DataFrame(used, pd.RangeIndex(len(labels))))
+    data = data.assign(**{name: _checked(data[name]) for name in formula.bare})
+    # Empty cells of an interaction get no column, so the limit is applied again below.
+    matrix = formula.matrix(data, lambda _, width: _check_count(width, MAX_COLUMNS), C=category)
+    spec = matrix.model_spec
+    frame = pd.DataFrame(np.asarray(matrix), columns=list(spec.column_names))
     names: list[str] = []
     terms = {}
     for term, indices in spec.term_indices.items():
@@ -162,25 +167,19 @@ def _from_formula(formula: str, members: pd.DataFrame, labels: list[str]) -> Cov
     return _standardise(frame, terms, references, labels)
 
 
-def _tidy(column: pd.Series, labels: list[str]) -> pd.Series:
-    """Numbers as floats, and anything else as categories that are all used, the largest first."""
-    column = column.reset_index(drop=True).infer_objects()
-    if column.isna().any():
+def _complete(column: pd.Series, labels: list[str]) -> pd.Series:
+    if (missing := is_missing(column)).any():
         raise ValueError(
-            f"The covariate {column.name!r} is missing for {_who(column.isna(), labels)}. "
+            f"The covariate {column.name!r} is missing for {_who(missing, labels)}. "
             "Fill it in, or leave those members out."
         )
-    if column.dtype.kind in "biuf":
-        return column.astype(np.float64)
-    if column.dtype.kind in "mMc":
-        raise ValueError(f"The covariate {column.name!r} is {column.dtype}; make it a real number.")
+    return column.reset_index(drop=True)
+
+
+def _checked(column: pd.Series) -> pd.Series:
+    """A tidy column as floats, or as categories with the largest first, to be the reference."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        text = pd.to_numeric(column, errors="coerce").isna()
-        if 0 < text.mean() < 0.5:
-            raise ValueError(
-                f"The covariate {column.name!r} holds numbers, but {listing(column[text].unique())}"
-                f" for {_who(text, labels)}. Correct that, or make the column categorical."
-            )
+        return column.astype(np.float64)
     counts = column.astype(object).value_counts()
     if len(counts) == 1:
         raise ValueError(f"The covariate {column.name!r} is constant: always {counts.index[0]!r}.")
@@ -211,8 +210,8 @@ def _standardise(
     return Covariates(standardised, centre, scale, list(frame.columns), terms, references)
 
 
-def _check_count(count: int) -> None:
-    if count > MAX_COVARIATES:
+def _check_count(count: int, most: int = MAX_COVARIATES) -> None:
+    if count > most:
         raise ValueError(f"There are {count:,} covariates, and the limit is {MAX_COVARIATES:,}.")
 
 

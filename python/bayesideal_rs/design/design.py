@@ -1,21 +1,23 @@
 """The checked data of a regression, from arrays or from a formula."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.design.formula import Encoder, Formula, read_frame, tidy
-from bayesideal_rs.design.matrix import (
-    check_scales,
-    check_shape,
-    check_values,
-    read_matrix,
-)
-from bayesideal_rs.design.response import Response, is_missing, read_response
+from bayesideal_rs.design.columns import is_missing, need_once
+from bayesideal_rs.design.formula import Encoder, Formula
+from bayesideal_rs.design.matrix import check_scales, check_shape, check_values, read_matrix
+from bayesideal_rs.design.response import Response, read_response
 from bayesideal_rs.text import listing
+from bayesideal_rs.votes.labels import as_pandas
+
+_GAPS = "Rows dropped for missing values"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Design:
         rows: the label of each row in the input.
         n_dropped: the rows left out for missing values.
         encoder: there if the design came from a formula.
+        notes: what was decided in reading the table, and which columns cost it rows.
     """
 
     response: Response
@@ -36,28 +39,36 @@ class Design:
     rows: pd.Index
     n_dropped: int
     encoder: Encoder | None = None
+    notes: Sequence[str] = ()
 
     def encode(self, data: Any) -> tuple[Floats, pd.Index]:
-        """The design matrix of new rows, and their labels."""
+        """The design matrix of new rows, and their labels. A row with a gap is all NaN."""
         if isinstance(data, dict):
             data = pd.DataFrame(data, index=None if any(map(np.ndim, data.values())) else [0])
         if isinstance(data, pd.Series) and len(self.names) > 1:
             data = data.to_frame().T.infer_objects()
-        if self.encoder is not None and not isinstance(data, np.ndarray | list):
-            frame = read_frame(data)
-            X, rows = self.encoder.encode(frame, self.X), frame.index
-        else:
+        if self.encoder is None or isinstance(data, np.ndarray | list):
             X, rows = self._arrange(data)
-        check_values(X, self.names, rows)
+            whole = np.asarray(~np.isnan(X).any(axis=1))
+        else:
+            frame, names = _read_frame(data), list(self.encoder.frame.columns)
+            for name in names:
+                need_once(name, list(frame.columns), "Among the new rows, ")
+            whole, rows = ~_gaps(frame, names)[0], frame.index
+            X = np.full((len(frame), len(self.names)), np.nan)
+            X[whole] = self.encoder.encode(frame.loc[whole, names], self.X)
+        check_values(X[whole], self.names, rows[whole])
         return X, rows
 
     def _arrange(self, data: Any) -> tuple[Floats, pd.Index]:
         width = len(self.names)
-        if hasattr(data, "columns") and self.names != _default_names(width):
-            data = read_frame(data).rename(columns=str)
-            if absent := [name for name in self.names if name not in data]:
+        if hasattr(data, "columns"):
+            data = _read_frame(data)
+            absent = [name for name in self.names if name not in data]
+            # Only a fit to an array, whose columns had no names, takes others by position.
+            if absent and (absent != self.names or self.names != _default_names(width)):
                 raise ValueError(f"The new rows lack the columns {listing(absent)}.")
-            data = data[self.names]
+            data = data if absent else data[self.names]
         X, _, rows = read_matrix(data)
         if np.ndim(data) == 1 and width > 1:
             X = X.T
@@ -69,26 +80,67 @@ class Design:
 def read_design(y: Any, X: Any, event: object) -> Design:
     """From a response and a matrix, or from a formula and a frame."""
     design = _from_formula(y, X, event) if isinstance(y, str) else _from_arrays(y, X, event)
-    check_shape(*design.X.shape)
+    with blaming_gaps(design.notes):
+        check_shape(*design.X.shape)
     check_values(design.X, design.names, design.rows)
     check_scales(design.X, design.names)
     return design
 
 
+@contextmanager
+def blaming_gaps(notes: Sequence[str]) -> Iterator[None]:
+    """Add to a refusal the note on rows dropped for missing values, which may be its cause."""
+    try:
+        yield
+    except ValueError as error:
+        gaps = [note for note in notes if note.startswith(_GAPS)]
+        raise ValueError(" ".join([str(error), *gaps])) from error.__cause__
+
+
+def _read_frame(data: Any) -> pd.DataFrame:
+    frame = pd.DataFrame(data) if isinstance(data, dict) else as_pandas(data)
+    if frame is None:
+        raise ValueError(f"A formula needs a data frame, not {type(data).__name__}.")
+    return frame.rename(columns=str)
+
+
+def _gaps(frame: pd.DataFrame, names: list[str]) -> tuple[NDArray[np.bool_], list[str]]:
+    """The rows with a missing value in any of these columns, and a note on them, if any."""
+    own = {name: gaps for name in names if (gaps := is_missing(frame[name])).any()}
+    missing = np.any([np.zeros(len(frame), dtype=bool), *own.values()], axis=0)
+    counts = listing((f"{name} ({gaps.sum():,})" for name, gaps in own.items()), quote=False)
+    return missing, [f"{_GAPS}: {missing.sum():,} of {len(frame):,}, in {counts}."] * bool(own)
+
+
+def _table_notes(table: Any, used: Sequence[str]) -> list[str]:
+    """The notes of `read_table`, less those on columns that the model does not use."""
+    notes = table.attrs.get("notes", []) if isinstance(table, pd.DataFrame | pd.Series) else []
+    openings = tuple(f"Column {name!r}" for name in used)
+    notes = [note for note in notes if isinstance(note, str)] if isinstance(notes, list) else []
+    return [n for n in notes if n.startswith(openings) or not n.startswith("Column ")]
+
+
 def _from_formula(text: str, data: Any, event: object) -> Design:
-    frame = read_frame(data).rename(columns=str)
+    frame = _read_frame(data)
     formula = Formula(text, list(frame.columns))
-    missing = np.any([is_missing(frame[name]) for name in formula.variables], axis=0)
-    complete = frame.loc[~np.broadcast_to(missing, len(frame)), formula.variables]
-    if len(frame) and (empty := [n for n in formula.variables if is_missing(frame[n]).all()]):
-        raise ValueError(f"There is nothing to fit: every value of {listing(empty)} is missing.")
-    check_shape(len(complete), len(formula.right))
+    if formula.left is None:
+        raise ValueError(f"Write the formula {text!r} as response ~ terms, as in 'low ~ age'.")
+    missing, notes = _gaps(frame, formula.variables)
+    complete = frame.loc[~missing, formula.variables]
     rows, complete = complete.index, complete.reset_index(drop=True)
-    response = read_response(*formula.response(complete), event)
-    columns = {n: tidy(complete[n], n in formula.categorised) for n in formula.predictors}
-    encoder = Encoder(text, formula.variables, pd.DataFrame(columns, complete.index), trusted=True)
+    read = _table_notes(frame, formula.variables)
+    with blaming_gaps(notes):
+        check_shape(len(complete), len(formula.right))
+        response = read_response(*formula.response(complete), event)
+    try:
+        predictors = formula.tidied(complete)
+    except ValueError as error:
+        own = [note for note in read if note.startswith(" ".join(str(error).split()[:2]))]
+        raise ValueError(" ".join([str(error), *own])) from None
+    predictors.attrs = {}
+    encoder = Encoder(text, formula.variables, predictors, trusted=True)
     X, names = encoder.fit(formula)
-    return Design(response, _contiguous(X), names, rows, len(frame) - len(rows), encoder)
+    return Design(response, _contiguous(X), names, rows, int(missing.sum()), encoder, read + notes)
 
 
 def _from_arrays(y: Any, X: Any, event: object) -> Design:
@@ -103,15 +155,23 @@ def _from_arrays(y: Any, X: Any, event: object) -> Design:
         raise ValueError("y and X have different row labels; align them, or pass arrays.")
     rows = values.index if labelled or labels is None else labels
     check_shape(*matrix.shape)
-    missing = is_missing(values)
+    name, names = (
+        "y" if values.name is None else str(values.name),
+        names or _default_names(matrix.shape[1]),
+    )
+    columns = {f"response {name}": values.reset_index(drop=True)}
     if np.isnan(matrix.min()):
-        missing = missing | np.isnan(matrix).any(axis=1)
+        columns |= {
+            names[k]: pd.Series(matrix[:, k]) for k in np.flatnonzero(np.isnan(matrix).any(axis=0))
+        }
+    missing, notes = _gaps(pd.DataFrame(columns), list(columns))
     if missing.any():
         values, matrix, rows = values[~missing], matrix[~missing], rows[~missing]
+    with blaming_gaps(notes):
         check_shape(*matrix.shape)
-    response = read_response(values, "y" if values.name is None else str(values.name), event)
-    names = names or _default_names(matrix.shape[1])
-    return Design(response, _contiguous(matrix), names, rows, int(missing.sum()))
+        response = read_response(values, name, event)
+    notes = _table_notes(X, [name, *names]) + notes
+    return Design(response, _contiguous(matrix), names, rows, int(missing.sum()), None, notes)
 
 
 def _as_series(y: Any) -> pd.Series:

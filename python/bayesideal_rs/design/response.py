@@ -8,10 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.text import key, listing, plain
+from bayesideal_rs.votes.codes import VOTE_WORDS
+from bayesideal_rs.votes.record import NAY, YEA
 
 _WORD_PAIRS = [
-    *[("0", "1"), ("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"), ("nay", "yea")],
-    *[("failure", "success"), ("control", "case"), ("negative", "positive"), ("absent", "present")],
+    *[("0", "1"), ("f", "t"), ("failure", "success"), ("control", "case")],
+    *[("negative", "positive"), ("absent", "present")],
 ]
 
 
@@ -22,16 +24,6 @@ class Response:
     y: NDArray[np.bool_]
     name: str
     event: str
-
-
-def is_missing(values: pd.Series) -> NDArray[np.bool_]:
-    """Where a column holds nothing, or blank text."""
-    missing = values.isna().to_numpy()
-    if values.dtype.kind == "O":
-        codes, labels = pd.factorize(values)
-        blank = [isinstance(label, str) and not label.strip() for label in labels]
-        missing = missing | np.array([*blank, True])[codes]
-    return missing
 
 
 def read_response(values: pd.Series, name: str, event: object) -> Response:
@@ -52,7 +44,10 @@ def read_response(values: pd.Series, name: str, event: object) -> Response:
 
 
 def _default_event(values: pd.Series, labels: dict[str, Any], name: str) -> str:
-    """1, True or Yes; failing those the later label, as in R."""
+    """1, True or a word for a yea; failing those the later label, as in R."""
+    meanings = {VOTE_WORDS.get(word): word for word in labels}
+    if len(meanings) == len(labels) and meanings.keys() <= {YEA, NAY}:
+        return meanings.get(YEA, {"false": "true", "nay": "yea"}.get(meanings.get(NAY, ""), "yes"))
     for other, event in _WORD_PAIRS:
         if labels.keys() <= {other, event}:
             return event

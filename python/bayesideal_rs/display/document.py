@@ -9,6 +9,8 @@ from typing import Any, Self
 
 import pandas as pd
 
+from bayesideal_rs.text import printable
+
 _WIDTH = 100
 _ESTIMATES = ("mean", "sd", "median", "lower", "upper")
 _WHOLE_NUMBERS = ("ess", "waic", "se", "p_waic")
@@ -30,7 +32,7 @@ class Section:
 
     def text(self) -> str:
         lines = [self.title, "-" * len(self.title)]
-        lines += [textwrap.fill(_printable(paragraph), _WIDTH) for paragraph in self.paragraphs]
+        lines += [textwrap.fill(printable(paragraph), _WIDTH) for paragraph in self.paragraphs]
         padded = []
         for cells, numeric in self._columns():
             widths = [_display_width(cell) for cell in cells]
@@ -66,7 +68,7 @@ class Section:
             cells = [_cell(str(name), value, self.any_scale) for value in column]
             if hidden > 0:
                 cells.insert(head, "" if columns else f"({hidden:,} more)")
-            columns.append(([_printable(str(name)), *cells], column.dtype.kind in "iuf"))
+            columns.append(([printable(str(name)), *cells], column.dtype.kind in "iuf"))
         return columns
 
 
@@ -93,19 +95,12 @@ def _cell(column: str, value: Any, any_scale: bool) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if not isinstance(value, float):
-        return _printable(str(value))
+        return printable(str(value))
     if column.rstrip("_0123456789") in _WHOLE_NUMBERS:
         return f"{value:,.0f}"
     if any_scale and column in _ESTIMATES and 0 < abs(value) < 0.1:
         return f"{value:#.3g}"
     return f"{value:#.2g}" if any_scale and 0 < abs(value) < 0.01 else f"{value:z.3f}"
-
-
-def _printable(text: str) -> str:
-    """Text with no control characters, which a terminal would obey."""
-    if text.isprintable():
-        return text
-    return "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in text)
 
 
 def _display_width(text: str) -> int:

@@ -12,6 +12,7 @@ def model(posterior: Posterior) -> list[str]:
         f"Probit regression{formula}",
         f"Event: {response.name} = {response.event}, in {response.y.sum():,} of "
         f"{len(response.y):,} rows{dropped}.",
+        *design.notes,
         f"Prior: {prior.describe()}.",
         f"Draws: {run['chains']} × {run['draws']:,} ({run['method']}), seed {run['seed']}.",
     ]

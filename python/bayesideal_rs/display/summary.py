@@ -68,6 +68,7 @@ def _model(posterior: Posterior) -> list[str]:
     )
     lines = [data, version, run, *posterior.notes]
     if votes is not None:
+        lines += votes.notes
         for (kind, reason), gone in votes.dropped.groupby(["kind", "reason"], sort=False):
             names = f": {listing(gone['name'], 4, quote=False)}" if kind == "member" else ""
             lines.append(f"Dropped {count_of(len(gone), str(kind))} ({reason}){names}.")

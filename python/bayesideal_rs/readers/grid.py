@@ -1,25 +1,22 @@
 """The cells of a delimited text file or a worksheet, before any of them has a meaning."""
 
-import csv
 import io
 import re
-from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute, csv
 
 from bayesideal_rs.readers.files import Source, reading
-from bayesideal_rs.text import plain
-from bayesideal_rs.votes.limits import MAX_CELLS, check_size
-
-EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-SAMPLE_ROWS = 100
-_SEPARATORS = "\t;,|"
+from bayesideal_rs.readers.formats.workbook import WORKBOOK_SUFFIXES, worksheet_rows
+from bayesideal_rs.readers.guesses import dialect
+from bayesideal_rs.readers.guesses.values import Numbers, read_numbers
+from bayesideal_rs.votes.limits import check_area
+from bayesideal_rs.votes.notes import note
 
 
 @dataclass(frozen=True)
@@ -35,142 +32,138 @@ class Grid:
     lengths: NDArray[np.int32]
     separator: str = ""
 
+    @cached_property
+    def numbers(self) -> Numbers:
+        return read_numbers(self.words)
+
+    def filled(self, row: int) -> list[str]:
+        """The text of a row's cells that have any."""
+        return list(self.words[self.cells[row][self.cells[row] > 0]])
+
+
+@dataclass(frozen=True)
+class HeadedGrid:
+    """A grid, with the positions of the table's `top` row and of its `header`: -1 for none."""
+
+    source: Source
+    grid: Grid
+    top: int
+    header: int
+
+    @cached_property
+    def heading(self) -> NDArray[np.int32]:
+        """The header's cells."""
+        cells, lengths = self.grid.cells, self.grid.lengths
+        if self.header < 0:
+            return np.zeros(cells.shape[1], dtype=np.int32)
+        own: NDArray[np.int32] = cells[self.header]
+        below = self.header + 1 + np.flatnonzero(cells[self.header + 1 :][:100, 0])
+        # R's write.table gives the column of row names no header cell.
+        one_short = (lengths[below] == len(own)).all() and lengths[self.header] == len(own) - 1
+        if not (one_short and cells[below, -1].any()):
+            return own
+        note(f"The header of {self.source.name} is a cell short, so column 1 is read as row names.")
+        return np.roll(own, 1)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each column's header, or "" where it has none."""
+        return [" ".join(word.split()) for word in self.grid.words[self.heading]]
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark, if the user or the file settles it; "?" if a point is likely."""
+        if self.source.options.decimal or not self.grid.separator:
+            return self.source.options.decimal or "."
+        marks = self.grid.numbers.marks()
+        return marks.pop() if len(marks) == 1 else None if self.grid.separator == ";" else "?"
+
 
 def read_grid(source: Source) -> Grid:
-    return _worksheet(source) if source.suffix in EXCEL_SUFFIXES else _delimited(source)
-
-
-def _worksheet(source: Source) -> Grid:
-    from python_calamine import CalamineWorkbook
-
-    with reading(source.name, "a workbook"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(source.content))
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-        }
-    # A sheet of one column is a cover or notes, unless there is nothing else.
-    tables = [name for name, sheet in sheets.items() if sheet.width > 1 and sheet.height > 1]
-    names = tables if tables and source.sheet is None else list(sheets)
-    sheet = sheets[source.choose(names, "sheets")]
-    check_size((sheet.total_height + 1) * (sheet.total_width + 1), MAX_CELLS // 10, "cells")
-    rows = sheet.to_python(skip_empty_area=False) or [[""]]
-    text = np.array([[str(plain(cell)) for cell in row] for row in rows], dtype=object)
-    positions, distinct = pd.factorize(text.ravel())
-    codes, words = _vocabulary(list(distinct))
-    lengths = np.full(len(text), text.shape[1], dtype=np.int32)
-    return Grid(codes[positions].reshape(text.shape), words, lengths)
-
-
-def _delimited(source: Source) -> Grid:
-    import pyarrow as pa  # type: ignore[import-untyped]
-    from pyarrow import csv as arrow_csv
-
-    text, separator = source.text(), source.sep
+    if source.suffix in WORKBOOK_SUFFIXES:
+        rows = worksheet_rows(source)
+        codes, words = _vocabulary(pa.array([cell for row in rows for cell in row], pa.string()))
+        return Grid(codes.reshape(len(rows), -1), words, np.full(len(rows), len(rows[0]), np.int32))
+    text, separator = source.text(), source.options.sep
     if not text or text.isspace():
         raise ValueError(f"{source.name} is empty.")
     if hint := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
         text, separator = text[hint.end() :], separator or hint[1]
-    irregular: dict[int, list[str]] = {}
+    quotes = source.options.quotes and '"' in text
+    with reading(source.name, "delimited text"):
+        return _delimited(text, separator or dialect.find_separator(text, quotes), quotes)
+
+
+def _delimited(text: str, separator: str, quotes: bool) -> Grid:
+    if separator == " ":
+        # Runs of spaces, and spaces at either end of a line, part nothing.
+        squeezed = re.compile(r'("[^"\n]*")|^ +| +(?=\r?$)|( ) +', re.MULTILINE)
+        text = squeezed.sub(lambda match: match[1] or match[2] or "", text)
+    text = text if text.endswith("\n") else text + "\n"
+    width = dialect.usual_width(text, separator, quotes)[0]
+    names = [str(column) for column in range(width)]
+    irregular: dict[int, str] = {}
 
     def set_aside(row: Any) -> str:
-        irregular[row.number - 1] = next(iter(_sample(row.text, str(separator))), [])
+        irregular[row.number - 1] = row.text
         return "skip"
 
-    with reading(source.name, "delimited text"):
-        separator = separator or _find_separator(text)
-        if separator == " ":
-            text, separator = _spaces_to_tabs(text), "\t"
-        width = _usual_width(_sample(text, separator))[0]
-        names = [str(column) for column in range(width)]
-        table = arrow_csv.read_csv(
-            pa.py_buffer((text if text.endswith("\n") else text + "\n").encode()),
-            # Rows are numbered for `set_aside` only when they are read on one thread.
-            arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=1 << 24),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-            ),
-        )
+    content = text.encode()
+    table = csv.read_csv(
+        pa.input_stream(io.BytesIO(content)),
+        # Rows are numbered for `set_aside` only when they are read on one thread.
+        csv.ReadOptions(
+            use_threads=False,
+            block_size=min(len(content) + 1, 1 << (30 if quotes else 24)),
+            column_names=names,
+        ),
+        csv.ParseOptions(
+            delimiter=separator,
+            quote_char='"' if quotes else False,
+            newlines_in_values=quotes,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    if quotes and any("\n" in row for row in irregular.values()):
+        dialect.check_quotes(text, separator, width)
+    odd_rows = [next(dialect.split_rows(row, separator, quotes), []) for row in irregular.values()]
     chunks = [chunk for column in table.columns for chunk in column.chunks]
-    encoded = pa.chunked_array(chunks, pa.string()).dictionary_encode().chunks
-    distinct = encoded[0].dictionary.to_pylist() if encoded else []
-    codes, words = _vocabulary(distinct + [cell for row in irregular.values() for cell in row])
-    parts = [codes[chunk.indices.to_numpy()] for chunk in encoded] or [codes[:0]]
-    cells = np.concatenate(parts).reshape(width, -1).T
-    lengths = np.full(len(cells) + len(irregular), width, dtype=np.int32)
+    chunks.append(pa.array([cell for row in odd_rows for cell in row], pa.string()))
+    codes, words = _vocabulary(pa.chunked_array(chunks))
+    n_rows = len(table) + len(irregular)
+    if quotes and _may_have_open_quote(text, separator, n_rows, words):
+        dialect.check_quotes(text, separator, width)
+    cells, odd_cells = codes[: width * len(table)].reshape(width, -1).T, codes[width * len(table) :]
+    lengths = np.full(n_rows, width, dtype=np.int32)
     if irregular:
-        lengths[list(irregular)] = [len(row) for row in irregular.values()]
-        cells = _put_back(cells, list(irregular), codes[len(distinct) :], lengths)
+        odd = np.array(list(irregular))
+        lengths[odd] = sizes = np.array([len(row) for row in odd_rows])
+        longest = f"row {np.argmax(lengths) + 1:,} has {lengths.max():,} cells"
+        check_area(n_rows * max(width, int(lengths.max())), len(codes), longest)
+        regular, cells = cells, np.zeros((n_rows, max(width, lengths.max())), np.int32, order="F")
+        cells[np.delete(np.arange(n_rows), odd), :width] = regular
+        columns = np.arange(len(odd_cells)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        cells[np.repeat(odd, sizes), columns] = odd_cells
     return Grid(cells, words, lengths, separator)
 
 
-def _put_back(
-    regular: NDArray[np.int32],
-    rows: list[int],
-    codes: NDArray[np.int32],
-    lengths: NDArray[np.int32],
-) -> NDArray[np.int32]:
-    """All the rows in file order, given the irregular `rows` and their `codes` end to end."""
-    shape = len(lengths), max(regular.shape[1], int(lengths.max()))
-    check_size(shape[0] * shape[1], MAX_CELLS, "cells")
-    cells = np.zeros(shape, dtype=np.int32, order="F")
-    cells[np.delete(np.arange(shape[0]), rows), : regular.shape[1]] = regular
-    for row, own in zip(rows, np.split(codes, np.cumsum(lengths[rows])[:-1]), strict=True):
-        cells[row, : len(own)] = own
-    return cells
+def _may_have_open_quote(text: str, separator: str, n_rows: int, words: Any) -> bool:
+    """The signs: a cell of several lines, or with a quote and a separator; an odd last row."""
+    n_lines = text.count("\n") + text.count("\r") - text.count("\r\n")
+    open_at_end = text[text.rfind("\n", 0, -1) + 1 :].count('"') % 2 == 1
+    return n_rows < n_lines or open_at_end or any('"' in w and separator in w for w in words)
 
 
-def _vocabulary(texts: list[str]) -> tuple[NDArray[np.int32], NDArray[np.object_]]:
-    """Each text's word, without stray spaces, and the words."""
-    positions, words = pd.factorize(np.array(["", *map(_trim, texts)], dtype=object))
-    return positions[1:].astype(np.int32), np.asarray(words, dtype=object)
-
-
-def _trim(text: str) -> str:
-    word = text.replace("\u200b", "").strip()
+def _vocabulary(cells: Any) -> tuple[NDArray[np.int32], NDArray[np.object_]]:
+    """Each cell's word, without stray spaces, and the words."""
+    encoded = cells.dictionary_encode()
+    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    words = compute.replace_substring(encoded.dictionary, "\u200b", "")
     # The parser takes quotes after a space, as in `a, "b"`, for part of the value.
-    if text[:1] == " " and len(word) > 1 and word[0] == word[-1] == '"':
-        return word[1:-1].replace('""', '"').strip()
-    return word
-
-
-def _sample(text: str, separator: str) -> list[list[str]]:
-    lines = io.StringIO(text[: 1 << 20], newline=None)
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    sample: list[list[str]] = []
-    # A wrong separator can make a whole line one field, longer than the csv module allows.
-    with suppress(csv.Error):
-        sample.extend(islice((row for row in rows if "".join(row).strip()), SAMPLE_ROWS))
-    return sample
-
-
-def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
-    """The row length that accounts for the most cells, and how many rows have it."""
-    counts = Counter(map(len, rows)).items()
-    return max(counts, key=lambda pair: (pair[0] > 1) * pair[0] * pair[1], default=(1, 0))
-
-
-def _find_separator(text: str) -> str:
-    """The separator that splits the most rows alike. Ties go to the one least often in values."""
-    samples = {separator: _sample(text, separator) for separator in _SEPARATORS + " "}
-
-    def rows_alike(separator: str) -> float:
-        width, count = _usual_width(samples[separator])
-        return count / len(samples[separator]) if width > 1 else 0.0
-
-    best = max(_SEPARATORS, key=rows_alike)
-    return " " if rows_alike(best) < 0.2 and rows_alike(" ") > 0.6 else best
-
-
-def _spaces_to_tabs(text: str) -> str:
-    lines = (line.strip() for line in text.splitlines())
-    out = io.StringIO()
-    csv.writer(out, delimiter="\t").writerows(
-        csv.reader(lines, delimiter=" ", skipinitialspace=True)
-    )
-    return out.getvalue()
+    words = compute.replace_substring_regex(words, r'^ +"([^"]*)" *$', r"\1")
+    words = pa.concat_arrays([pa.array([""]), compute.utf8_trim_whitespace(words)])
+    merged = words.dictionary_encode()
+    codes = merged.indices.to_numpy()[1:][encoded.indices.to_numpy()]
+    return codes, merged.dictionary.to_numpy(zero_copy_only=False)

@@ -1,19 +1,19 @@
 """Adding a table of members or of items to the votes, by label and never by row order."""
 
 import re
-import warnings
 from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
 
-from bayesideal_rs.readers import aliases
-from bayesideal_rs.readers.aliases import find_alias, fold
+from bayesideal_rs.readers.guesses import names
+from bayesideal_rs.readers.guesses.names import find_alias, fold
 from bayesideal_rs.text import as_list, keys, listing, need_column
 from bayesideal_rs.votes.labels import Kind, label_frame, side_frame
+from bayesideal_rs.votes.notes import note
 
 Pairs = list[tuple[Hashable, Hashable]]
-_IDS = {"member": aliases.MEMBER_ID, "item": aliases.ITEM_ID}
+_IDS = {"member": names.MEMBER_ID, "item": names.ITEM_ID}
 _MARKS = re.compile(r"(?<=[^\W\d])[.,'\-]+")
 
 
@@ -28,7 +28,7 @@ def join(own: pd.DataFrame, extra: Any, on: Any, kind: Kind) -> pd.DataFrame:
             raise ValueError(f"{kind}_key= has no use without {kind}s=.")
         return own if "id" in own else own.assign(id=range(len(own)))
     if on is False or ("id" not in own and on is None):
-        extra = label_frame(extra, len(own), kind)
+        extra = label_frame(extra, len(own), kind, in_order=on is False)
         extra = extra.drop(columns="id") if "id" in own else extra
         return pd.concat([own.drop(columns=extra.columns, errors="ignore"), extra], axis=1)
     index = extra.index if isinstance(extra, pd.DataFrame) else None
@@ -52,6 +52,8 @@ def join(own: pd.DataFrame, extra: Any, on: Any, kind: Kind) -> pd.DataFrame:
             f"{listing(shown[~ours.isin(theirs)], 3)}. If the rows are in the order of the votes, "
             f"pass {kind}_key=False."
         )
+    if on is None and any(fold(a) != fold(b) for a, b in pairs):
+        note(f"{kind}s= is joined by its column {by}, which matches best ({kind}_key=).")
     relevant = theirs.isin(ours) & (theirs != "")
     extra, theirs = extra[relevant], theirs[relevant]
     if extra.empty:
@@ -73,15 +75,17 @@ def join(own: pd.DataFrame, extra: Any, on: Any, kind: Kind) -> pd.DataFrame:
         )
     unmatched = ~ours.isin(theirs)
     if unmatched.any():
-        warnings.warn(
+        note(
             f"{kind}s= has no row for {unmatched.sum():,} of the {len(own):,} {kind}s, so its "
             f"columns are missing for {listing(shown[unmatched], 20)}.",
-            stacklevel=2,
+            warn=True,
         )
     added = extra.set_axis(theirs).reindex(ours).reset_index(drop=True)
     added = added.drop(columns=[b for a, b in pairs if b in own or fold(a) == fold(b)])
     added = added.rename(columns={"id": f"{kind}_id"})
     for column in added.columns.intersection(own.columns):
+        if (keys(added[column]) != keys(own[column]))[~unmatched].any():
+            note(f"Column {column!r} of {kind}s= takes the place of the votes' own, which differs.")
         added[column] = added[column].astype(object).where(~unmatched, own[column]).infer_objects()
     joined = pd.concat([own.drop(columns=added.columns, errors="ignore"), added], axis=1)
     return join(joined, None, None, kind)
@@ -90,16 +94,16 @@ def join(own: pd.DataFrame, extra: Any, on: Any, kind: Kind) -> pd.DataFrame:
 def _pairs(own: pd.DataFrame, extra: pd.DataFrame, on: Any, kind: Kind) -> Pairs:
     """The columns to match, each of `own` with one of `extra`."""
     if isinstance(on, dict) or len(as_list(on)) > 1:
-        names = on.items() if isinstance(on, dict) else [(name, name) for name in on]
+        given = on.items() if isinstance(on, dict) else [(name, name) for name in on]
         return [
             (need_column(own, a, f"the {kind}s"), need_column(extra, b, f"{kind}s="))
-            for a, b in names
+            for a, b in given
         ]
     key_columns = own.attrs.get("id_columns", [])
     same_names = [(a, find_alias(extra.columns, [fold(a)])) for a in key_columns]
     if on is None and same_names and all(b is not None for _, b in same_names):
         return same_names
-    name = find_alias(own.columns, aliases.MEMBER_NAME)
+    name = find_alias(own.columns, names.MEMBER_NAME)
     theirs = [need_column(extra, c, f"{kind}s=") for c in as_list(on)] or list(extra.columns)
     ours = [c for c in ("id", name, find_alias(own.columns, map(fold, as_list(on)))) if c in own]
     candidates = [
@@ -107,7 +111,9 @@ def _pairs(own: pd.DataFrame, extra: pd.DataFrame, on: Any, kind: Kind) -> Pairs
         for a in ours
         for b in theirs
         # Numbers match by chance, so a numeric id joins only to a column named as an id.
-        if on is not None or own[a].dtype.kind == "O" or fold(b) in (*_IDS[kind], "column1")
+        if on is not None
+        or own[a].dtype.kind == "O"
+        or fold(b) in (*_IDS[kind], "column1", "rowname")
     ]
     hits = {(a, b): _row_keys(own, [a]).isin(_row_keys(extra, [b])).sum() for a, b in candidates}
     # A few matches in a column that the user did not name may be chance.

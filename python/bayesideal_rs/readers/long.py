@@ -1,90 +1,95 @@
 """Votes from a table with one row for each member and item."""
 
-import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.readers import aliases
-from bayesideal_rs.readers.aliases import find_alias, fold
-from bayesideal_rs.text import as_list, factorize, keys, listing, need_column
-from bayesideal_rs.votes.codes import UNKNOWN, Codebook, Codes
-from bayesideal_rs.votes.labels import joint_ids, whole_numbers, with_id
+from bayesideal_rs.readers.guesses import names, roles
+from bayesideal_rs.readers.guesses.names import fold
+from bayesideal_rs.readers.options import Options
+from bayesideal_rs.text import factorize, keys, listing
+from bayesideal_rs.votes.codes import Codebook
+from bayesideal_rs.votes.history import ITEM, MEMBER
+from bayesideal_rs.votes.labels import whole_numbers, with_id
+from bayesideal_rs.votes.notes import note
 from bayesideal_rs.votes.record import Record
 
-_MEMBER_KEYS = (*aliases.MEMBER_ID[:-1], *aliases.MEMBER_NAME)
-_ITEM_KEYS = aliases.ITEM_ID[:-1]
 
-
-def usual_columns(columns: Sequence[Hashable]) -> dict[str, Hashable | None]:
-    """The columns whose names say that they hold the member, the item and the vote."""
-    wanted = {"member": _MEMBER_KEYS, "item": _ITEM_KEYS, "vote": aliases.VOTE}
-    return {role: find_alias(columns, names) for role, names in wanted.items()}
-
-
-def long_record(
-    frame: pd.DataFrame, member: Any, item: Any, vote: Any, codes: Codes | None, owner: str
-) -> Record:
-    """`member` and `item` each name a column or several. The frame's index names its rows."""
+def long_record(frame: pd.DataFrame, options: Options, owner: str) -> Record:
+    """`options.member` and `.item` each name a column or several. The index names the rows."""
     if frame.empty:
         raise ValueError(f"There are no rows in {owner}.")
-    given = {"member": member, "item": item, "vote": vote}
-    usual = usual_columns(list(frame.columns))
-    chosen = {role: usual[role] if name is None else name for role, name in given.items()}
-    if lacking := [f"{role}=" for role, name in chosen.items() if name is None]:
-        raise ValueError(
-            f"Say which columns of {owner} to use with {listing(lacking, quote=False)}. "
-            f"The columns are {listing(frame.columns, 20)}."
-        )
-    member_keys, item_keys, (vote, *_) = (
-        [need_column(frame, name, owner) for name in as_list(names)] for names in chosen.values()
+    member_keys, item_keys, vote = roles.choose_columns(frame, options, owner)
+    codebook = Codebook(options.codes)
+    status = codebook.read(
+        frame[vote], lambda at: f"in row {frame.index[at]}, column {vote!r} of {owner}"
     )
-    if len({*member_keys, *item_keys, vote}) < len(member_keys) + len(item_keys) + 1:
-        raise ValueError(f"member=, item= and vote= must name different columns, not {chosen}.")
-
-    codebook = Codebook(codes)
-    status = codebook.decode(frame[vote])
-    if (status == UNKNOWN).any():
-        at = int(np.argmin(status))
-        place = f"in row {frame.index[at]}, column {vote!r} of {owner}"
-        raise codebook.refusal(frame[vote].iloc[at], place, frame[vote].unique())
-
-    member_index, member_rows = group_rows(frame, member_keys, owner)
-    item_index, item_rows = group_rows(frame, item_keys, owner)
+    exact = [column for column in frame.columns if options.lists("verbatim", column)]
+    member, member_rows = group_rows(frame, member_keys, owner, exact)
+    item, item_rows = group_rows(frame, item_keys, owner, exact)
     others = [c for c in frame.columns if c not in (*member_keys, *item_keys, vote)]
-    sittings = [c for c in others if fold(c) in aliases.SITTING]
-    if restarts := [c for c in sittings if not _constant(frame[c], item_index, item_rows)]:
+    restarts = [
+        column
+        for column in others
+        if fold(column) in names.SITTING
+        and _changes(level := _levels(frame[column])[0], item, item_rows).any()
+        and roles.restarts_items(column, level, member, item, item_keys, options, owner)
+    ]
+    if restarts:
         item_keys = [*restarts, *item_keys]
-        item_index, item_rows = group_rows(frame, item_keys, owner)
-    of_members, of_items = [], []
+        item, item_rows = group_rows(frame, item_keys, owner, exact)
+    roles.check_counts(frame, len(member_rows), len(item_rows), options, owner)
+
+    of_members, of_items, changing, left_out = [], [], [], []
+    switched = np.zeros(len(member_rows), dtype=bool)
     for column in (c for c in others if c not in item_keys):
-        by_item = _constant(frame[column], item_index, item_rows)
-        if by_item and fold(column) in (*aliases.OF_ITEMS, *aliases.SITTING):
+        level = _levels(frame[column])[0]
+        by_item = not _changes(level, item, item_rows).any()
+        changed = np.unique(member[_changes(level, member, member_rows)])
+        described = np.count_nonzero(np.bincount(member[level >= 0]))
+        if by_item and (changed.size or fold(column) in (*names.OF_ITEMS, *names.SITTING)):
             of_items.append(column)
-        elif _constant(frame[column], member_index, member_rows):
+        elif fold(column) in names.OF_MEMBERS or 2 * len(changed) <= described:
             of_members.append(column)
-        elif fold(column) in aliases.OF_MEMBERS:
-            of_members.append(column)
-            _warn_of_change(frame, column, member_keys, member_index, member_rows)
-        elif by_item:
-            of_items.append(column)
-    return Record(
-        member_index,
-        item_index,
-        status,
-        _describe(frame, member_rows, member_keys, of_members),
-        _describe(frame, item_rows, item_keys, of_items),
-        codebook.lists_absences,
-    )
+            if changed.size:
+                changing.append(column)
+                switched[changed] = True
+                who = frame[member_keys[0]].iloc[member_rows[changed]]
+                note(
+                    f"Column {column!r} changes for {listing(who)}; `members` has the latest "
+                    "value. To treat each value as a separate member, pass "
+                    f"member={[*member_keys, column]!r}.",
+                    warn=True,
+                )
+        else:
+            left_out.append(column)
+    if left_out:
+        note(f"Left out {listing(left_out)} of {owner}, which describes neither members nor items.")
+    sightings = None
+    if changing:
+        rows = np.flatnonzero(switched[member])
+        sightings = frame[changing].iloc[rows].reset_index(drop=True)
+        # A gap in one row is no change.
+        sightings = sightings.groupby(member[rows]).ffill().groupby(member[rows]).bfill()
+        sightings = sightings.assign(**{MEMBER: member[rows], ITEM: item[rows]})
+    members = _describe(frame, member_rows, member_keys, of_members)
+    for column in changing:
+        latest = frame[column].groupby(member).last()
+        members[column] = latest.reset_index(drop=True)
+    items = _describe(frame, item_rows, item_keys, of_items)
+    return Record(member, item, status, members, items, codebook.lists_absences, sightings)
 
 
 def group_rows(
-    frame: pd.DataFrame, columns: Sequence[Hashable], owner: str
+    frame: pd.DataFrame, columns: Sequence[Hashable], owner: str, exact: Collection[Hashable] = ()
 ) -> tuple[NDArray[np.integer], NDArray[np.intp]]:
-    """Each row's group, ordered as by `factorize`, and each group's last row."""
+    """Each row's group, ordered as by `factorize`, and each group's last row.
+
+    Spellings that differ in case or spacing are one label, except in the `exact` columns.
+    """
     # Files list a whole roll call at a time, so one row can stand for each run of equal ones.
     ends_run = np.zeros(len(frame), dtype=bool)
     ends_run[-1] = True
@@ -96,10 +101,16 @@ def group_rows(
     group: NDArray[np.integer] = rows
     count = 1
     for column in columns:
-        level, n_levels = _levels(frame[column].iloc[rows] if in_runs else frame[column])
+        own = frame[column].iloc[rows] if in_runs else frame[column]
+        level, n_levels, merged = _levels(own, column in exact)
+        if merged:
+            note(f"Column {column!r} of {owner}: {listing(merged)} is respelled (verbatim=).")
         if level.min() < 0:
             row = frame.index[int(rows[np.argmin(level)])]
-            raise ValueError(f"Column {column!r} of {owner} is empty in row {row}.")
+            raise ValueError(
+                f"Column {column!r} of {owner} is empty in row {row}. Fill it in, name another "
+                "column with member= or item=, or leave the row out with skip_rows=."
+            )
         if count == 1:
             group, count = level, n_levels
         elif n_levels > 1:
@@ -119,41 +130,20 @@ def _comparable(values: pd.Series) -> NDArray[Any]:
     return np.asarray(values if is_number else pd.factorize(values)[0])
 
 
-def _levels(values: pd.Series) -> tuple[NDArray[np.integer], int]:
-    """A number for each value, however it is spelled, or -1 for a blank; and how many there are."""
+def _levels(values: pd.Series, exact: bool = False) -> tuple[NDArray[np.integer], int, list[Any]]:
+    """A number for each value, or -1 for a blank; how many there are; and the spellings merged."""
     level, distinct = factorize(values)
-    if values.dtype.kind != "O":
-        return level, len(distinct)
+    if values.dtype.kind != "O" or exact:
+        return level, len(distinct), []
     folded = keys(pd.Series(distinct))
     merged, levels = pd.factorize(folded.where(folded != ""))
-    return np.append(merged, -1)[level], len(levels)
+    return np.append(merged, -1)[level], len(levels), list(distinct[folded.duplicated()])
 
 
 def _changes(
-    values: pd.Series, group: NDArray[np.integer], last: NDArray[np.intp]
+    level: NDArray[np.integer], group: NDArray[np.integer], last: NDArray[np.intp]
 ) -> NDArray[np.bool_]:
-    level, _ = _levels(values)
     return np.asarray(level != level[last][group])
-
-
-def _constant(values: pd.Series, group: NDArray[np.integer], last: NDArray[np.intp]) -> bool:
-    return not _changes(values, group, last).any()
-
-
-def _warn_of_change(
-    frame: pd.DataFrame,
-    column: Hashable,
-    member_keys: list[Hashable],
-    group: NDArray[np.integer],
-    last: NDArray[np.intp],
-) -> None:
-    changed = last[np.unique(group[_changes(frame[column], group, last)])]
-    warnings.warn(
-        f"Column {column!r} changes from row to row for "
-        f"{listing(joint_ids(frame.iloc[changed], member_keys))}; the last value is kept. To treat "
-        f"each value as a separate member, pass member={[*member_keys, column]!r}.",
-        stacklevel=2,
-    )
 
 
 def _describe(

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from bayesideal_rs.votes.codes import UNKNOWN, Codebook, Codes
+from bayesideal_rs.votes.codes import Codebook, Codes
 from bayesideal_rs.votes.labels import label_frame
 from bayesideal_rs.votes.limits import MAX_CELLS, check_size
 from bayesideal_rs.votes.record import Record, as_flat, as_positions, dense_record
 
 
-def matrix_record(Y: Any, codes: Codes | None, members_in: str) -> Record:
+def matrix_record(Y: Any, codes: Codes | None, members_in: str | None) -> Record:
     """The record of an unlabelled members × items matrix."""
     values = _as_array(Y, "The votes")
     if values.ndim != 2 or 0 in values.shape:
@@ -20,23 +20,16 @@ def matrix_record(Y: Any, codes: Codes | None, members_in: str) -> Record:
             f"The votes must be a members × items matrix, but their shape is {values.shape}."
         )
     codebook = Codebook(codes)
-    status = codebook.decode(values.ravel()).reshape(values.shape)
-    if (status == UNKNOWN).any():
-        row, column = np.unravel_index(np.argmin(status), status.shape)
-        place = f"at row {row}, column {column} (counting from 0)"
-        raise codebook.refusal(values[row, column], place, pd.unique(values.ravel()))
-    status = status if check_side(members_in) == "rows" else status.T
+    width = values.shape[1]
+    status = codebook.read(
+        values.ravel(), lambda at: f"at row {at // width}, column {at % width} (counting from 0)"
+    ).reshape(values.shape)
+    status = status.T if members_in == "columns" else status
     members, items = (
         pd.DataFrame(index=range(len(status))),
         pd.DataFrame(index=range(len(status.T))),
     )
     return dense_record(status, members, items, codebook.lists_absences)
-
-
-def check_side(members_in: str) -> str:
-    if members_in not in ("rows", "columns"):
-        raise ValueError(f"members_in must be 'rows' or 'columns', not {members_in!r}.")
-    return members_in
 
 
 def index_record(
@@ -59,10 +52,7 @@ def index_record(
             f"shapes are {rows.shape}, {columns.shape} and {values.shape}."
         )
     codebook = Codebook(codes)
-    status = codebook.decode(values)
-    if (status == UNKNOWN).any():
-        at = np.argmin(status)
-        raise codebook.refusal(values[at], f"at yea[{at}]", pd.unique(values))
+    status = codebook.read(values, lambda at: f"at yea[{at}]")
     return Record(
         rows,
         columns,

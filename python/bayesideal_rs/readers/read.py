@@ -1,6 +1,5 @@
 """`read_votes`: telling what kind of file it has been given."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,30 +7,23 @@ from typing import Any
 import pandas as pd
 
 from bayesideal_rs.checks import FilePath
-from bayesideal_rs.readers import assemble
-from bayesideal_rs.readers.aliases import fold
+from bayesideal_rs.readers import pool
 from bayesideal_rs.readers.files import Source, open_source
-from bayesideal_rs.readers.formats import poole
-from bayesideal_rs.readers.formats.bulk import read_clean_voteview
-from bayesideal_rs.readers.formats.known import recognise
-from bayesideal_rs.readers.long import usual_columns
-from bayesideal_rs.readers.rdata_files import R_SUFFIXES, is_rollcall, r_frame, read_r_object
-from bayesideal_rs.readers.sheets import frame_sheet, text_sheet
-from bayesideal_rs.readers.tables import TextTable, load
+from bayesideal_rs.readers.formats import known, poole, publicwhip, voteview
+from bayesideal_rs.readers.guesses import folders, roles
+from bayesideal_rs.readers.options import FILE_OPTIONS, LONG_OPTIONS, WIDE_OPTIONS, Options
+from bayesideal_rs.readers.sides import attach
+from bayesideal_rs.readers.tables import R_SUFFIXES, TextTable, load, with_options
 from bayesideal_rs.readers.wide import wide_record
-from bayesideal_rs.text import as_list, listing
+from bayesideal_rs.text import listing
 from bayesideal_rs.votes.codes import Codebook, Codes
 from bayesideal_rs.votes.labels import as_pandas
+from bayesideal_rs.votes.notes import note, taking_notes
 from bayesideal_rs.votes.record import Record
 from bayesideal_rs.votes.rollcall import RollCall
 
 Table = pd.DataFrame | TextTable
-
-# Columns that mark the files which come with the votes, and the option that takes each.
-_COMPANIONS = {
-    "members": ({"icpsr", "bioname", "bioguideid"}, {"peopleid", "lastname", "roleid"}),
-    "items": ({"rollnumber", "yeacount", "naycount"}, {"rollcallid", "yea", "nay", "nv"}),
-}
+_LAYOUT_OPTIONS = (*LONG_OPTIONS, *WIDE_OPTIONS, "labels")
 
 
 def read_votes(
@@ -48,162 +40,120 @@ def read_votes(
     labels: Any = None,
     member_key: Any = None,
     item_key: Any = None,
-    sheet: str | int | None = None,
-    header: int | None = None,
-    sep: str | None = None,
-    decimal: str | None = None,
-    encoding: str = "utf-8",
+    **file_options: Any,
 ) -> RollCall:
-    """Read roll-call votes.
+    """Read roll-call votes. The result's `notes` list whatever was decided along the way.
 
-    Voteview's and LegiScan's files, Poole's .ord, a pscl `rollcall` and a matrix of 1, 0 and
-    blanks need no options. Any other long or wide table may be CSV, Excel, Stata, Parquet or R,
-    compressed or not.
+    The files of Voteview, LegiScan, Open States, the Public Whip and the Bundestag, Poole's .ord, a
+    pscl `rollcall` and a matrix of 1, 0 and blanks need no options. Any other long or wide table
+    may be in any format that `read_table` reads.
 
     Args:
-        path: a file, a folder holding one file of votes, a frame, or a list of long or .ord files.
-        members, items: files or frames that describe them, joined by id or name. Voteview's and
-            LegiScan's are found beside the votes; False leaves them unread.
+        path: a file, a folder, a list of files, or a frame.
+        members, items: files or frames that describe them, joined by id or name. A publisher's own
+            are found beside the votes; False leaves them unread.
         codes: `{"yea": ..., "nay": ..., "missing": ..., "not_seated": ...}`, each a value or a
             list; or "voteview" or "legiscan". Any value not listed is refused.
-        member, item: the column, or the columns, that identify a member and an item.
+        member, item: the column, or the columns, that identify a member and an item. Among several
+            long files, the column "file" holds each one's name.
         vote: the column of votes in a long table.
         members_in: "rows" or "columns", in a wide table.
         votes: the columns of votes in a wide table, as a list or `slice("first", "last")`.
-        labels: columns of a wide table that are not votes.
+        labels: columns that only describe: they are not votes, and identify nothing.
         member_key, item_key: the column of `members` or `items` to join by, or a dict from the
             votes' columns to theirs. False pairs the rows in order.
-        sheet, header, sep, decimal, encoding: as in `read_table`.
+        file_options: `sheet`, `header`, `sep`, `decimal`, `encoding`, `quotes`, `skip_rows`,
+            `keep_rows`, `missing` and `verbatim`, as in `read_table`.
     """
-    sides = assemble.Sides(members, items, member_key, item_key, encoding)
-    columns = {"member": member, "item": item, "vote": vote}
-    wide = {"members_in": members_in, "votes": votes, "labels": labels}
-    if (frame := as_pandas(path)) is not None:
-        return RollCall.from_record(_read_tables([frame], [], sides, codes, columns, wide))
-    paths = [_votes_file(one) for one in (path if isinstance(path, list | tuple) else [path])]
-    if not paths:
-        raise ValueError("The list of files to read is empty.")
-    options = {"sheet": sheet, "header": header, "sep": sep, "decimal": decimal}
-    sources = [open_source(one, encoding=encoding, **options) for one in paths]
+    options = Options(
+        **file_options,
+        codes=codes,
+        member=member,
+        item=item,
+        vote=vote,
+        members_in=members_in,
+        votes=votes,
+        labels=labels,
+        members=members,
+        items=items,
+        member_key=member_key,
+        item_key=item_key,
+    )
+    with taking_notes():
+        if (frame := as_pandas(path)) is None:
+            return RollCall.from_record(_read_files(folders.vote_files(path), options))
+        tables: dict[str, Table] = {"the frame": with_options(frame, options, "the frame")}
+        return RollCall.from_record(_read_tables(tables, [], options))
+
+
+def _read_files(paths: list[Path], options: Options) -> Record:
+    sources = [open_source(path, options) for path in paths]
     first = sources[0]
     if all(map(poole.is_ord, sources)):
-        _refuse_unused(columns | wide | options, "Poole's .ord format")
-        record = poole.ord_record(sources, Codebook("voteview" if codes is None else codes))
-        return RollCall.from_record(sides.attach(record))
-    tables: list[Table]
+        options.refuse((*_LAYOUT_OPTIONS, *FILE_OPTIONS, "skip_rows"), "Poole's .ord format")
+        return poole.read(sources, Codebook(options.codes or "voteview"), options)
     if first.suffix in R_SUFFIXES and len(sources) == 1:
-        value = read_r_object(first)
-        if is_rollcall(value):
-            _refuse_unused(columns | wide, "a pscl rollcall")
-            return RollCall.from_record(sides.attach(poole.pscl_record(value, first.name, codes)))
-        tables = [r_frame(value, first.name)]
-    else:
-        tables = [_load_votes(source) for source in sources]
-    return RollCall.from_record(_read_tables(tables, paths, sides, codes, columns, wide))
+        from bayesideal_rs.readers.formats import pscl, r_data
+
+        value = r_data.read_r_object(first)
+        if pscl.is_rollcall(value):
+            options.refuse((*_LAYOUT_OPTIONS, "skip_rows"), "a pscl rollcall")
+            return attach(pscl.pscl_record(value, first.name, options.codes), options)
+        frame = with_options(r_data.r_frame(value, first.name), options, first.name)
+        return _read_tables({first.name: frame}, paths, options)
+    labelled = zip(folders.labels(paths), map(_load_votes, sources), strict=True)
+    return _read_tables(dict(labelled), paths, options)
 
 
 def _load_votes(source: Source) -> Table:
-    frame = read_clean_voteview(source)
+    frame = voteview.read_as_published(source)
     return load(source) if frame is None else frame
 
 
-def _read_tables(
-    tables: list[Table],
-    paths: list[Path],
-    sides: assemble.Sides,
-    codes: Codes | None,
-    columns: dict[str, Any],
-    wide: dict[str, Any],
-) -> Record:
-    owner = listing([path.name for path in paths], 3, quote=False) or "the frame"
-    names = _names(tables[0])
-    known = recognise(names)
-    for option, signatures in _COMPANIONS.items():
-        marked = any(signature <= set(map(fold, names)) for signature in signatures)
-        if marked and not known and not any([codes, *columns.values(), *wide.values()]):
-            raise ValueError(
-                f"{owner} describes {option} and holds no votes. Pass the votes file first, and "
-                f"this one as {option}=."
-            )
-    chosen = {role: columns[role] or usual for role, usual in usual_columns(names).items()}
-    asked_wide = any(value is not None for value in wide.values())
-    if columns["vote"] is not None or (all(chosen.values()) and not asked_wide):
-        _refuse_unused(wide, "a long table")
-        if known:
-            sides = _with_companions(sides, paths, known.companions)
-        keys = [*as_list(chosen["member"]), *as_list(chosen["item"])]
-        frame = _stack(tables, paths, keys, skip=("prob",) if known else ())
-        return assemble.from_long(frame, sides, codes=codes, owner=owner, **columns)
-    if len(tables) > 1:
-        raise ValueError(
-            "Only long tables and .ord files can be read together. If these are long, name their "
-            "columns with member=, item= and vote=."
-        )
-    table, codebook = tables[0], Codebook(codes)
-    sheet = (
-        text_sheet(table, codebook) if isinstance(table, TextTable) else frame_sheet(table, owner)
-    )
-    record = wide_record(sheet, codebook, member=columns["member"], item=columns["item"], **wide)
-    return sides.attach(record)
+def _read_tables(tables: dict[str, Table], paths: list[Path], options: Options) -> Record:
+    owner = listing(tables, 3, quote=False)
+    columns = _columns(next(iter(tables.values())))
+    layout, chosen = known.recognise(columns, options), roles.usual_columns(columns, options)
+    if layout is None and not options.given("codes", *_LAYOUT_OPTIONS):
+        known.refuse_companion(columns, owner)
+    has_votes = chosen["member"] and (chosen["vote"] or roles.answer_columns(columns))
+    is_long = has_votes and (chosen["item"] or len(tables) > 1) and not options.given(*WIDE_OPTIONS)
+    if layout is None and options.vote is None and not is_long:
+        return _read_wide(tables, paths, options)
+
+    keys = [*chosen["member"], *chosen["item"]]
+    unread = () if layout is None else layout.unread
+    frames = {label: _long_frame(table, keys, unread) for label, table in tables.items()}
+    frame = pool.stack(frames) if len(frames) > 1 else next(iter(frames.values()))
+    if layout is not None:
+        options = folders.with_companions(options, paths, *layout.companions)
+    elif len(frames) > 1:
+        if not chosen["item"]:
+            note(f"Each of the {len(frames):,} files is read as one roll call (item=).")
+            options = replace(options, item=pool.FILE)
+        if options.lists("item", pool.FILE):
+            frame = pool.with_file_column(frame)
+        elif options.item is None:
+            folders.check_own_items(frame, chosen["item"][0])
+    return known.read_long(frame, options, owner)
 
 
-def _names(table: Table) -> list[Any]:
+def _read_wide(tables: dict[str, Table], paths: list[Path], options: Options) -> Record:
+    if publicwhip.is_matrix(_columns(next(iter(tables.values())))):
+        records = {n: publicwhip.read(t, _columns(t), options, n) for n, t in tables.items()}
+        options = folders.with_companions(options, paths, ".dat", ".txt|.csv", None)
+    else:
+        records = {name: wide_record(table, options, name) for name, table in tables.items()}
+    record = pool.side_by_side(records) if len(records) > 1 else next(iter(records.values()))
+    return attach(record, options)
+
+
+def _columns(table: Table) -> list[Any]:
     return table.names if isinstance(table, TextTable) else list(table.columns)
 
 
-def _stack(
-    tables: list[Table], paths: list[Path], keys: list[Any], skip: tuple[str, ...]
-) -> pd.DataFrame:
-    """Long tables as one frame, whose index says where each row came from."""
-    frames = [
-        table.frame(
-            [at for at, name in enumerate(table.names) if name not in skip], keys, checked=keys
-        )
-        if isinstance(table, TextTable)
-        else table
-        for table in tables
-    ]
-    if len(frames) == 1:
-        return frames[0]
-    spelling = {fold(name): name for name in frames[0].columns}
-    frames = [frame.rename(columns=lambda c: spelling.get(fold(c), c)) for frame in frames]
-    for frame, path in zip(frames, paths, strict=True):
-        if lacking := [c for c in frames[0].columns if c not in frame and c not in skip]:
-            raise ValueError(f"{path.name} lacks {listing(lacking)}, which {paths[0].name} has.")
-    return pd.concat(frames, keys=[path.name for path in paths])
-
-
-def _votes_file(path: Any) -> Path:
-    """The path itself, or a folder's one file of votes."""
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(
-            f"read_votes takes a path or a frame, not a {type(path).__name__}. "
-            "For a matrix, use RollCall(Y)."
-        )
-    if "://" in str(path):
-        raise ValueError(f"read_votes reads files on this computer. Download {path} first.")
-    file = Path(path).expanduser()
-    if not file.is_dir():
-        return file
-    found = sorted(file.glob("*votes*.*"))
-    if len(found) != 1:
-        names = listing(one.name for one in found or sorted(file.iterdir()))
-        raise ValueError(f"{file} is a folder. Name the file of votes in it: {names}.")
-    return found[0]
-
-
-def _with_companions(
-    sides: assemble.Sides, paths: list[Path], words: tuple[str, str]
-) -> assemble.Sides:
-    """Add the members and items files that were downloaded beside the votes."""
-    tables = []
-    for given, word in zip((sides.members, sides.items), words, strict=True):
-        beside = [p.with_name(p.name.replace("votes", word)) for p in paths if "votes" in p.name]
-        found = [path for path in beside if path.is_file()]
-        tables.append(found if found and given is None else given)
-    return replace(sides, members=tables[0], items=tables[1])
-
-
-def _refuse_unused(options: dict[str, Any], kind: str) -> None:
-    if given := [f"{name}=" for name, value in options.items() if value is not None]:
-        raise ValueError(f"{listing(given, quote=False)} has no use with {kind}.")
+def _long_frame(table: Table, keys: list[Any], unread: tuple[str, ...]) -> pd.DataFrame:
+    if not isinstance(table, TextTable):
+        return table.drop(columns=list(unread), errors="ignore")
+    wanted = [at for at, name in enumerate(table.names) if name not in unread]
+    return table.frame(table.data_rows(), wanted, keys, checked=keys)

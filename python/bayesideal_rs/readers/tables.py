@@ -1,10 +1,8 @@
-"""Tables as people save them: finding the header and the body, and making a frame."""
+"""Tables of data, from text, workbooks and the files of statistical programs."""
 
 import io
-import re
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,60 +10,95 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.checks import FilePath
-from bayesideal_rs.readers.cells import decimal_marks, number_form, type_column
 from bayesideal_rs.readers.files import Source, open_source, reading
-from bayesideal_rs.readers.grid import SAMPLE_ROWS, Grid, read_grid
-from bayesideal_rs.readers.rdata_files import R_SUFFIXES, r_frame, read_r_object
-from bayesideal_rs.text import key, listing
+from bayesideal_rs.readers.formats.labelled import LABELLED, read_labelled
+from bayesideal_rs.readers.grid import HeadedGrid, read_grid
+from bayesideal_rs.readers.guesses.names import PARTY, STATE, fold
+from bayesideal_rs.readers.guesses.rows import Rows, body_rows, find_header, without_totals
+from bayesideal_rs.readers.guesses.values import as_values, type_column
+from bayesideal_rs.readers.options import Options
+from bayesideal_rs.text import as_list, key, keys, listing
+from bayesideal_rs.votes.notes import note, taking_notes
 
-_UNIT = re.compile(r"[(\[](?![\d.,]+\)).*[)\]]|-+|%")
-_TOTALS = frozenset(["total", "totals", "total:", "grandtotal", "sum", "summe", "gesamt", "合計"])
+R_SUFFIXES = (".rda", ".rdata", ".rds")
+_COLUMNAR = {".parquet": "parquet", ".pq": "parquet", ".feather": "feather", ".arrow": "feather"}
 
 
 def read_table(
     path: FilePath,
     *,
-    used: Iterable[str] | None = None,
+    used: Iterable[str] = (),
     sheet: str | int | None = None,
     header: int | None = None,
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8",
+    quotes: bool = True,
+    skip_rows: Any = None,
+    keep_rows: Any = None,
+    missing: Any = None,
+    verbatim: Any = None,
 ) -> pd.DataFrame:
-    """Read an ordinary data table: CSV, Excel, Stata, Parquet or R, compressed or not.
+    """Read a table: CSV, Excel, Stata, SPSS, SAS, Parquet or R, compressed or not.
+
+    `attrs["notes"]` of the frame lists what was decided in reading it, and so does the summary of
+    a probit that is fitted to it.
 
     Args:
-        used: the columns that matter, all by default; other names are ignored. If one of them
-            holds numbers and stray text, or numbers with two readings, it is refused.
+        used: columns that must be read without doubt. Any other that holds numbers and stray text
+            is left as text, which a formula refuses.
         sheet: the worksheet or R object, where there are several.
-        header: the number of the header row, counting from 1, if it is not found.
-        sep, decimal: the separator and the decimal mark, if they are not found.
-        encoding: the encoding of a text file.
+        header: the number of the header row, counting from 1; 0 if there is none.
+        sep, decimal, encoding: the separator, the decimal mark and the encoding of text.
+        quotes: False if quotation marks are ordinary text.
+        skip_rows, keep_rows: rows to leave out, and rows to read whatever they look like.
+        missing: the only values, besides a blank, that mark a missing one.
+        verbatim: columns to read as written: as text, or as numbers without their labels.
     """
-    source = open_source(
-        path, sheet=sheet, header=header, sep=sep, decimal=decimal, encoding=encoding
+    options = Options(
+        sheet, header, sep, decimal, encoding, quotes, skip_rows, keep_rows, missing, verbatim
     )
-    table = load(source)
-    if isinstance(table, pd.DataFrame):
-        return table
-    return plain_text(table.frame(checked=table.names if used is None else set(used)))
+    with taking_notes() as notes:
+        table = load(open_source(path, options))
+        if isinstance(table, TextTable):
+            table = plain_text(table.frame(table.data_rows(), checked=as_list(used)))
+    table.attrs["notes"] = list(notes)
+    return table
 
 
 def load(source: Source) -> "pd.DataFrame | TextTable":
     """The frame of a format that stores types, or the table of one that stores text."""
     if source.suffix in R_SUFFIXES:
-        return r_frame(read_r_object(source), source.name)
-    if source.suffix in (".parquet", ".pq"):
-        with reading(source.name, "Parquet"):
-            return pd.read_parquet(io.BytesIO(source.content))
-    if source.suffix in (".feather", ".arrow"):
-        with reading(source.name, "Feather"):
-            return pd.read_feather(io.BytesIO(source.content))
-    if source.suffix == ".dta":
-        with reading(source.name, "a Stata file"):
-            return pd.read_stata(io.BytesIO(source.content)).replace("", np.nan)
-    grid = read_grid(source)
-    return TextTable(source, grid, _find_header(source, grid))
+        from bayesideal_rs.readers.formats.r_data import r_frame, read_r_object
+
+        frame = r_frame(read_r_object(source), source.name)
+    elif source.suffix in LABELLED:
+        frame = read_labelled(source)
+    elif kind := _COLUMNAR.get(source.suffix):
+        with reading(source.name, kind.title()):
+            frame = getattr(pd, f"read_{kind}")(io.BytesIO(source.content))
+    else:
+        return TextTable.of(source)
+    return with_options(frame, source.options, source.name)
+
+
+def with_options(frame: pd.DataFrame, options: Options, owner: str) -> pd.DataFrame:
+    """A frame without the rows and values that `skip_rows` and `missing` name."""
+    if skipped := _skipped(options, len(frame), owner):
+        numbered = frame.index.equals(pd.RangeIndex(len(frame)))
+        frame = frame.iloc[np.delete(np.arange(len(frame)), skipped)]
+        frame = frame.reset_index(drop=True) if numbered else frame
+    if gaps := [key(word) for word in as_list(options.missing)]:
+        frame = frame.mask(frame.apply(keys).isin(gaps))
+    return frame
+
+
+def _skipped(options: Options, count: int, owner: str) -> list[int]:
+    if rows := as_list(options.skip_rows):
+        if max(rows) > count:
+            raise ValueError(f"skip_rows lists row {max(rows):,}, but {owner} has {count:,}.")
+        note(f"Left out row {listing(rows)} of {owner}, as skip_rows= asks.")
+    return [row - 1 for row in rows]
 
 
 def plain_text(frame: pd.DataFrame) -> pd.DataFrame:
@@ -77,66 +110,36 @@ def plain_text(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-@dataclass(frozen=True)
-class TextTable:
-    """A grid, and the position of its header row: -1 if it has none."""
+class TextTable(HeadedGrid):
+    """A table of text, whose columns are typed when they are asked for."""
 
-    source: Source
-    grid: Grid
-    header: int
+    @classmethod
+    def of(cls, source: Source) -> "TextTable":
+        grid, header = read_grid(source), source.options.header
+        grid.cells[_skipped(source.options, len(grid.cells), source.name)] = 0
+        if not grid.cells.any():
+            raise ValueError(f"{source.name} is empty.")
+        if header is not None and not (isinstance(header, int) and 0 <= header <= len(grid.cells)):
+            raise ValueError(
+                f"header={header!r} is not a row of {source.name}: rows count from 1 to "
+                f"{len(grid.cells):,}, and 0 means that there is no header."
+            )
+        top = find_header(grid) if header is None else header - 1
+        return cls(source, grid, top, top)
 
-    @cached_property
-    def heading(self) -> NDArray[np.int32]:
-        """The header's cells."""
-        cells, lengths = self.grid.cells, self.grid.lengths
-        if self.header < 0:
-            return np.zeros(cells.shape[1], dtype=np.int32)
-        own: NDArray[np.int32] = cells[self.header]
-        below = self.header + 1 + np.flatnonzero(cells[self.header + 1 :][:SAMPLE_ROWS, 0])
-        # R's write.table gives the column of row names no header cell.
-        one_short = (lengths[below] == len(own)).all() and lengths[self.header] == len(own) - 1
-        return np.roll(own, 1) if one_short and cells[below, -1].any() else own
+    def data_rows(self) -> Rows:
+        """The rows of an ordinary table, whose header names its columns."""
+        numbers = self.grid.numbers.take(self.heading[self.heading > 0])
+        if self.source.options.header is None and not np.isnan(numbers.either).any():
+            raise ValueError(
+                f"Row {self.header + 1} of {self.source.name} holds only numbers. Pass header=0 if "
+                f"the table has no header, or header={self.header + 1} if that row is one."
+            )
+        return self.of_full_length(without_totals(self, body_rows(self)))
 
-    @cached_property
-    def rows(self) -> NDArray[np.intp]:
-        """The body: no blank rows, units, repeated headers, or totals and notes at the foot."""
-        cells = self.grid.cells
-        in_body = np.asarray(cells.any(axis=1))
-        in_body[: self.header + 1] = False
-        probe = np.argmax(self.heading > 0)
-        alike = np.flatnonzero(cells[:, probe] == self.heading[probe])
-        in_body[alike[(cells[alike] == self.heading).all(axis=1)]] = False
-        rows = np.flatnonzero(in_body)
-        if len(rows) > 1 and self.header >= 0 and self._holds_units(rows[0]):
-            rows = rows[1:]
-        while len(rows) > 1 and self._is_footer(rows[-1]):
-            rows = rows[:-1]
-        if not rows.size:
-            raise ValueError(f"{self.source.name} has no rows below its header.")
-        self._check_lengths(rows)
-        return rows
-
-    def _holds_units(self, row: int) -> bool:
-        """Whether a row only annotates the header, with cells such as (years) and [kg]."""
-        cells = self.grid.cells[row]
-        words = self.grid.words[cells[cells > 0]]
-        return all(map(_UNIT.fullmatch, words))
-
-    def _is_footer(self, row: int) -> bool:
-        cells = self.grid.cells[row]
-        first = self.grid.words[cells[np.argmax(cells > 0)]]
-        if key(first) in _TOTALS:
-            return True
-        if np.count_nonzero(cells) > 1 or np.count_nonzero(self.heading) < 2:
-            return False
-        # A lone cell may also be a member with no votes, but that is not set off or a sentence.
-        set_off = self.grid.lengths[row] == 1 or np.count_nonzero(self.grid.cells[row - 1]) == 0
-        return not decimal_marks(first) and bool(set_off or ":" in first or first.count(" ") > 3)
-
-    def _check_lengths(self, rows: NDArray[np.intp]) -> None:
+    def of_full_length(self, rows: Rows) -> Rows:
         """Refuse a row with a cell too many or too few: its values are in the wrong columns."""
-        named = np.flatnonzero(self.heading)
-        lengths = self.grid.lengths[rows]
+        named, lengths = np.flatnonzero(self.heading), self.grid.lengths[rows]
         width = named[-1] + 1 if named.size else int(np.median(lengths))
         written = max(width, self.grid.lengths[self.header] if self.header >= 0 else 0)
         wrong = (lengths < width) | np.asarray(self.grid.cells[:, written:].any(axis=1))[rows]
@@ -144,86 +147,51 @@ class TextTable:
             at = np.argmax(wrong)
             raise ValueError(
                 f"Row {rows[at] + 1} of {self.source.name} has {lengths[at]} cells, but the table "
-                f"has {width} columns. Look for a missing cell or an unquoted "
-                "separator; or pass header= or sep= if they were misjudged."
+                f"has {width} columns. Look for a missing cell or an unquoted separator; or pass "
+                f"skip_rows=[{rows[at] + 1}], or header= or sep= if they were misjudged."
             )
+        return rows
 
-    @cached_property
-    def body(self) -> NDArray[np.int32]:
-        first, last = self.rows[[0, -1]]
-        unbroken = last - first + 1 == len(self.rows)
-        return self.grid.cells[first : last + 1] if unbroken else self.grid.cells[self.rows]
-
-    @cached_property
-    def names(self) -> list[str]:
-        """Each column's header, or "" where it has none."""
-        return [" ".join(word.split()) for word in self.grid.words[self.heading]]
-
-    @cached_property
-    def decimal(self) -> str | None:
-        """The decimal mark, if the user or the file's other numbers settle it."""
-        if self.source.decimal or not self.grid.separator:
-            return self.source.decimal or "."
-        seen = {decimal_marks(number_form(word)) for word in self.grid.words[:100_000]} & set(".,")
-        return seen.pop() if len(seen) == 1 else None
-
-    def column(self, cells: NDArray[np.int32], name: str, is_key: bool, checked: bool) -> Any:
-        """The typed values of a column of the body, or of any other list of cells."""
-        present = np.zeros(len(self.grid.words), dtype=bool)
-        present[cells] = True
-        words = self.grid.words[present].tolist()
-        codes = (np.cumsum(present, dtype=np.int32) - 1)[cells]
-
-        def decimal() -> str | None:
-            # Without semicolons, which go with decimal commas, 1.234 is what it seems.
-            pointed = self.grid.separator != ";" and not any("," in word for word in words)
-            return self.decimal or ("." if pointed else None)
-
-        values, doubt, culprit = type_column(words, codes, decimal, is_key)
-        if doubt and checked:
-            row = self.rows[np.argmax(codes == culprit)] + 1
-            raise ValueError(f"In {self.source.name}, row {row}, column {name!r}: {doubt}.")
-        return values
+    def column(self, cells: NDArray[np.int32], name: str, role: str, rows: Rows | None) -> Any:
+        """The typed values of some cells. Given their `rows`, it refuses any that is in doubt."""
+        options, (positions, own) = self.source.options, pd.factorize(cells)
+        words = self.grid.words[own]
+        gaps = frozenset(["", *map(str, as_list(options.missing))])
+        if options.lists("verbatim", name):
+            return as_values(np.array([None if w in gaps else w for w in words], object), positions)
+        missing, numbers = None if options.missing is None else gaps, self.grid.numbers.take(own)
+        typed = type_column(words, np.bincount(positions), numbers, self.decimal, missing, role)
+        place = f"Column {name!r} of {self.source.name}"
+        if typed.culprit is not None and rows is not None:
+            row = rows[np.argmax(words[positions] == typed.culprit)] + 1
+            raise ValueError(
+                f"{place}, row {row}: {typed.decisions[-1]}. Correct it, or list it in verbatim=."
+            )
+        for decision in typed.decisions:
+            note(f"{place}: {decision}.")
+        return as_values(typed.values, positions)
 
     def frame(
         self,
+        rows: Rows,
         positions: Iterable[int] | None = None,
         keys: Collection[Hashable] = (),
-        checked: Collection[str] = (),
+        checked: Collection[Hashable] = (),
     ) -> pd.DataFrame:
         """Columns as a frame indexed by row number, with text as categoricals."""
-        columns: dict[str, Any] = {}
+        positions = list(range(len(self.names)) if positions is None else positions)
+        uses, columns = Counter(self.names[at] for at in positions), {}
+        span = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
         folded_keys, folded_checks = set(map(key, keys)), set(map(key, checked))
-        for at in range(len(self.names)) if positions is None else positions:
-            name, cells = self.names[at] or f"column_{at + 1}", self.body[:, at]
-            if name in columns:
-                raise ValueError(f"{self.source.name} has two columns called {listing([name])}.")
+        for at in positions:
+            name, cells = self.names[at] or f"column_{at + 1}", self.grid.cells[span, at]
+            is_checked = key(name) in folded_checks
+            if uses[name] > 1:
+                if is_checked:
+                    raise ValueError(f"{self.source.name} has two columns called {name!r}.")
+                name = f"{name}#{at + 1}"
+                note(f"Column {name!r} of {self.source.name} is numbered, as its name is repeated.")
+            role = "key" if key(name) in folded_keys else "class" * (fold(name) in PARTY + STATE)
             if self.names[at] or cells.any():
-                columns[name] = self.column(
-                    cells, name, key(name) in folded_keys, key(name) in folded_checks
-                )
-        return pd.DataFrame(columns, index=self.rows + 1, copy=False)
-
-
-def _find_header(source: Source, grid: Grid) -> int:
-    """The first row that is about as full as the table. Titles and notes above it are not."""
-    if source.header is not None:
-        if not isinstance(source.header, int) or not 0 <= source.header <= len(grid.cells):
-            raise ValueError(
-                f"header={source.header!r} is not a row of {source.name}: rows count from 1 to "
-                f"{len(grid.cells):,}, and 0 means that there is no header."
-            )
-        return source.header - 1
-    rows = np.flatnonzero(grid.cells[: 10 * SAMPLE_ROWS].any(axis=1))[:SAMPLE_ROWS]
-    rows = rows[[not grid.words[grid.cells[row, 0]].startswith("# ") for row in rows]]
-    if not rows.size:
-        raise ValueError(f"{source.name} is empty.")
-    filled = np.count_nonzero(grid.cells[rows], axis=1)
-    at = int(np.argmax(filled > filled.max() / 2))
-    # In a narrow table, a note such as "Exported, 3 May" is half as wide as the header too.
-    fullest = int(np.argmax(filled))
-    words = [word for word in grid.words[grid.cells[rows[fullest]]] if word]
-    all_names = len(set(words)) == len(words) and not any(map(decimal_marks, words))
-    no_corner = grid.cells[rows[at], 0] == 0 or grid.lengths[rows[at]] == filled[fullest] - 1
-    set_off = rows[fullest] - rows[at] > fullest - at
-    return int(rows[fullest if all_names and (set_off or not no_corner) else at])
+                columns[name] = self.column(cells, name, role, rows if is_checked else None)
+        return pd.DataFrame(columns, index=rows + 1, copy=False)

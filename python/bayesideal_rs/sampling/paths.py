@@ -12,6 +12,9 @@ from bayesideal_rs.priors import RandomWalk
 from bayesideal_rs.sampling.posterior import Rows
 from bayesideal_rs.spec import PathSpec
 from bayesideal_rs.text import listing
+from bayesideal_rs.votes.labels import is_shuffled
+from bayesideal_rs.votes.lookup import MemberFinder
+from bayesideal_rs.votes.periods import in_time_order
 from bayesideal_rs.votes.rollcall import RollCall
 
 MAX_PERIODS = 1000
@@ -35,7 +38,7 @@ def dynamic_rows(votes: RollCall, column: str) -> Rows:
     values = votes.items[column]
     if values.isna().any():
         raise ValueError(f"{column!r} is missing for {listing(votes.items['id'][values.isna()])}.")
-    item_period, labels = pd.factorize(_in_time_order(values), sort=True)
+    item_period, labels = pd.factorize(in_time_order(values), sort=True)
     if not 2 <= len(labels) <= MAX_PERIODS:
         raise ValueError(
             f"RandomWalk needs from 2 to {MAX_PERIODS:,} periods, and {column!r} has "
@@ -45,24 +48,6 @@ def dynamic_rows(votes: RollCall, column: str) -> Rows:
     served[votes.member_index, item_period[votes.item_index]] = True
     member, period = np.array(np.nonzero(served), dtype=np.int32, order="C")
     return Rows(member, period, item_period.astype(np.int32), pd.Series(list(labels), name=column))
-
-
-def _in_time_order(values: pd.Series) -> pd.Series:
-    """The periods in a type that sorts by time. As text, "10" would come before "9"."""
-    if values.dtype.kind in "biufM" or isinstance(values.dtype, pd.PeriodDtype):
-        return values
-    if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
-        return values
-    numbers = pd.to_numeric(values.astype(object), errors="coerce")
-    if numbers.notna().all():
-        return numbers
-    text = values.astype(str)
-    if text.str.match(r"\d{4}").all() and text.str.len().nunique() == 1:
-        return text
-    raise ValueError(
-        f"The order in time of the periods {listing(text.unique())} is not clear. Make "
-        f"{values.name!r} numbers, dates or an ordered categorical."
-    )
 
 
 def standard_paths(rows: Rows) -> PathSpec:
@@ -89,6 +74,8 @@ def _per_member(name: str, given: Any, votes: RollCall) -> Floats:
         if given not in votes.members:
             raise ValueError(f"{name}={given!r} is not a member column: {listing(votes.members)}.")
         given = votes.members[given].to_numpy()
+    if isinstance(given, pd.Series) and is_shuffled(given.index):
+        given = given.sort_index()
     if isinstance(given, pd.Series) and given.index.equals(votes.members.index):
         given = given.to_numpy()
     try:
@@ -103,8 +90,9 @@ def _per_member(name: str, given: Any, votes: RollCall) -> Floats:
         ) from None
     # Members whom a mapping leaves out get the default; `step_sd` has none.
     values = np.full(len(votes.members), getattr(RandomWalk, name, np.nan))
+    finder = MemberFinder(votes.members)
     for query, value in numbers.items():
-        values[votes.find_members(query)] = value
+        values[finder.find(query)] = value
     return values
 
 

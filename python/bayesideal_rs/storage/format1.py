@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa  # type: ignore[import-untyped]
+import pyarrow as pa
 from pyarrow import feather
 
 from bayesideal_rs.sampling.convergence import Advice, judge, rule

@@ -100,6 +100,7 @@ def _design_parts(design: Design) -> Parts:
         "y": design.response.y,
         "response": design.response.name,
         "event": design.response.event,
+        "notes": list(design.notes),
     }
     if (encoder := design.encoder) is not None:
         parts |= {"formula": encoder.text, "variables": encoder.columns, "frame": encoder.frame}
@@ -110,4 +111,5 @@ def _design(parts: Parts) -> Design:
     response, encoder = Response(parts["y"], parts["response"], parts["event"]), None
     if "formula" in parts:
         encoder = Encoder(parts["formula"], parts["variables"], parts["frame"], trusted=False)
-    return Design(response, parts["X"], parts["names"], _index(parts), parts["n_dropped"], encoder)
+    fields = parts["X"], parts["names"], _index(parts), parts["n_dropped"]
+    return Design(response, *fields, encoder, parts.get("notes", ()))

@@ -20,7 +20,7 @@ from bayesideal_rs.summaries.frames import (
     row_labels,
     who,
 )
-from bayesideal_rs.votes.lookup import find_members
+from bayesideal_rs.votes.lookup import MemberFinder
 
 # `term_table` costs members × covariates for each draw, and uses fewer draws beyond this in all.
 _TERM_WORK = 40_000_000
@@ -140,7 +140,7 @@ def coefficient_draws(posterior: Posterior, members: Any = None) -> pd.DataFrame
         owners = pd.Index(np.unique(draws.best) + 1, name="bloc")
         values = (draws.of_bloc(bloc) for bloc in range(len(owners)))
     else:
-        rows = find_members(row_details(posterior), members)
+        rows = MemberFinder(row_details(posterior)).find(members)
         owners = draws.members[rows]
         values = (draws.of_labels(draws.labels[:, row]) for row in rows)
     names = pd.Index(draws.coefficient_names, name="covariate")

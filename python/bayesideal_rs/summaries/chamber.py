@@ -12,6 +12,7 @@ from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import with_dims
 from bayesideal_rs.text import listing
 from bayesideal_rs.votes.dates import as_date, item_days
+from bayesideal_rs.votes.describe import seat_caveat
 from bayesideal_rs.votes.item_lookup import find_item, item_positions, no_such_item
 from bayesideal_rs.votes.lookup import matches
 from bayesideal_rs.votes.rollcall import RollCall
@@ -22,15 +23,17 @@ class Lineup(NamedTuple):
 
     rows: Positions
     left_out: int
+    inferred: str = ""
 
     @property
     def caveat(self) -> str:
         """A sentence on the seats that a count misses, or nothing if it misses none."""
-        return (
+        lacking = (
             f"Of the {len(self.rows) + self.left_out:,} members seated, the fit lacks "
             f"{self.left_out:,} (filtered out, or with no usable vote). Places are counted "
             f"among the other {len(self.rows):,}, so they may not be the whole chamber's."
         ) * (self.left_out > 0)
+        return f"{lacking} {self.inferred}".strip()
 
 
 def axis(posterior: Posterior, dim: int) -> Floats:
@@ -111,7 +114,7 @@ def usual_lineup(posterior: Posterior, period: int) -> Lineup:
 
 def _lineup(posterior: Posterior, votes: RollCall, item: int, period: int) -> Lineup:
     rows = _rows_in(posterior, votes.seated(item), period)
-    return Lineup(rows, votes.seats(item) - len(rows))
+    return Lineup(rows, votes.seats(item) - len(rows), seat_caveat(votes, item))
 
 
 def _day(votes: RollCall, on: object) -> pd.Timestamp | None:

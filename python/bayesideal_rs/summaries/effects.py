@@ -33,7 +33,8 @@ class _Change(NamedTuple):
 def predict(posterior: Posterior, data: Any = None, level: float = 0.95) -> pd.DataFrame:
     """The probability of the event in each row: `mean`, `sd`, `lower` and `upper`.
 
-    `data` holds the formula's variables, or rows of X. By default it is the fitted rows.
+    `data` holds the formula's variables, or rows of X. By default it is the fitted rows. A row
+    with a missing value gets missing results.
     """
     from scipy.special import ndtr
 
@@ -42,8 +43,12 @@ def predict(posterior: Posterior, data: Any = None, level: float = 0.95) -> pd.D
     draws = _thinned(beta, len(X))
     if not len(X):
         raise ValueError("There are no rows to predict.")
+    gaps = np.isnan(X).any(axis=1)
+    X = np.nan_to_num(X) if gaps.any() else X
     tables = [describe(ndtr(X[rows] @ draws.T).T[None], level) for rows in _blocks(X, draws)]
-    return pd.concat(tables).set_axis(labels)
+    table = pd.concat(tables).set_axis(labels)
+    table.loc[gaps] = np.nan
+    return table
 
 
 def marginal_effects(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:

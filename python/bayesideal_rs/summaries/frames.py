@@ -54,6 +54,7 @@ def row_details(posterior: Posterior) -> pd.DataFrame:
     members = votes.members.iloc[rows.member].reset_index(drop=True)
     if rows.periods is None:
         return members
+    members = votes.members_by_period(rows.member, rows.period, rows.item_period)
     return beside(members, rows.periods.iloc[rows.period].to_frame("period"))
 
 

@@ -118,7 +118,7 @@ def period_medians(posterior: Posterior, *, level: float = 0.95) -> pd.DataFrame
     members = who(posterior)
     likeliest, chances, positions, left_out = [], [], [], []
     for period in np.unique(all_rows.item_period):
-        rows, missed = chamber.usual_lineup(posterior, int(period))
+        rows, missed, _ = chamber.usual_lineup(posterior, int(period))
         left_out.append(missed)
         holders = _holders(posterior, rows, _middle(rows), 1)
         probability = _probabilities(posterior, rows, holders)
@@ -132,7 +132,7 @@ def period_medians(posterior: Posterior, *, level: float = 0.95) -> pd.DataFrame
 
 def _seated(posterior: Posterior, on: object, period: object) -> Positions:
     lineup = chamber.seated(posterior, on, period)
-    if lineup.left_out:
+    if lineup.caveat:
         warnings.warn(lineup.caveat, stacklevel=4)
     return lineup.rows
 

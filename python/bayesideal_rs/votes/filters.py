@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.text import find_column, listing, need_column, suggestion
+from bayesideal_rs.votes.align import as_mask
 from bayesideal_rs.votes.dates import as_date, item_days
 from bayesideal_rs.votes.dropped import Step, kept
 from bayesideal_rs.votes.labels import Kind
@@ -32,9 +33,12 @@ def by_conditions(
         *_conditions(given.items, items, "item"),
         *_conditions(given.items, named["item"], "item"),
         *_date_conditions(given.items, start, end),
-        *_conditions(given.members, members, "member"),
-        *_conditions(given.members, named["member"], "member"),
     ]
+    # A member who changed party is judged by the party held on the items that are kept.
+    changing = given._history is not None and steps
+    described = (given.subset_in_steps(steps) if changing else given).members
+    steps += _conditions(described, members, "member")
+    steps += _conditions(described, named["member"], "member")
     cast = given.votes_cast(kept(steps, "item", given.items))
     received = np.add(*given.tallies(kept(steps, "member", given.members)))
     reason = "no votes left after filtering"
@@ -67,19 +71,6 @@ def by_counts(votes: Votes, lopsided: float | None, min_votes: int | None) -> Vo
     return votes
 
 
-def as_mask(mask: Any, count: int, kind: Kind) -> NDArray[np.bool_]:
-    """Which rows to keep; None keeps them all."""
-    if mask is None:
-        return np.ones(count, dtype=bool)
-    array = np.asarray(mask)
-    if array.dtype != bool or array.shape != (count,):
-        raise ValueError(
-            f"{kind}s= must be {count:,} values of True or False, one for each {kind}; "
-            f"got shape {array.shape} and type {array.dtype}."
-        )
-    return array
-
-
 def _assign_columns(
     members: pd.DataFrame, items: pd.DataFrame, columns: Mapping[str, Any]
 ) -> dict[Kind, dict[str, Any]]:
@@ -108,11 +99,11 @@ def _conditions(frame: pd.DataFrame, wanted: Any, kind: Kind) -> Iterator[Step]:
     if isinstance(wanted, Mapping):
         for name, value in wanted.items():
             column = frame[need_column(frame, name, f"the {kind}s")]
-            mask = as_mask(matches(column, value), len(frame), kind)
+            mask = as_mask(matches(column, value), frame, kind)
             failure = "fails the filter" if callable(value) else f"is not {value!r}"
             yield Step(kind, mask, f"{name} {failure}")
     elif wanted is not None:
-        yield Step(kind, as_mask(wanted, len(frame), kind), "left out by a filter")
+        yield Step(kind, as_mask(wanted, frame, kind), "left out by a filter")
 
 
 def _date_conditions(items: pd.DataFrame, start: Any, end: Any) -> Iterator[Step]:

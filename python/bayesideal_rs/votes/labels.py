@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayesideal_rs.text import find_column, listing, plain
 from bayesideal_rs.votes.dates import parse_dates
+from bayesideal_rs.votes.notes import note
 
 Kind = Literal["member", "item"]
 ROLES = ("member", "president", "delegate")
@@ -31,10 +32,22 @@ def has_labels(index: pd.Index) -> bool:
     return index.name is not None or not index.equals(pd.RangeIndex(len(index)))
 
 
-def label_frame(labels: Any, count: int | None, kind: Kind) -> pd.DataFrame:
+def is_shuffled(index: pd.Index) -> bool:
+    """Whether an index is the row numbers of a frame that has since been sorted."""
+    numbered = index.name is None and index.dtype.kind in "iu"
+    return numbered and has_labels(index) and not has_labels(index.sort_values())
+
+
+def label_frame(labels: Any, count: int | None, kind: Kind, in_order: bool = False) -> pd.DataFrame:
     """A frame from nothing, a list of labels or a frame, taken in row order."""
     if labels is None:
         return pd.DataFrame({"id": np.arange(count or 0)})
+    if isinstance(labels, pd.DataFrame | pd.Series) and is_shuffled(labels.index) and not in_order:
+        raise ValueError(
+            f"The rows of {kind}s= have been reordered, and the votes have no labels to match them "
+            f"by. Pass {kind}s.sort_index() to undo that, or {kind}s.reset_index(drop=True) if the "
+            "votes were reordered alike."
+        )
     frame = adopt_columns(side_frame(labels, kind), "id", "name")
     if count is not None and len(frame) != count:
         raise ValueError(f"The votes have {count:,} {kind}s, but {kind}s= lists {len(frame):,}.")
@@ -92,6 +105,12 @@ def whole_numbers(values: pd.Series) -> pd.Series:
     return values.astype("int64" if len(known) == len(values) else "Int64")
 
 
+def one_type_each(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with one type in each column, as saving needs."""
+    mixed = frame.columns[frame.dtypes == np.dtype(object)]
+    return frame.assign(**{column: _one_type(frame[column]) for column in mixed})
+
+
 def standardise(frame: pd.DataFrame, kind: Kind) -> pd.DataFrame:
     """A copy with a unique `id` first, text column names, and one type in each column."""
     frame = frame.reset_index(drop=True).rename(columns=str)
@@ -100,8 +119,7 @@ def standardise(frame: pd.DataFrame, kind: Kind) -> pd.DataFrame:
         twice = frame.columns[frame.columns.duplicated()]
         raise ValueError(f"The {kind}s have two columns called {listing(twice)}.")
     frame = adopt_columns(frame, *(("party", "state") if kind == "member" else ("date",)))
-    for column in frame.columns[frame.dtypes == np.dtype(object)]:
-        frame[column] = _one_type(frame[column])
+    frame = one_type_each(frame)
     ids = frame.pop("id")
     if isinstance(ids.dtype, pd.CategoricalDtype):
         ids = pd.Series(ids.tolist())
@@ -127,6 +145,9 @@ def _standardise_members(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _standardise_items(frame: pd.DataFrame) -> pd.DataFrame:
     dates = parse_dates(frame["date"]) if "date" in frame else None
+    if dates is None and "date" in frame and frame["date"].notna().any():
+        example = listing(frame["date"].dropna()[:1])
+        note(f"The items' dates, such as {example}, have no single reading, and stay as they are.")
     return frame if dates is None else frame.assign(date=dates)
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.text import as_list, key, keys, listing, need_column, plain, suggestion
 from bayesideal_rs.votes.dates import as_date
+from bayesideal_rs.votes.labels import is_shuffled
+
+Fold = Callable[[object], str]
 
 # Words that belong to the surname after them.
 _PARTICLES = frozenset(
@@ -19,15 +23,62 @@ _PARTICLES = frozenset(
 _ASIDE = re.compile(r"\s*\(.*?\)")
 
 
-def find_members(members: pd.DataFrame, query: object) -> NDArray[np.intp]:
-    if isinstance(query, Mapping):
-        return rows_matching(members, query, "the members", "member")
-    if pd.api.types.is_list_like(query):
-        found = [find_members(members, one) for one in as_list(query)]
-        if not found:
-            raise ValueError("The list of members to find is empty.")
-        return np.unique(np.concatenate(found))
-    return _find_one(members, query)
+class MemberFinder:
+    """Answers `RollCall.find_members`. Each table of names is built once, when first needed."""
+
+    def __init__(self, members: pd.DataFrame) -> None:
+        self.members = members
+        self._tables: dict[tuple[str, Fold], dict[str, list[int]]] = {}
+
+    def find(self, query: object) -> NDArray[np.intp]:
+        if isinstance(query, Mapping):
+            return rows_matching(self.members, query, "the members", "member")
+        if pd.api.types.is_list_like(query):
+            found = [self.find(one) for one in as_list(query)]
+            if not found:
+                raise ValueError("The list of members to find is empty.")
+            return np.unique(np.concatenate(found))
+        return np.array([self._find_one(query)], dtype=np.intp)
+
+    def _find_one(self, query: object) -> int:
+        if len(found := self._having("id", key, query)) == 1:
+            return found[0]
+        for form, fold in product(("name", "surname"), (key, _unaccented)):
+            if len(found := self._having(form, fold, query)) > 1:
+                raise ValueError(
+                    f"{query!r} matches {len(found)} members: "
+                    f"{listing(_describe(self.members.iloc[found]), 12, quote=False)}. "
+                    "Pass the id of the one you mean."
+                )
+            if found:
+                return found[0]
+        wanted = {_unaccented(word) for word in re.findall(r"\w{3,}", str(query))}
+        alike = [
+            name
+            for name in self.members["name"]
+            if wanted and wanted <= set(map(_unaccented, re.findall(r"\w+", name)))
+        ]
+        surnames = chain.from_iterable(self._forms("surname"))
+        hint = f" Did you mean {listing(alike)}?" if alike else suggestion(query, surnames)
+        raise ValueError(f"No member has the id, name or surname {plain(query)!r}.{hint}")
+
+    def _having(self, form: str, fold: Fold, query: object) -> list[int]:
+        if (form, fold) not in self._tables:
+            table = self._tables[form, fold] = {}
+            for position, spellings in enumerate(self._forms(form)):
+                for folded in set(map(fold, spellings)):
+                    table.setdefault(folded, []).append(position)
+        return self._tables[form, fold].get(fold(query), [])
+
+    def _forms(self, form: str) -> list[list[Any]]:
+        """For each member: the id, the name, or the ways to shorten the name."""
+        if form != "surname":
+            return [[value] for value in self.members[form].tolist()]
+        names = self.members["name"].tolist()
+        surnames = (
+            self._forms("last_name") if "last_name" in self.members else map(_surnames, names)
+        )
+        return [[_ASIDE.sub("", name), *own] for name, own in zip(names, surnames, strict=True)]
 
 
 def rows_matching(
@@ -45,7 +96,9 @@ def rows_matching(
 def matches(column: pd.Series, wanted: Any) -> NDArray[np.bool_]:
     """Where a column equals a value or one of several, or where a function of it is true."""
     if callable(wanted):
-        return np.asarray(pd.Series(wanted(column)).fillna(False), dtype=bool)
+        mask = pd.Series(wanted(column))
+        mask = mask.sort_index() if is_shuffled(mask.index) else mask
+        return mask.to_numpy(dtype=bool, na_value=False)
     values = as_list(wanted)
     if column.dtype.kind == "M":
         return np.asarray(column.dt.normalize().isin([as_date(value) for value in values]))
@@ -69,39 +122,6 @@ def _describe(members: pd.DataFrame) -> list[str]:
         f"{name} [{', '.join([f'id {plain(id_)!r}', *map(str, row[pd.notna(row)])])}]"
         for name, id_, row in zip(members["name"], members["id"], details, strict=True)
     ]
-
-
-def _find_one(members: pd.DataFrame, query: object) -> NDArray[np.intp]:
-    found = np.flatnonzero(keys(members["id"]) == key(query))
-    if len(found) == 1:
-        return found
-    names = members["name"].tolist()
-    if "last_name" in members:
-        short = [[str(surname)] for surname in members["last_name"]]
-    else:
-        short = [_surnames(name) for name in names]
-    short = [[_ASIDE.sub("", name), *forms] for name, forms in zip(names, short, strict=True)]
-    folds: tuple[Callable[[object], str], ...] = (key, _unaccented)
-    for forms in ([[name] for name in names], short):
-        for fold in folds:
-            wanted = fold(query)
-            found = np.flatnonzero([wanted in map(fold, own) for own in forms])
-            if len(found) == 1:
-                return found
-            if len(found):
-                raise ValueError(
-                    f"{query!r} matches {len(found)} members: "
-                    f"{listing(_describe(members.iloc[found]), 12, quote=False)}. "
-                    "Pass the id of the one you mean."
-                )
-    words = {_unaccented(word) for word in re.findall(r"\w{3,}", str(query))}
-    alike = [n for n in names if words and words <= set(map(_unaccented, re.findall(r"\w+", n)))]
-    hint = (
-        f" Did you mean {listing(alike)}?"
-        if alike
-        else suggestion(query, [form for forms in short for form in forms])
-    )
-    raise ValueError(f"No member has the id, name or surname {plain(query)!r}.{hint}")
 
 
 def _surnames(name: str) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesideal_rs.text import listing, plain
+from bayesideal_rs.votes.describe import flagged
 from bayesideal_rs.votes.dropped import Step
 from bayesideal_rs.votes.filters import OF_THE_SITTING
 from bayesideal_rs.votes.rollcall import RollCall
@@ -16,16 +17,18 @@ _GROUPS_SHOWN = 6
 def prepare(votes: RollCall, presidents: bool = False) -> RollCall:
     """Drop what says nothing about ideal points, and refuse votes that have no common scale.
 
-    Presidents (unless `presidents`), unanimous or empty items, and members with no votes on the
-    other items go into `dropped`.
+    Presidents (unless `presidents`), unanimous, empty or duplicate items, and members with no
+    votes on the other items go into `dropped`.
     """
     counted = ~votes.has_role("president") | bool(presidents)
     yeas, nays = votes.tallies(counted)
-    contested = np.minimum(yeas, nays) > 0
+    original = ~flagged(votes.items, "duplicate")
+    contested = (np.minimum(yeas, nays) > 0) & original
     # Dropping a member with no votes changes no tally, so nothing more can become unanimous.
     steps = [
         Step("member", counted, "president"),
         Step("member", votes.votes_cast() > 0, "no votes"),
+        Step("item", original, "repeats another roll call"),
         Step("item", yeas + nays > 0, "no votes"),
         Step("item", contested, "unanimous"),
         Step("member", votes.votes_cast(contested) > 0, "no votes on contested items"),

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bayesideal_rs.text import listing, plain
 from bayesideal_rs.votes.limits import MAX_ENTRIES, check_size
+from bayesideal_rs.votes.notes import note
 
 # ABSENT is any record of a sitting member who cast neither vote. BLANK is no record at all.
 NAY, YEA, ABSENT, BLANK = 0, 1, 2, 3
@@ -24,6 +25,8 @@ class Record:
     items: pd.DataFrame
     # Whether the source marks every absence, so that no entry means no seat.
     lists_absences: bool = False
+    # For members whose columns change: their values at some items, as `History.of` takes them.
+    sightings: pd.DataFrame | None = None
 
     def take(self, which: NDArray[np.bool_] | NDArray[np.intp]) -> "Record":
         return replace(
@@ -50,6 +53,12 @@ class Record:
         conflicts = np.flatnonzero(repeat & (record.status[1:] != record.status[:-1]))
         if conflicts.size:
             raise ValueError(record._conflict(conflicts))
+        who = record.members["id"].iloc[np.unique(record.member_index[1:][repeat])]
+        note(
+            f"Repeated votes that agree were counted once: {repeat.sum():,}, of {listing(who, 4)}. "
+            "If those are different members or items, say what identifies each with member= or "
+            "item=."
+        )
         return record.take(np.append(True, ~repeat))
 
     def _conflict(self, conflicts: NDArray[np.intp]) -> str:

@@ -1,6 +1,6 @@
 """The container for roll-call votes."""
 
-from collections import Counter
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -12,17 +12,18 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.text import count_of, listing
-from bayesideal_rs.votes import dropped, filters, lookup
+from bayesideal_rs.text import listing
+from bayesideal_rs.votes import describe, dropped, filters, lookup, parts
+from bayesideal_rs.votes.align import AlignedFrame, as_mask
 from bayesideal_rs.votes.codes import Codes
 from bayesideal_rs.votes.dates import latest_item
 from bayesideal_rs.votes.dropped import Step, kept
+from bayesideal_rs.votes.history import History
 from bayesideal_rs.votes.labels import standardise
 from bayesideal_rs.votes.limits import MAX_CELLS, check_size
+from bayesideal_rs.votes.notes import taking_notes
 from bayesideal_rs.votes.record import ABSENT, YEA, Record
 from bayesideal_rs.votes.seats import Seats, find_seats
-
-_VOTE_ARRAYS = ("member_index", "item_index", "yea")
 
 
 class RollCall:
@@ -31,7 +32,8 @@ class RollCall:
     `Y` is members × items, holding 1 (yea), 0 (nay) and missing values: an array, a masked
     array, nested lists, or a pandas or polars frame. `members` and `items` describe its rows and
     columns, as frames or lists of names. They are joined by label where `Y` has labels.
-    The options are those of `read_votes` for a wide table.
+    The options are `codes`, `members_in`, `member`, `item`, `votes`, `labels`, `member_key`,
+    `item_key`, `skip_rows` and `keep_rows`, as in `read_votes`.
 
     Attributes:
         member_index, item_index, yea: one entry for each yea or nay, sorted by item then member.
@@ -40,40 +42,28 @@ class RollCall:
         dropped: the `kind`, `id`, `name` and `reason` of whatever has been left out.
         notes: a sentence for everything that a reader decided, merged or left out.
         lopsided: the largest threshold that `filter(lopsided=)` has applied, or 0.0.
+        seats_inferred: whether the source leaves absence and having no seat alike.
     """
 
     member_index: NDArray[np.int32]
     item_index: NDArray[np.int32]
     yea: NDArray[np.bool_]
-    members: pd.DataFrame
-    items: pd.DataFrame
+    members = AlignedFrame()
+    items = AlignedFrame()
     dropped: pd.DataFrame
     notes: tuple[str, ...] = ()
     lopsided: float = 0.0
+    seats_inferred: bool = False
+    _history: History | None = None
     _seats: Seats
     # For each item, the seats of members who have been left out.
     _other_seats: NDArray[np.intp]
 
-    def __init__(
-        self,
-        Y: Any,
-        members: Any = None,
-        items: Any = None,
-        *,
-        codes: Codes | None = None,
-        members_in: str = "rows",
-        member: Any = None,
-        item: Any = None,
-        votes: Any = None,
-        labels: Any = None,
-        member_key: Any = None,
-        item_key: Any = None,
-    ) -> None:
-        from bayesideal_rs.readers import assemble
+    def __init__(self, Y: Any, members: Any = None, items: Any = None, **options: Any) -> None:
+        from bayesideal_rs.readers import frames
 
-        sides = assemble.Sides(members, items, member_key, item_key)
-        columns = {"member": member, "item": item, "votes": votes, "labels": labels}
-        self._adopt(assemble.from_wide(Y, sides, codes, members_in, **columns))
+        with taking_notes():
+            self._adopt(frames.from_wide(Y, members, items, **options))
 
     @classmethod
     def from_wide(cls, frame: Any, members: Any = None, items: Any = None, **options: Any) -> Self:
@@ -82,24 +72,13 @@ class RollCall:
 
     @classmethod
     def from_long(
-        cls,
-        frame: Any,
-        member: Any = None,
-        item: Any = None,
-        vote: Any = None,
-        *,
-        codes: Codes | None = None,
-        members: Any = None,
-        items: Any = None,
-        member_key: Any = None,
-        item_key: Any = None,
+        cls, frame: Any, member: Any = None, item: Any = None, vote: Any = None, **options: Any
     ) -> Self:
         """A frame with one row for each vote. The options are those of `read_votes`."""
-        from bayesideal_rs.readers import assemble
+        from bayesideal_rs.readers import frames
 
-        sides = assemble.Sides(members, items, member_key, item_key)
-        record = assemble.from_long(frame, sides, member, item, vote, codes, "the frame")
-        return cls.from_record(record)
+        with taking_notes():
+            return cls.from_record(frames.from_long(frame, member, item, vote, **options))
 
     @classmethod
     def from_indices(
@@ -125,16 +104,30 @@ class RollCall:
         return votes
 
     def _adopt(self, record: Record) -> None:
-        self.members = standardise(record.members, "member")
-        self.items = standardise(record.items, "item")
-        record = replace(record, members=self.members, items=self.items).tidy()
+        with taking_notes() as notes:
+            members, items = (
+                standardise(record.members, "member"),
+                standardise(record.items, "item"),
+            )
+            record = replace(record, members=members, items=items).tidy()
         cast = record.status != ABSENT
         self.member_index = record.member_index[cast].astype(np.int32, copy=False)
         self.item_index = record.item_index[cast].astype(np.int32, copy=False)
         self.yea = record.status[cast] == YEA
-        self.dropped = dropped.table([])
-        self._seats = find_seats(record)
-        self._other_seats = np.zeros(len(self.items), dtype=np.intp)
+        seen = record.sightings
+        self._describe(members, items, None if seen is None else History.of(seen, items))
+        self.dropped, self.notes = dropped.table([]), tuple(notes)
+        self._seats, self.seats_inferred = find_seats(record), not record.lists_absences
+        self._other_seats = np.zeros(len(items), dtype=np.intp)
+        if self.seats_inferred and describe.unfilled_seats(self).any():
+            self.notes += (describe.INFERRED_SEATS,)
+
+    def _describe(
+        self, members: pd.DataFrame, items: pd.DataFrame, history: History | None
+    ) -> None:
+        if history is not None:
+            members, history = history.at_last_votes(members, self.member_index, self.item_index)
+        self.members, self.items, self._history = members, items, history
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -165,8 +158,8 @@ class RollCall:
         masks = [
             mask.take(index)
             for mask, index in (
-                (filters.as_mask(members, len(self.members), "member"), self.member_index),
-                (filters.as_mask(items, len(self.items), "item"), self.item_index),
+                (as_mask(members, self.members, "member"), self.member_index),
+                (as_mask(items, self.items, "item"), self.item_index),
             )
             if not mask.all()
         ]
@@ -184,19 +177,40 @@ class RollCall:
         A query is an id, a whole name or a surname, which must name exactly one member; a dict of
         column values such as `{"party": "R"}`; or a list of queries.
         """
-        return lookup.find_members(self.members, query)
+        return lookup.MemberFinder(self.members).find(query)
+
+    def members_at(self, item_position: int) -> pd.DataFrame:
+        """`members` as they were at one roll call: a member who switched has the party of then."""
+        self._check_position(item_position)
+        if self._history is None:
+            return self.members
+        when = np.full(len(self.members), self._history.times[item_position])
+        return self._history.as_of(self.members, when)[0]
+
+    def members_by_period(
+        self,
+        member: NDArray[np.integer],
+        period: NDArray[np.integer],
+        item_period: NDArray[np.integer],
+    ) -> pd.DataFrame:
+        """A row for each `member` as they were at the end of their `period`, given each item's."""
+        if self._history is None:
+            return self.members.iloc[member].reset_index(drop=True)
+        return self._history.by_period(self.members, member, period, item_period)
 
     def seated(self, item_position: int) -> NDArray[np.bool_]:
         """Who held a seat at one roll call, voting or not. Presidents and delegates never do.
 
-        Where the source does not mark absences, a seat lasts from a member's first record to
-        the last.
+        If `seats_inferred`, a seat lasts from a member's first record in a chamber to the last.
         """
-        if not isinstance(item_position, Integral) or not 0 <= item_position < len(self.items):
-            raise ValueError(
-                f"There is no item at position {item_position!r}: there are {len(self.items):,}."
-            )
+        self._check_position(item_position)
         return self._seats.at(item_position, len(self.members)) & self._full_members()
+
+    def _check_position(self, position: int) -> None:
+        if not isinstance(position, Integral) or not 0 <= position < len(self.items):
+            raise ValueError(
+                f"There is no item at position {position!r}: there are {len(self.items):,}."
+            )
 
     def seats(self, item_position: int) -> int:
         """How many held a seat at one roll call, counting members who have been left out."""
@@ -207,7 +221,10 @@ class RollCall:
 
         A date's line-up is that of the last roll call on or before it.
         """
-        return self.seated(self.lineup_item(date))
+        item = self.lineup_item(date)
+        if caveat := describe.seat_caveat(self, item):
+            warnings.warn(caveat, stacklevel=2)
+        return self.seated(item)
 
     def lineup_item(self, date: Any = None) -> int:
         """The position of a roll call at which `lineup(date)` sat."""
@@ -224,8 +241,8 @@ class RollCall:
         """The members and items whose masks are true. The rest join `dropped` with `reason`."""
         return self.subset_in_steps(
             [
-                Step("member", filters.as_mask(members, len(self.members), "member"), reason),
-                Step("item", filters.as_mask(items, len(self.items), "item"), reason),
+                Step("member", as_mask(members, self.members, "member"), reason),
+                Step("item", as_mask(items, self.items, "item"), reason),
             ]
         )
 
@@ -238,7 +255,9 @@ class RollCall:
         votes.item_index = (np.cumsum(items, dtype=np.int32) - 1).take(self.item_index[keep])
         votes.yea = self.yea[keep].copy()
         votes.notes, votes.lopsided = self.notes, self.lopsided
-        votes.members, votes.items = _rows(self.members, members), _rows(self.items, items)
+        votes.seats_inferred = self.seats_inferred
+        history = None if self._history is None else self._history.subset(members, items)
+        votes._describe(_rows(self.members, members), _rows(self.items, items), history)
         votes._seats = self._seats.subset(members, items)
         leaving = self._seats.filled(~members & self._full_members(), len(items))
         votes._other_seats = (self._other_seats + leaving)[items]
@@ -275,56 +294,23 @@ class RollCall:
             raise ValueError(f"The filter leaves no votes. It dropped: {listing(reasons)}.")
         return votes
 
-    def to_parts(self) -> dict[str, NDArray[Any] | pd.DataFrame]:
+    def to_parts(self) -> parts.Parts:
         """Everything, as numeric arrays and frames of one type per column; see `from_parts`."""
-        parts: dict[str, NDArray[Any] | pd.DataFrame] = {
-            name: getattr(self, name) for name in (*_VOTE_ARRAYS, "members", "items")
-        }
-        parts |= {f"seat_{name}": array for name, array in self._seats._asdict().items()}
-        parts["other_seats"] = self._other_seats
-        parts["notes"] = pd.DataFrame({"note": list(self.notes)}, dtype=object)
-        parts["lopsided"] = np.array([self.lopsided])
-        return parts | dropped.to_parts(self.dropped)
+        return parts.to_parts(self)
 
     @classmethod
-    def from_parts(cls, parts: Mapping[str, Any]) -> Self:
+    def from_parts(cls, saved: Mapping[str, Any]) -> Self:
         """The inverse of `to_parts`."""
         votes = cls.__new__(cls)
-        for name in (*_VOTE_ARRAYS, "members", "items"):
-            setattr(votes, name, parts[name])
-        votes._seats = Seats(*(parts[f"seat_{name}"] for name in Seats._fields))
-        votes._other_seats = parts.get("other_seats", np.zeros(len(votes.items), dtype=np.intp))
-        votes.dropped = dropped.from_parts(parts)
-        if "notes" in parts:
-            votes.notes, votes.lopsided = tuple(parts["notes"]["note"]), float(parts["lopsided"][0])
+        parts.fill(votes, saved)
         return votes
 
     def __repr__(self) -> str:
-        lines = [
-            f"RollCall: {len(self.members):,} members × {len(self.items):,} items, "
-            f"{len(self.yea):,} votes ({self.yea.sum():,} yea)",
-            f"  members: {listing(self.members, quote=False)}",
-            f"  items: {listing(self.items, quote=False)}",
-        ]
-        for frame, column in ((self.members, "party"), (self.items, "chamber")):
-            if column in frame:
-                counts = [f"{level} {n:,}" for level, n in frame[column].value_counts().items()]
-                lines.append(f"  {column}: {listing(counts, quote=False)}")
-        if note := self.committee_note():
-            lines.append(f"  {note}")
-        reasons = Counter(self.dropped[["kind", "reason"]].itertuples(False))
-        lines += [f"  dropped {count_of(n, kind)}: {why}" for (kind, why), n in reasons.items()]
-        return "\n".join(lines)
+        return describe.overview(self)
 
     def committee_note(self) -> str:
         """A sentence on the committee votes among the items, or nothing if there are none."""
-        flags = self.items.get("committee")
-        if flags is None or flags.dtype != bool or flags.all() or not flags.any():
-            return ""
-        return (
-            f"{flags.sum():,} of the {len(flags):,} items are committee votes; "
-            "votes.filter(committee=False) leaves them out."
-        )
+        return describe.committee_note(self.items)
 
 
 def _rows(frame: pd.DataFrame, keep: NDArray[np.bool_]) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.votes.dates import chronology
@@ -52,19 +53,25 @@ def find_seats(record: Record) -> Seats:
     """The spells of a tidy record."""
     if record.lists_absences:
         return _runs(record.member_index, record.item_index, len(record.items))
-    order = chronology(record.items)
+    # A seat lasts from a member's first record in a chamber to the last.
+    chamber = np.zeros(len(record.items), dtype=np.intp)
+    if "chamber" in record.items:
+        chamber = pd.factorize(record.items["chamber"], use_na_sentinel=False)[0]
+    n_chambers, order = chamber.max(initial=0) + 1, chronology(record.items)
+    order = order[np.argsort(chamber[order], kind="stable")]
     rank = np.argsort(order)[record.item_index]
-    first = np.full(len(record.members), len(order))
-    last = np.full(len(record.members), -1)
-    np.minimum.at(first, record.member_index, rank)
-    np.maximum.at(last, record.member_index, rank)
-    voters = np.flatnonzero(last >= 0)
+    seat = record.member_index * n_chambers + chamber[record.item_index]
+    first = np.full(len(record.members) * n_chambers, len(order))
+    last = np.full(len(first), -1)
+    np.minimum.at(first, seat, rank)
+    np.maximum.at(last, seat, rank)
+    held = np.flatnonzero(last >= 0)
     if (np.diff(order) > 0).all():
-        return _seats(voters, first[voters], last[voters] + 1)
-    lengths = (last - first + 1)[voters]
-    member = np.repeat(voters, lengths)
-    offset = np.arange(len(member)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    item = order[first[member] + offset]
+        return _seats(held // n_chambers, first[held], last[held] + 1)
+    lengths = (last - first + 1)[held]
+    seat = np.repeat(held, lengths)
+    offset = np.arange(len(seat)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    member, item = seat // n_chambers, order[first[seat] + offset]
     by_item = np.argsort(item, kind="stable")
     return _runs(member[by_item], item[by_item], len(record.items))
 

@@ -1,10 +1,16 @@
 """Conventions of the US Congress, shared by Poole's files, pscl and Voteview."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from bayesideal_rs.readers.aliases import find_alias
+from bayesideal_rs.readers.guesses.names import find_alias
+from bayesideal_rs.text import keys, listing
 from bayesideal_rs.votes.labels import ROLES, whole_numbers
+from bayesideal_rs.votes.notes import note
+from bayesideal_rs.votes.record import ABSENT, BLANK, Record
 
 _PARTIES = {100: "D", 200: "R", 328: "I"}
 # ICPSR state codes run in blocks, one for each region.
@@ -26,7 +32,9 @@ _STATES = {
     for first, block in _STATE_BLOCKS.items()
     for offset, state in enumerate(block.split())
 }
-_TERRITORIES = ("AS", "DC", "GU", "MP", "PR", "VI")
+# ICPSR numbers the presidents in order, from Washington.
+PRESIDENTS = range(99869, 99950)
+TERRITORIES = ("AS", "DC", "GU", "MP", "PR", "VI")
 _PSCL_LABEL = r"\((?P<party>\S+) (?P<state>USA|[A-Z]{2})(?:-\d+)?\)(?: \d+)?$"
 
 
@@ -47,7 +55,7 @@ def annotate(members: pd.DataFrame) -> pd.DataFrame:
     if "role" in members:
         return members
     # US files give the president the state USA; delegates sit for the territories.
-    role = np.select([states == "USA", states.isin(_TERRITORIES)], ROLES[1:], ROLES[0])
+    role = np.select([states == "USA", states.isin(TERRITORIES)], ROLES[1:], ROLES[0])
     return members.assign(role=role)
 
 
@@ -72,3 +80,77 @@ def _decode(members: pd.DataFrame, name: str, code_name: str) -> pd.DataFrame:
     known = _PARTIES if name == "party" else _STATES
     labels = {code: known.get(code, str(code)) for code in codes.dropna()}
     return members.assign(**{code_name: codes, name: codes.map(labels)})
+
+
+def _sittings(frame: pd.DataFrame) -> NDArray[np.object_]:
+    return keys(frame["congress"]).to_numpy() + " " + keys(frame["chamber"]).to_numpy()
+
+
+def item_range(terms: pd.DataFrame, items: pd.DataFrame) -> tuple[NDArray[np.intp], ...]:
+    """The first and the last item of each term's congress and chamber, or -1 if it has none."""
+    ends = pd.Series(range(len(items))).groupby(_sittings(items)).agg(["min", "max"])
+    return tuple(ends.reindex(_sittings(terms), fill_value=-1).to_numpy(dtype=np.intp).T)
+
+
+def within_seats(record: Record, terms: pd.DataFrame, member: NDArray[np.intp]) -> Record:
+    """Unseat those whom a file lists as not voting before they came or after they left.
+
+    `terms` has a row for each `member` in each congress and chamber. Where a state or a district
+    has more people listed than seats, the seats go to those whose own votes lie nearest.
+    """
+    state = find_alias(terms.columns, ("stateicpsr", "stateabbrev"))
+    if state is None:
+        return record
+    sitting, sittings = pd.factorize(_sittings(record.items))
+    in_senate = (keys(terms["chamber"]) == "senate").to_numpy()
+    district = pd.to_numeric(terms.get("district_code", pd.Series(0, terms.index)), errors="coerce")
+    place = pd.DataFrame(
+        {"sitting": pd.Index(sittings).get_indexer(_sittings(terms)), "member": member}
+    )
+    place = place.assign(state=keys(terms[state]).to_numpy(), seats=1 + in_senate)
+    place = place.assign(district=np.where(in_senate, 0, district))
+    # Districts 0, 98 and 99 elect at large, and may have any number of seats.
+    place = place[(in_senate | place["district"].between(1, 97)) & (place["state"] != "")]
+    groups = place.groupby(["sitting", "state", "district"])
+    place = place.assign(group=groups.ngroup())[groups["member"].transform("size") > place["seats"]]
+
+    term_at = np.full((len(sittings), len(record.members)), -1, dtype=np.int32)
+    term_at[place["sitting"], place["member"]] = np.arange(len(place))
+    entry = np.flatnonzero((term_at.max(axis=0) >= 0)[record.member_index])
+    term = term_at[sitting[record.item_index[entry]], record.member_index[entry]]
+    spoken = (term >= 0) & (record.status[entry] != BLANK)
+    entry, term = entry[spoken], term[spoken]
+    item, seats = record.item_index[entry], place["seats"].to_numpy()[term]
+    cell = pd.factorize(place["group"].to_numpy()[term] * len(record.items) + item)[0]
+    if not (np.bincount(cell)[cell] > seats).any():
+        return record
+
+    listed = pd.DataFrame(
+        {"entry": entry, "term": term, "item": item, "cell": cell, "seats": seats}
+    )
+    listed = listed.drop_duplicates(["term", "item"]).sort_values(["term", "item"])
+    absent = record.status[listed["entry"]] == ABSENT
+    # A district has had at least as many seats as it has had members voting at once.
+    at_once = pd.Series(~absent, listed.index).groupby(listed["cell"]).transform("sum")
+    most = at_once.groupby(place["group"].to_numpy()[listed["term"]]).transform("median")
+    cast = listed["item"].where(~absent).groupby(listed["term"])
+    since, until = listed["item"] - cast.ffill(), cast.bfill() - listed["item"]
+    distance = (since + until).fillna(len(record.items) + since.fillna(until)).fillna(np.inf)
+    rank = distance.groupby(listed["cell"]).rank(method="first")
+    surplus = listed[absent & (rank > np.maximum(listed["seats"], most))]
+    # A row that the file repeats goes with its twin.
+    gone = entry[
+        pd.MultiIndex.from_arrays([term, item]).isin(
+            pd.MultiIndex.from_frame(surplus[["term", "item"]])
+        )
+    ]
+    if gone.size:
+        who = record.members[find_alias(record.members.columns, ("name", "bioname")) or "id"]
+        who = who.iloc[np.unique(record.member_index[gone])]
+        note(
+            f"{listing(who, 4)} are listed as not voting while their seats were held by "
+            "others, and count as not seated then."
+        )
+    status = record.status.copy()
+    status[gone] = BLANK
+    return replace(record, status=status)

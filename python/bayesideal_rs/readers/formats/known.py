@@ -1,113 +1,90 @@
-"""Long tables whose publishers fix their columns and codes: Voteview and LegiScan."""
+"""Recognising a publisher's layout by its columns."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from bayesideal_rs.readers.aliases import fold
-from bayesideal_rs.text import as_list, keys, listing
-from bayesideal_rs.votes.codes import Codes
+from bayesideal_rs.readers.formats import bundestag, legiscan, openstates, voteview
+from bayesideal_rs.readers.guesses import roles
+from bayesideal_rs.readers.guesses.names import fold
+from bayesideal_rs.readers.long import long_record
+from bayesideal_rs.readers.options import WIDE_OPTIONS, Options
+from bayesideal_rs.readers.sides import attach
+from bayesideal_rs.text import as_list, words
+from bayesideal_rs.votes.notes import note
 from bayesideal_rs.votes.record import Record
 
 
-@dataclass(frozen=True)
-class Format:
-    member: str
-    item: tuple[str, ...]
-    vote: str
-    codes: Codes
-    # What replaces "votes" in the file's name to give its members file and its items file.
-    companions: tuple[str, str]
-    # Fits a members table to the record that it is about to join.
-    select_members: Callable[[pd.DataFrame, Record], pd.DataFrame]
-    finish: Callable[[Record], Record]
+class Format(NamedTuple):
+    """A long table, which `read` is given with its `columns` spelled as they are here."""
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (self.member, *self.item, self.vote)
-
-    def agrees_with(self, member: Any, item: Any, vote: Any) -> bool:
-        """Whether the columns that the user named, if any, are this format's own."""
-        named = [*as_list(member), *as_list(item), *as_list(vote)]
-        return set(map(fold, named)) <= set(map(fold, self.columns))
-
-    def respell(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The frame with the publisher's spelling of the columns that this module reads."""
-        spellings = {fold(name): name for name in (*self.columns, *_ALSO_READ)}
-        return frame.rename(columns=lambda column: spellings.get(fold(column), column))
+    name: str
+    columns: tuple[str, ...]
+    read: Callable[[pd.DataFrame, Options, str], Record]
+    # A word in the file's name, and what replaces it to give the members' file and the items'.
+    companions: tuple[str, str | None, str | None] = ("", None, None)
+    unread: tuple[str, ...] = ()
 
 
-_ALSO_READ = ("chamber", "description", "role", "party_code", "state_abbrev", "last_name")
+FORMATS = (
+    Format(
+        "Voteview", voteview.COLUMNS, voteview.read, ("votes", "members", "rollcalls"), ("prob",)
+    ),
+    Format(
+        "LegiScan",
+        legiscan.COLUMNS,
+        legiscan.read,
+        ("votes", "people", "rollcalls"),
+        ("vote_desc",),
+    ),
+    Format(
+        "Open States", openstates.COLUMNS, openstates.read, ("vote_people", None, "votes"), ("id",)
+    ),
+    Format("the Bundestag", bundestag.COLUMNS, bundestag.read),
+)
+# Columns that mark the files which come with the votes, and the option that takes each.
+_COMPANIONS = (
+    ("members", words("icpsr bioname bioguideid")),
+    ("members", words("peopleid lastname roleid")),
+    ("items", words("rollnumber yeacount naycount")),
+    ("items", words("rollcallid yea nay nv")),
+    ("items", words("motiontext startdate organizationid")),
+)
 
 
-def recognise(columns: Iterable[Hashable]) -> Format | None:
+def recognise(columns: Iterable[Hashable], options: Options) -> Format | None:
+    """The format that has these columns, unless the user named others to read."""
     present = set(map(fold, columns))
-    return next((f for f in (_VOTEVIEW, _LEGISCAN) if present >= set(map(fold, f.columns))), None)
+    named = {fold(c) for own in (options.member, options.item, options.vote) for c in as_list(own)}
+    return next((f for f in FORMATS if named <= set(map(fold, f.columns)) <= present), None)
 
 
-def _latest_seats(members: pd.DataFrame, record: Record) -> pd.DataFrame:
-    """Voteview has a row for each congress and chamber served; keep the last that has votes."""
-    if not {"congress", "chamber", "icpsr"} <= set(members.columns):
-        return members
-    chambers = keys(members["chamber"])
-    in_chamber = chambers.isin([*keys(record.items["chamber"]), "president"])
-    voted = members["congress"].isin(record.items["congress"]) & in_chamber
-    if not voted.any():
-        raise ValueError(
-            f"members= covers congress {listing(members['congress'].unique())} "
-            f"({listing(members['chamber'].unique())}), but the votes are from congress "
-            f"{listing(record.items['congress'].unique())} "
-            f"({listing(record.items['chamber'].unique())})."
-        )
-    members = members[voted].sort_values("congress", kind="stable")
-    seat = members.groupby(["congress", "chamber"], sort=False, observed=True).ngroup()
-    return members[seat == seat.groupby(members["icpsr"]).transform("last")]
+def refuse_companion(columns: Iterable[Hashable], owner: str) -> None:
+    present = set(map(fold, columns))
+    for option, signature in _COMPANIONS:
+        if present >= set(signature):
+            raise ValueError(
+                f"{owner} describes {option} and holds no votes. Pass the votes file first, and "
+                f"this one as {option}=."
+            )
 
 
-def _finish_voteview(record: Record) -> Record:
-    members = record.members
-    # The id shows a president even where there is no members file to say so.
-    role = members.get("role", pd.Series("member", index=members.index))
-    members = members.assign(role=role.mask(members["icpsr"].isin(_PRESIDENTS), "president"))
-    return replace(record, members=members, lists_absences=True)
-
-
-def _finish_legiscan(record: Record) -> Record:
-    # LegiScan's own `role` is Rep or Sen.
-    members = record.members.rename(columns={"role": "title"}).assign(role="member")
-    items = record.items
-    if "chamber" in items:
-        listed = pd.Series(np.bincount(record.item_index, minlength=len(items)))
-        share = listed / listed.groupby(items["chamber"], observed=True).transform("max")
-        text = items.get("description", pd.Series("", index=items.index)).astype(str)
-        says_committee = text.str.contains("committee|reported|do pass", case=False)
-        says_floor = text.str.contains("reading|final passage|floor", case=False)
-        # Nothing marks a committee vote, but it lists only part of the chamber.
-        committee = np.where(says_committee, share < 0.75, (share < 0.5) & ~says_floor)
-        items = items.assign(committee=committee)
-    return replace(record, members=members, items=items)
-
-
-# ICPSR numbers the presidents in order, from Washington.
-_PRESIDENTS = range(99869, 99950)
-_VOTEVIEW = Format(
-    "icpsr",
-    ("congress", "chamber", "rollnumber"),
-    "cast_code",
-    "voteview",
-    ("members", "rollcalls"),
-    _latest_seats,
-    _finish_voteview,
-)
-_LEGISCAN = Format(
-    "people_id",
-    ("roll_call_id",),
-    "vote",
-    "legiscan",
-    ("people", "rollcalls"),
-    lambda members, _: members,
-    _finish_legiscan,
-)
+def read_long(frame: pd.DataFrame, options: Options, owner: str) -> Record:
+    """The finished record of a long table, whether or not its layout is a publisher's."""
+    options.refuse(WIDE_OPTIONS, "a long table")
+    if any(name is not None and name not in frame for name in frame.index.names):
+        frame = frame.reset_index()
+    known = recognise(frame.columns, options)
+    if known is None:
+        if not roles.usual_columns(list(frame), options)["vote"] and roles.answer_columns(
+            list(frame)
+        ):
+            frame = roles.answers(frame, owner)
+        return attach(long_record(frame, options, owner), options)
+    note(f"Read {owner} in the layout of {known.name}.")
+    spelling = {fold(name): name for name in known.columns}
+    frame = frame.rename(columns=lambda column: spelling.get(fold(column), column))
+    frame = frame.drop(columns=list(known.unread), errors="ignore")
+    return known.read(frame, replace(options, member=None, item=None, vote=None), owner)

@@ -1,17 +1,19 @@
-"""Poole's fixed-width .ord files, and the pscl `rollcall` objects that R makes of them."""
+"""Poole's fixed-width .ord files."""
 
 import re
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bayesideal_rs.readers.files import Source
-from bayesideal_rs.readers.matrices import matrix_record
-from bayesideal_rs.readers.rdata_files import r_frame
-from bayesideal_rs.votes.codes import UNKNOWN, Codebook, Codes
-from bayesideal_rs.votes.labels import has_labels, whole_numbers, with_id
+from bayesideal_rs.readers.formats.congress import item_range, within_seats
+from bayesideal_rs.readers.options import Options
+from bayesideal_rs.readers.pool import sightings_by_sitting
+from bayesideal_rs.readers.sides import attach
+from bayesideal_rs.votes.codes import Codebook
+from bayesideal_rs.votes.labels import with_id
 from bayesideal_rs.votes.record import Record, dense_record
 
 # Columns 1-36 describe the member, and each later one is a vote.
@@ -28,37 +30,27 @@ def is_ord(source: Source) -> bool:
     )
 
 
-def ord_record(sources: list[Source], codebook: Codebook) -> Record:
+def read(sources: list[Source], codebook: Codebook, options: Options) -> Record:
     """The votes of one or more files, each of one or more congresses."""
     lines = pd.concat([_ord_lines(source) for source in sources], ignore_index=True)
     member_of, _ = pd.factorize(lines["id"])
-    members = lines.groupby(member_of).last().drop(columns=["votes", "place"])
+    terms = lines.drop(columns=["votes", "place"])
+    members = terms.groupby(member_of).last()
     records = []
     n_items = 0
     for (congress, chamber), sitting in lines.groupby(["congress", "chamber"]):
-        lengths = sitting["votes"].str.len()
-        width = lengths.mode().max()
-        if (lengths != width).any():
-            odd = sitting[lengths != width].iloc[0]
-            raise ValueError(
-                f"{odd['place']} has {len(odd['votes'])} votes; the rest have {width}."
-            )
-        digits = np.frombuffer("".join(sitting["votes"]).encode(), dtype=np.uint8) - ord("0")
-        status = codebook.decode(digits)
-        if (status == UNKNOWN).any():
-            at = int(np.argmin(status))
-            place = f"at vote {at % width + 1} in {sitting['place'].iloc[at // width]}"
-            raise codebook.refusal(digits[at], place, np.unique(digits))
+        status = _statuses(sitting, codebook)
+        width = status.shape[1]
         items = pd.DataFrame(
             {"congress": congress, "chamber": chamber, "rollnumber": np.arange(1, width + 1)}
         )
-        own = dense_record(status.reshape(-1, width), members, items)
+        own = dense_record(status, members, items)
         rows = member_of[sitting.index][own.member_index]
         records.append((rows, own.item_index + n_items, own.status, items))
         n_items += width
     member_index, item_index, statuses, item_frames = zip(*records, strict=True)
     items = pd.concat(item_frames, ignore_index=True)
-    return Record(
+    record = Record(
         np.concatenate(member_index),
         np.concatenate(item_index),
         np.concatenate(statuses),
@@ -66,6 +58,21 @@ def ord_record(sources: list[Source], codebook: Codebook) -> Record:
         with_id(items, list(items.columns)),
         lists_absences=True,
     )
+    sightings = sightings_by_sitting(terms.drop(columns="id"), member_of, *item_range(terms, items))
+    return attach(within_seats(replace(record, sightings=sightings), terms, member_of), options)
+
+
+def _statuses(sitting: pd.DataFrame, codebook: Codebook) -> NDArray[np.int8]:
+    """Members × items, from the lines of one congress and chamber."""
+    lengths = sitting["votes"].str.len()
+    width = lengths.mode().max()
+    if (lengths != width).any():
+        odd = sitting[lengths != width].iloc[0]
+        raise ValueError(f"{odd['place']} has {len(odd['votes'])} votes; the rest have {width}.")
+    digits = np.frombuffer("".join(sitting["votes"]).encode(), dtype=np.uint8) - ord("0")
+    places = sitting["place"].tolist()
+    status = codebook.read(digits, lambda at: f"at vote {at % width + 1} in {places[at // width]}")
+    return status.reshape(-1, width)
 
 
 def _ord_lines(source: Source) -> pd.DataFrame:
@@ -94,37 +101,3 @@ def _ord_lines(source: Source) -> pd.DataFrame:
     # The files do not name their chamber, but senators have no districts.
     has_districts = (lines["district_code"] > 0).groupby(lines["congress"]).transform("mean") > 0.5
     return lines.assign(chamber=np.where(has_districts, "House", "Senate"))
-
-
-def pscl_record(rollcall: dict[str, Any], name: str, codes: Codes | None) -> Record:
-    """The votes of a `rollcall`, by its own codes. Its tables follow its rows and columns."""
-    matrix = r_frame(rollcall["votes"], name)
-    if codes is None:
-        codes = {
-            str(meaning): np.ma.asarray(values).tolist()
-            for meaning, values in rollcall["codes"].items()
-            if values is not None
-        }
-    record = matrix_record(matrix.to_numpy(), codes, "rows")
-    members = _described(matrix.index, rollcall.get("legis.data"), name)
-    items = _described(matrix.columns, rollcall.get("vote.data"), name)
-    if has_labels(matrix.index):
-        members["name"] = matrix.index
-    if "icpsrLegis" in members and members["icpsrLegis"].is_unique:
-        members["id"] = members["icpsrLegis"]
-    return replace(record, members=members, items=items)
-
-
-def _described(labels: pd.Index, table: Any, name: str) -> pd.DataFrame:
-    frame = pd.DataFrame(index=range(len(labels))) if table is None else r_frame(table, name)
-    if len(frame) != len(labels):
-        raise ValueError(
-            f"The rollcall in {name} describes {len(frame):,} rows or columns of votes, "
-            f"but has {len(labels):,}."
-        )
-    frame = frame.reset_index(drop=True)
-    for column in frame.columns:
-        frame[column] = whole_numbers(frame[column])
-    if "id" in frame and frame["id"].is_unique:
-        return frame
-    return frame.assign(id=labels if labels.is_unique else range(len(labels)))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.design.design import Design
+from bayesideal_rs.design.design import Design, blaming_gaps
 from bayesideal_rs.sampling.probit.prior import Prior
 from bayesideal_rs.sampling.probit.waiting import interruptibly
 from bayesideal_rs.text import listing
@@ -30,8 +30,12 @@ def require_posterior(design: Design, prior: Prior, suspect: Floats | None = Non
 
     `suspect` is a β that may separate the outcomes, which would save looking for one.
     """
-    if prior.is_proper:
-        return
+    if not prior.is_proper:
+        with blaming_gaps(design.notes):
+            _refuse_flat_directions(design, prior, suspect)
+
+
+def _refuse_flat_directions(design: Design, prior: Prior, suspect: Floats | None) -> None:
     flat = np.flatnonzero(prior.roots == 0)
     if len(flat) > len(design.X):
         raise ValueError(

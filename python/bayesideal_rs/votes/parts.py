@@ -1,0 +1,45 @@
+"""A `RollCall` as plain arrays and frames, for saving, and back."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayesideal_rs.votes import dropped
+from bayesideal_rs.votes.history import History
+from bayesideal_rs.votes.seats import Seats
+
+if TYPE_CHECKING:
+    from bayesideal_rs.votes.rollcall import RollCall
+
+Parts = dict[str, NDArray[Any] | pd.DataFrame]
+_PUBLIC = ("member_index", "item_index", "yea", "members", "items")
+
+
+def to_parts(votes: "RollCall") -> Parts:
+    parts: Parts = {name: getattr(votes, name) for name in _PUBLIC}
+    parts |= {f"seat_{name}": array for name, array in votes._seats._asdict().items()}
+    parts["other_seats"] = votes._other_seats
+    parts["seats_inferred"] = np.array([votes.seats_inferred])
+    parts["notes"] = pd.DataFrame({"note": list(votes.notes)}, dtype=object)
+    parts["lopsided"] = np.array([votes.lopsided])
+    if votes._history is not None:
+        parts["history_changes"], parts["history_times"] = votes._history
+    return parts | dropped.to_parts(votes.dropped)
+
+
+def fill(votes: "RollCall", parts: Mapping[str, Any]) -> None:
+    """Set the attributes of a new `RollCall`. Format 1 lacks the parts that are tested for."""
+    for name in _PUBLIC:
+        setattr(votes, name, parts[name])
+    votes._seats = Seats(*(parts[f"seat_{name}"] for name in Seats._fields))
+    votes._other_seats = parts.get("other_seats", np.zeros(len(votes.items), dtype=np.intp))
+    votes.dropped = dropped.from_parts(parts)
+    if "seats_inferred" in parts:
+        votes.seats_inferred = bool(parts["seats_inferred"][0])
+    if "notes" in parts:
+        votes.notes, votes.lopsided = tuple(parts["notes"]["note"]), float(parts["lopsided"][0])
+    if "history_changes" in parts:
+        votes._history = History(parts["history_changes"], parts["history_times"])

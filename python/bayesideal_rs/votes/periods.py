@@ -1,0 +1,78 @@
+"""Putting the labels of periods, such as 2019-Jan or 116th, in order of time."""
+
+import re
+
+import pandas as pd
+
+from bayesideal_rs.text import listing
+
+_MONTHS = "january february march april may june july august september october november december"
+# Winter is left out, because it may open its year or close it.
+_SEASONS = {"spring": 1, "summer": 2, "autumn": 3, "fall": 3}
+_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_YEAR_AND_PART = re.compile(r"(1[6-9]|20)\d\d\.(0?[1-9]|1[012])")
+
+
+def in_time_order(values: pd.Series) -> pd.Series:
+    """The periods, none of them missing, in a type that sorts by time."""
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
+        return values
+    values = values.astype(object).infer_objects()
+    labels = [str(label) for label in values.unique()]
+    if values.dtype.kind == "f" and may_be_months(labels):
+        raise _unclear(values, labels, "As a number, 2019.10 is 2019.1, and comes before 2019.9. ")
+    if values.dtype.kind in "biufMm" or isinstance(values.dtype, pd.PeriodDtype):
+        return values
+    numbers = pd.to_numeric(pd.Series(labels), errors="coerce")
+    if numbers.notna().all() and numbers.is_unique and not may_be_months(labels):
+        return pd.Series(pd.to_numeric(values.astype(str)))
+    moments = _moments(labels)
+    if moments is None or len(set(moments)) < len(labels):
+        raise _unclear(values, labels, "")
+    order = [label for _, label in sorted(zip(moments, labels, strict=True))]
+    return values.astype(str).astype(pd.CategoricalDtype(order, ordered=True))
+
+
+def may_be_months(labels: list[str]) -> bool:
+    """Whether labels such as 2019.9 and 2019.10 run in another order as years and months."""
+    parts = {len(label.partition(".")[2]) for label in labels}
+    late = any(label.endswith((".10", ".11", ".12")) for label in labels)
+    return parts == {1, 2} and late and all(map(_YEAR_AND_PART.fullmatch, labels))
+
+
+def _moments(labels: list[str]) -> list[tuple[int, ...]] | None:
+    """Each label as numbers, the year first; None unless that has one reading."""
+    if all(re.match(r"\d{4}(?!\d)", label) for label in labels):
+        years = [(int(label[:4]),) for label in labels]
+        if len(set(years)) == len(labels):
+            return list(years)
+    split = [_TOKEN.findall(re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", x.casefold())) for x in labels]
+    if len(set(map(len, split))) > 1:
+        return None
+    fields = []
+    for tokens in zip(*split, strict=True):
+        numbers = [_number(token) for token in tokens]
+        if min(numbers) >= 0:
+            fields.append((all(t.isdigit() and len(t) == 4 for t in tokens), numbers))
+        elif len(set(tokens)) > 1:
+            return None
+    if len(fields) == 2 and fields[1][0] and not fields[0][0]:
+        fields.reverse()
+    if not fields or (len(fields) > 1 and not fields[0][0]):
+        return None
+    return list(zip(*(numbers for _, numbers in fields), strict=True))
+
+
+def _number(token: str) -> int:
+    """The number that digits, a month or a season stand for, or -1."""
+    if token.isdecimal():
+        return int(token)
+    months = [n for n, month in enumerate(_MONTHS.split(), 1) if month.startswith(token)]
+    return months[0] if months and len(token) >= 3 else _SEASONS.get(token, -1)
+
+
+def _unclear(values: pd.Series, labels: list[str], cause: str) -> ValueError:
+    return ValueError(
+        f"The order in time of the periods {listing(labels)} is not clear. {cause}Make "
+        f"{values.name!r} whole numbers, dates or an ordered categorical."
+    )
