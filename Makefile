@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: build demo test test-long lint benchmark
+.PHONY: build demo test test-long test-oldest lint benchmark
 
 $(BIN)/maturin:
 	$(PYTHON) -m venv .venv
@@ -23,6 +23,13 @@ test: build .venv/dev-tools
 
 test-long: build .venv/dev-tools
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto -m long
+
+# The input tests under the oldest release of each dependency. Those need Python 3.11 or 3.12.
+test-oldest: build
+	$(PYTHON) -m venv .venv/oldest
+	.venv/oldest/bin/pip install --quiet pytest openpyxl polars "pyparsing<3.3" \
+		$$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml)
+	PYTHONPATH=python .venv/oldest/bin/pytest --quiet tests/data tests/design tests/cli
 
 lint: build .venv/dev-tools
 	cargo fmt --check

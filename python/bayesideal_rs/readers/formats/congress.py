@@ -1,6 +1,7 @@
 """Conventions of the US Congress, shared by Poole's files, pscl and Voteview."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,7 +83,7 @@ def _decode(members: pd.DataFrame, name: str, code_name: str) -> pd.DataFrame:
     return members.assign(**{code_name: codes, name: codes.map(labels)})
 
 
-def _sittings(frame: pd.DataFrame) -> NDArray[np.object_]:
+def _sittings(frame: pd.DataFrame) -> NDArray[Any]:
     return keys(frame["congress"]).to_numpy() + " " + keys(frame["chamber"]).to_numpy()
 
 
@@ -105,7 +106,7 @@ def within_seats(record: Record, terms: pd.DataFrame, member: NDArray[np.intp]) 
     in_senate = (keys(terms["chamber"]) == "senate").to_numpy()
     district = pd.to_numeric(terms.get("district_code", pd.Series(0, terms.index)), errors="coerce")
     place = pd.DataFrame(
-        {"sitting": pd.Index(sittings).get_indexer(_sittings(terms)), "member": member}
+        {"sitting": pd.Index(sittings).get_indexer(pd.Index(_sittings(terms))), "member": member}
     )
     place = place.assign(state=keys(terms[state]).to_numpy(), seats=1 + in_senate)
     place = place.assign(district=np.where(in_senate, 0, district))

@@ -55,9 +55,12 @@ def answer_columns(columns: Sequence[Hashable]) -> list[Hashable]:
 def answers(frame: pd.DataFrame, owner: str) -> pd.DataFrame:
     """The frame with one column `vote` in place of its `answer_columns`, which hold 1 and 0."""
     columns = answer_columns(list(frame.columns))
-    marks = frame[columns].astype(object).fillna(0)
+    marks = frame[columns].astype(object)
     ticked = (marks == 1).to_numpy()
-    if (wrong := ~(ticked | (marks == 0).to_numpy()).all(axis=1) | (ticked.sum(axis=1) > 1)).any():
+    if (
+        wrong := ~(ticked | ((marks == 0) | marks.isna()).to_numpy()).all(axis=1)
+        | (ticked.sum(axis=1) > 1)
+    ).any():
         raise ValueError(
             f"Row {frame.index[int(wrong.argmax())]} of {owner} must have a 1 in at most one of "
             f"{listing(columns)}, and 0 in the rest."
