@@ -21,6 +21,7 @@ pub struct VotesSpec<'py> {
     pub n_rows: usize,
     pub n_items: usize,
     least_minority: Option<PyReadonlyArray1<'py, i32>>,
+    outsiders: usize,
 }
 
 impl VotesSpec<'_> {
@@ -194,8 +195,10 @@ pub fn ideal_model<'a, P: PointPrior>(
         .as_ref()
         .map(|least| least.as_slice())
         .transpose()?;
+    let outsiders = votes.outsiders;
     Ok(move || {
-        let votes = Votes::new(cast, rows, count)?;
+        let mut votes = Votes::new(cast, rows, count)?;
+        votes.outsiders = outsiders.min(rows);
         Ok(Ideal {
             votes: match least {
                 Some(least) => votes.selected_by(least)?,

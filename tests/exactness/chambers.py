@@ -3,7 +3,7 @@
 Everything here is raw: nothing is dropped or standardised, and no sampling code is used.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
@@ -30,11 +30,13 @@ def votes_spec(cast, yea):
 
 @dataclass(frozen=True)
 class Chamber:
-    """A model, and which votes are cast, as row × item."""
+    """A model, and which votes are cast, as row × item. The rest is as in `VotesSpec`."""
 
     items: ItemSpec
     points: PathSpec | BlocSpec
     cast: np.ndarray
+    least_minority: np.ndarray | None = None
+    outsiders: int = 0
 
     @classmethod
     def of(cls, model, members, items):
@@ -54,7 +56,24 @@ class Chamber:
         return cls(ItemSpec(link, dims, alpha_sd=0.7, beta_sd=1.2), points, present)
 
     def start(self, engine, yea, seed, chains):
-        return engine.ideal(votes_spec(self.cast, yea), self.items, self.points, seed, chains, 1)
+        selection = {"least_minority": self.least_minority, "outsiders": self.outsiders}
+        votes = replace(votes_spec(self.cast, yea), **selection)
+        return engine.ideal(votes, self.items, self.points, seed, chains, 1)
+
+    def minority(self, yea):
+        """Each item's votes on its losing side, without the outsiders'."""
+        counted = self.cast & (np.arange(len(self.cast)) < len(self.cast) - self.outsiders)[:, None]
+        return np.minimum((yea & counted).sum(axis=-2), (~yea & counted).sum(axis=-2))
+
+    def tries_until_kept(self, draws, rng):
+        """For each draw's x, an unbiased estimate of 1 / P(every item is kept | x)."""
+        tries = np.ones(draws["alpha"].shape)
+        waiting = np.full(tries.shape, self.least_minority is not None)
+        while (at := waiting.any(axis=-1)).any():
+            fresh = self.draw_prior((1, at.sum()), rng) | {"x": draws["x"][at][None]}
+            waiting[at] &= self.minority(self.draw_votes(fresh, rng))[0] < self.least_minority
+            tries += waiting
+        return tries.prod(axis=-1)
 
     def draw_prior(self, shape, rng):
         """Draws laid out as a sampler's are, with `shape` for (chain, draw)."""

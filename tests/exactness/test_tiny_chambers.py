@@ -3,6 +3,7 @@
 With so few votes the prior and every Jacobian weigh heavily, and both sides are very precise.
 """
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -14,11 +15,17 @@ from exactness.monte_carlo import WARMUP, assert_agree, chain_means, run
 
 # Two camps with one dissent, and an item on which all agree.
 VOTES = np.array([[1, 1, 1], [0, 0, 1], [1, 0, 1], [0, 0, 1], [0, 1, 1], [1, 1, 0]], dtype=bool)
+# How many of the members selected the items, each of which only just passed.
+SELECTIONS = {"none": None, "by all": 6, "by the first three": 3}
 
 
-def tiny(model):
+def tiny(model, selection):
     chamber = Chamber.of(model, *VOTES.shape)
-    return chamber, VOTES[getattr(chamber.points, "member", slice(None))]
+    member = getattr(chamber.points, "member", np.arange(len(VOTES)))
+    if (selectors := SELECTIONS[selection]) is not None:
+        chamber = replace(chamber, outsiders=int((member >= selectors).sum()))
+        chamber = replace(chamber, least_minority=chamber.minority(VOTES[member]).astype(np.int32))
+    return chamber, VOTES[member]
 
 
 def with_squares(watched):
@@ -26,9 +33,9 @@ def with_squares(watched):
 
 
 @cache
-def importance_sample(model, size, batches=64):
+def importance_sample(model, selection, size, batches=64):
     """A replicate of each posterior mean for each batch of `size` draws from the prior."""
-    (chamber, yea), rng = tiny(model), np.random.default_rng(1)
+    (chamber, yea), rng = tiny(model, selection), np.random.default_rng(1)
     totals, sums = [], []
     for _ in range(batches):
         draws = chamber.draw_prior((1, size), rng)
@@ -36,8 +43,9 @@ def importance_sample(model, size, batches=64):
         # Light draws are kept at random and weighted up, which saves time and adds no bias.
         floor = 2 * weights.mean()
         kept = rng.random(size) * floor < weights
-        weights = np.maximum(weights[kept], floor)
-        watched = with_squares(chamber.watch({k: v[:, kept] for k, v in draws.items()}, yea))
+        draws = {name: values[:, kept] for name, values in draws.items()}
+        weights = np.maximum(weights[kept], floor) * chamber.tries_until_kept(draws, rng)[0]
+        watched = with_squares(chamber.watch(draws, yea))
         totals.append(weights.sum())
         sums.append({name: np.tensordot(weights, v[0], 1) for name, v in watched.items()})
     replicates = {}
@@ -49,25 +57,35 @@ def importance_sample(model, size, batches=64):
     return replicates
 
 
-def check(engine, model, size, draws, thin, chains=64, warmup=WARMUP):
-    chamber, yea = tiny(model)
+def check(engine, model, selection, size, draws, thin, chains=64, warmup=WARMUP):
+    chamber, yea = tiny(model, selection)
     raw = run(chamber.start(engine, yea, 1, chains), draws, thin, warmup)
     means = chain_means(with_squares(chamber.watch(raw, yea)))
-    assert_agree(means, importance_sample(model, size))
+    assert_agree(means, importance_sample(model, selection, size))
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_rust_matches_importance_sampling(model):
-    check(_core.Sampler, model, size=10_000, draws=1000, thin=2)
+@pytest.mark.parametrize(
+    ("model", "selection"),
+    [
+        *((model, "by all") for model in MODELS),
+        ("blocs", "none"),
+        ("normal", "none"),
+        ("normal", "by the first three"),
+    ],
+)
+def test_rust_matches_importance_sampling(model, selection):
+    check(_core.Sampler, model, selection, size=10_000, draws=1000, thin=2)
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("selection", SELECTIONS)
 @pytest.mark.parametrize("model", MODELS)
-def test_rust_matches_importance_sampling_closely(model):
-    check(_core.Sampler, model, size=25_000, draws=1500, thin=4)
+def test_rust_matches_importance_sampling_closely(model, selection):
+    check(_core.Sampler, model, selection, size=25_000, draws=1500, thin=4)
 
 
 @pytest.mark.long
+@pytest.mark.parametrize("selection", SELECTIONS)
 @pytest.mark.parametrize("model", MODELS)
-def test_the_reference_matches_importance_sampling(model):
-    check(Reference, model, size=25_000, draws=100, thin=1, chains=24, warmup=30)
+def test_the_reference_matches_importance_sampling(model, selection):
+    check(Reference, model, selection, size=25_000, draws=100, thin=1, chains=24, warmup=30)

@@ -6,6 +6,7 @@
 //! the same members. The failures before it depend on x alone, and together with them the posterior
 //! has no such divisor. So they are drawn anew here, and the other moves treat them as items.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use fearless_simd::{dispatch, prelude::*};
@@ -22,7 +23,7 @@ use crate::ideal::{Ideal, PointPrior};
 use crate::math::draw;
 use crate::math::link::Link;
 use crate::math::rng::Rng;
-use crate::math::simd::lanes::{Chunk, level};
+use crate::math::simd::lanes::{Chunk, LANES, level};
 use crate::math::simd::random::LaneRng;
 use crate::run::{Move, Report, Sweep};
 
@@ -112,11 +113,19 @@ impl Drawn {
             lanes.clear();
             slab.gather(x, size - 1, &mut lanes);
             let before = self.origins.len();
+            let selecting = context.votes.rows - context.votes.outsiders;
+            let selectors = slab
+                .roster
+                .partition_point(|&row| (row as usize) < selecting);
             for (item, own) in slab.each_item() {
+                let mut own = Cow::from(own);
+                for place in selectors..slab.roster.len() {
+                    own.to_mut()[place / LANES].0[place % LANES] = 0.0;
+                }
                 let voters = Voters {
                     simd,
                     dims: size - 1,
-                    signs: own,
+                    signs: &own,
                     x: &lanes,
                 };
                 let (laws, least) = (

@@ -124,6 +124,8 @@ pub struct Votes {
     pub parts: Vec<Range<usize>>,
     /// Empty, or for each item the fewest votes on its losing side with which it would have been kept.
     pub least_minority: Vec<u32>,
+    /// The number of last rows that had no part in that selection, and so no vote on rejected items.
+    pub outsiders: usize,
     /// The cells of the slabs that hold no vote.
     pub empty_cells: usize,
     records: Vec<OnceLock<VotingRecord>>,
@@ -201,6 +203,7 @@ impl Votes {
             rows,
             order,
             least_minority: Vec::new(),
+            outsiders: 0,
             empty_cells: slabs
                 .iter()
                 .map(|slab| slab.items.len() * slab.width() * LANES)
