@@ -10,11 +10,27 @@ from models.quick import SHORT, chamber, fit, matrix, short_runs
 pytestmark = short_runs
 
 
-def test_an_extremist_on_a_court_is_placed_as_in_a_joint_fit():
+def court_and_extremist():
+    """Ten members' votes on the items that divide the first nine, and the last on their scale."""
     truth = bi.simulate(10, 150, seed=3)
-    Y = truth.votes.matrix()[truth.x.argsort()]
-    Y = Y[:, np.ptp(Y[:9], axis=0) > 0]
-    run = {"prior": bi.Normal(), "draws": 1000, "warmup": 200}
+    Y, x = truth.votes.matrix()[truth.x.argsort()], np.sort(truth.x)
+    return Y[:, np.ptp(Y[:9], axis=0) > 0], (x[9] - x[:9].mean()) / x[:9].std()
+
+
+def test_an_extremist_is_not_pulled_in_by_lone_dissents_that_could_not_be_in_the_data():
+    (Y, truth), run = court_and_extremist(), {"draws": 300, "warmup": 200}
+    row = fit(Y[:9], right=8, **run).score(Y[9], **SHORT | run).iloc[0]
+    assert row["lower"] < truth < row["upper"]
+    # A joint fit takes it that the items were chosen by all ten.
+    x = fit(Y, right=9, **run).draws["x"]
+    assert (
+        np.quantile((x[..., 9] - x[..., :9].mean(axis=2)) / x[..., :9].std(axis=2), 0.975) < truth
+    )
+
+
+def test_under_the_literal_model_an_extremist_is_placed_as_in_a_joint_fit():
+    Y, _ = court_and_extremist()
+    run = {"literal": True, "draws": 1000, "warmup": 200}
     x = fit(Y, right=9, **run).draws["x"]
     expected = (x[..., 9] - x[..., :9].mean(axis=2)) / x[..., :9].std(axis=2)
     row = fit(Y[:9], right=0, **run).score(Y[9], draws=1000, chains=2, seed=2).iloc[0]
