@@ -44,9 +44,9 @@ def over_chambers(count, **settings):
 
 
 def test_a_courts_intervals_are_calibrated_and_those_of_the_literal_model_are_not():
-    court = {"members": 9, "items": 300, "draws": 150, "warmup": 100, "chains": 1}
-    assert_centred({"coverage": over_chambers(60, **court) - 0.95})
-    literal = over_chambers(30, literal=True, **court)
+    court = {"members": 9, "items": 120, "draws": 200, "thin": 4, "warmup": 200, "chains": 1}
+    assert_centred({"coverage": over_chambers(80, **court) - 0.95})
+    literal = over_chambers(80, literal=True, **court)
     with pytest.raises(AssertionError, match="standard errors off"):
         assert_centred({"coverage": literal - 0.95})
 

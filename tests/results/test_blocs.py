@@ -1,15 +1,19 @@
 """Bloc summaries, against the member × member matrix and every possible partition."""
 
+import re
 import tracemalloc
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from bayesideal_rs import IdealFit
-from bayesideal_rs.summaries.partition import best_partition
+from bayesideal_rs.summaries.partition import best_partition, n_log_n, reported_partition
 from numpy.testing import assert_allclose
 from results.made_up import CHAINS, LABELS, bloc_fit, flat
+from scipy.special import poch
+from scipy.stats import zscore
 
 
 def own_gamma(fit):
@@ -43,9 +47,9 @@ def test_a_loner_is_as_certain_as_being_alone():
     fit = bloc_fit(members=6)
     labels = fit.posterior.latent["bloc"]
     labels[:] = 0
-    labels[:, :45, 3] = 1
+    labels[:, :57, 3] = 1
     assert (fit.blocs["bloc"] == fit.blocs["bloc"][3]).sum() == 1
-    assert fit.blocs["certainty"][3] == 0.75
+    assert fit.blocs["certainty"][3] == 0.95
 
 
 @pytest.mark.parametrize("noise", [0.1, 0.3, 0.45, 0.9])
@@ -53,7 +57,53 @@ def test_a_loner_is_as_certain_as_being_alone():
 def test_the_best_partition_beats_every_other(noise, seed):
     labels = flat(bloc_fit(members=7, draws=20, seed=seed, noise=noise), "bloc")
     least = min(expected_vi(partition, labels) for partition in all_partitions(7))
-    assert expected_vi(best_partition(labels, LABELS), labels) == pytest.approx(least, abs=1e-6)
+    found = best_partition(labels, LABELS, n_log_n)
+    assert expected_vi(found, labels) == pytest.approx(least, abs=1e-6)
+
+
+def with_labels(labels):
+    fit = bloc_fit(members=labels.shape[1], draws=len(labels) // CHAINS)
+    fit.posterior.latent["bloc"][:] = labels.reshape(CHAINS, -1, labels.shape[1])
+    return fit
+
+
+def test_a_small_group_that_least_vi_would_hide_is_reported_and_named():
+    rng = np.random.default_rng(0)
+    labels = (rng.random((200, 300)) < np.where(np.arange(300) < 12, 0.96, 0.1)).astype(np.uint8)
+    assert not best_partition(labels, LABELS, n_log_n).any()
+    fit = with_labels(labels)
+    bloc = fit.blocs["bloc"]
+    assert np.flatnonzero(bloc == bloc[0]).tolist() == list(range(12))
+    fit.posterior.latent["gamma"][:, :, 1, 1:] = [0.5 * fit.posterior.covariates.scale[0], 0, 0]
+    words = " ".join(fit.summary().split())
+    named = re.search(rf"Bloc {bloc[0]}: (.*?)\. Its likely coefficients: age 0.5 ", words)[1]
+    assert set(named.split(", ")) == {f"case {k}" for k in range(12)}
+
+
+def test_a_smooth_spread_and_an_extremist_who_is_often_alone_make_no_blocs():
+    rng = np.random.default_rng(0)
+    labels = np.zeros((200, 40), dtype=np.uint8)
+    labels[:140, 0] = 1
+    assert best_partition(labels, LABELS, n_log_n).any()
+    assert not reported_partition(labels, LABELS).any()
+    spread = np.linspace(-1, 1, 40) + rng.normal(size=(200, 40))
+    assert not reported_partition(np.digitize(spread, [-1, 0, 1]), LABELS).any()
+
+
+@pytest.mark.parametrize("concentration", [0.3, 1, np.inf])
+def test_the_prior_of_the_number_of_blocs_sums_over_every_labelling(concentration):
+    members, expected = 5, np.zeros(4)
+    for count in range(1, 5):
+        for labels in product(range(count), repeat=members):
+            sizes, chance = np.bincount(labels), float(count) ** -members
+            if concentration < np.inf:
+                chance = poch(concentration, sizes).prod() / poch(count * concentration, members)
+            expected[np.count_nonzero(sizes) - 1] += chance / 4
+    fit = bloc_fit(members=members)
+    fit.settings["prior_settings"] = {"max_blocs": 4, "concentration": concentration}
+    assert_allclose(fit.bloc_counts["prior"], expected)
+    assert fit.bloc_counts["posterior"][2] == (fit.draws["n_blocs"] == 2).mean()
+    assert f"prior alone: 1 ({expected[0]:.0%})" in fit.summary()
 
 
 def test_inclusion_and_coefficients_in_the_users_units(fit):
@@ -87,6 +137,17 @@ def test_a_covariate_that_is_constant_in_a_bloc_is_flagged_and_explains_nothing(
     assert not fit.bloc_coefficients().query("covariate == 'age'")["identified"].any()
     assert "constant in this bloc" in fit.summary()
     assert fit.terms.loc["age", "upper"] == pytest.approx(0)
+
+
+def test_blocs_that_coincide_with_a_covariate_absorb_it_and_one_bloc_absorbs_nothing():
+    for one_bloc in (False, True):
+        fit = bloc_fit(noise=0)
+        x = fit.posterior.response.to_numpy()
+        fit.posterior.covariates.standardised[:, 0] = side = zscore(x > 0)
+        fit.posterior.latent["bloc"] *= np.uint8(not one_bloc)
+        adjusted = 1 - (1 - np.corrcoef(x, side)[0, 1] ** 2) * 14 / 13
+        found = fit.terms.loc["age", ["alone", "absorbed"]]
+        assert_allclose(found, [adjusted, not one_bloc], atol=1e-12)
 
 
 def test_terms(fit):

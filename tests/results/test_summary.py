@@ -78,7 +78,7 @@ def test_the_report_is_self_contained_and_names_stay_text(tmp_path):
         assert {HOSTILE, "E & F"} <= set(page.texts)
         assert page.texts.index(fit.verdict) < page.texts.index("Model")
     drawn = pictures(html)
-    assert len(drawn) == 4
+    assert len(drawn) == 6
     assert {HOSTILE, "E & F"} <= set(drawn[0].itertext())
     assert not [node for picture in drawn for node in picture.iter() if "script" in node.tag]
     assert 'class="verdict failed"' in html
@@ -105,7 +105,11 @@ def test_a_report_never_loads_pyplot(tmp_path):
 
 
 def test_every_model_has_a_report(planar, dynamic, tmp_path):
-    titles = ("Party medians on the first dimension", "Median of each period", "Terms")
+    titles = (
+        "Party medians on the first dimension, and cohesion",
+        "Median of each period",
+        "Terms",
+    )
     for fit, title in zip((planar, dynamic, bloc_fit()), titles, strict=True):
         fit.report(tmp_path / "report.html")
         assert title in Page((tmp_path / "report.html").read_text(encoding="utf-8")).texts

@@ -10,12 +10,14 @@ from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import FilePath, as_path
 from bayesideal_rs.display import methods, summary
 from bayesideal_rs.display.document import Section
-from bayesideal_rs.plots import blocs, overview, probit, traces
+from bayesideal_rs.plots import blocs, coefficients, overview, parties, probit, traces
 from bayesideal_rs.plots.picture import Picture
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries import chamber, goodness, order
+from bayesideal_rs.summaries.blocs import bloc_draws
+from bayesideal_rs.summaries.cohesion import rebellions
 from bayesideal_rs.summaries.frames import is_dynamic, who
-from bayesideal_rs.summaries.parties import party_medians
+from bayesideal_rs.summaries.parties import has_parties
 from bayesideal_rs.summaries.prediction import surprises
 
 _ROWS = 2000
@@ -64,13 +66,22 @@ def write_report(posterior: Posterior, path: FilePath, *, title: str | None = No
         return Picture(title, partial(plot, posterior))
 
     if (covariates := posterior.covariates) is not None:
+        # With one bloc, every member's row of these heat maps would be the same.
+        several = bloc_draws(posterior).best.any()
         if covariates.names:
+            parts.append(picture("Coefficients", coefficients.plot_coefficients))
+        if several and covariates.names:
             parts.append(picture("Inclusion probabilities", blocs.plot_inclusion))
-        if len(who(posterior)) <= blocs.MAX_PAIRED:
+        if several and len(who(posterior)) <= blocs.MAX_PAIRED:
             parts.append(picture("Who shares a bloc with whom", blocs.plot_coclustering))
     if posterior.kind == "ideal":
         after = next(k for k, part in enumerate(parts) if part.title == methods.TITLE)
         parts.insert(after, picture("Ideal points", overview.plot))
+        if has_parties(posterior) and not is_dynamic(posterior):
+            if who(posterior)["party"].nunique() <= parties.MAX_ROWS:
+                parts.insert(after + 1, picture("Parties", parties.plot_parties))
+            table = rebellions(posterior).head(10).drop(columns="id")
+            parts.append(Section("The most rebellions against their party", [], table))
         parts += _politics(posterior)
     if posterior.kind == "probit":
         parts += [
@@ -93,8 +104,6 @@ def _politics(posterior: Posterior) -> Iterator[Section]:
             + f" {lineup.caveat}".rstrip()
         )
         yield Section(f"Who is in the middle{axis}", [lead], middle.head(6).drop(columns="id"))
-        if "party" in middle and middle["party"].nunique() > 1:
-            yield Section(f"Party medians{axis}", [], party_medians(posterior))
     lead = (
         "The share of votes classified correctly, the reduction in error over predicting the "
         "majority (APRE), the geometric mean probability (GMP) and WAIC."

@@ -5,19 +5,20 @@ import pandas as pd
 
 from bayesideal_rs.checks import interval_level, whole_number
 from bayesideal_rs.display import probit
+from bayesideal_rs.display.blocs import bloc_sections
 from bayesideal_rs.display.caveats import misplaced, twins
 from bayesideal_rs.display.document import Section
 from bayesideal_rs.display.methods import methods
 from bayesideal_rs.sampling.orientation import ends_of
 from bayesideal_rs.sampling.posterior import Posterior
-from bayesideal_rs.summaries.blocs import bloc_coefficients, bloc_draws, term_table
-from bayesideal_rs.summaries.frames import beside, intervals, is_dynamic, pooled, who
+from bayesideal_rs.summaries.blocs import bloc_draws
+from bayesideal_rs.summaries.cohesion import party_table
+from bayesideal_rs.summaries.frames import beside, is_dynamic, who
 from bayesideal_rs.summaries.order import period_medians
 from bayesideal_rs.summaries.parameters import estimates
+from bayesideal_rs.summaries.parties import has_parties
 from bayesideal_rs.summaries.regression import coefficient_table
 from bayesideal_rs.text import count_of, listing
-
-_MAX_COEFFICIENTS = 40
 
 
 def opening(posterior: Posterior) -> list[Section]:
@@ -41,10 +42,10 @@ def sections(posterior: Posterior, level: float, rows: int) -> list[Section]:
         table = period_medians(posterior, level=level).drop(columns=["id", "sd"])
         lead = f"The likeliest median member, and the median's position with {interval}."
         found.append(Section("Median of each period", [lead], table, rows))
-    if (covariates := posterior.covariates) is not None:
-        found.append(_blocs(posterior, level))
-        if covariates.names:
-            found += _covariates(posterior, level, interval, rows)
+    elif has_parties(posterior):
+        found.insert(-1, _parties(posterior, level, interval, rows))
+    if posterior.covariates is not None:
+        found += bloc_sections(posterior, level, interval, rows)
     return found
 
 
@@ -87,56 +88,12 @@ def _members(posterior: Posterior, level: float) -> pd.DataFrame:
     return table.iloc[np.lexsort((position, posterior.rows.period))]
 
 
-def _blocs(posterior: Posterior, level: float) -> Section:
-    draws = bloc_draws(posterior)
-    members = beside(who(posterior), draws.placement).assign(position=draws.position)
-    by_bloc = members.groupby("bloc")
-    table = by_bloc.agg(
-        members=("id", "size"), position=("position", "mean"), certainty=("certainty", "mean")
+def _parties(posterior: Posterior, level: float, interval: str, rows: int) -> Section:
+    axis = " on the first dimension" * (posterior.settings["dims"] > 1)
+    lead = (
+        f"Each party's median, with {interval}, and the sd of its members about their mean. Rice's "
+        "index runs from 0, for a party that always splits evenly, to 1. Rebellions are votes "
+        "against the party's majority; fit.rebellions() has each member's."
     )
-    if "party" in members:
-        table["parties"] = [_composition(parties) for _, parties in by_bloc["party"]]
-    counts = pd.Series(pooled(posterior.draws["n_blocs"])).value_counts(normalize=True).sort_index()
-    chances = [f"{n:g} ({share:.0%})" for n, share in counts.items() if share >= 0.01]
-    sigma = intervals(pooled(posterior.draws["sigma"]), level).iloc[0]
-    lines = [
-        f"Probability of each number of blocs: {', '.join(chances)}.",
-        f"Standard deviation within blocs: {sigma['mean']:.3f} "
-        f"({sigma['lower']:.3f} to {sigma['upper']:.3f}).",
-        "The best partition follows. Certainty is the probability of being with a bloc-mate.",
-    ]
-    if len(table) < counts.index[int(counts.argmax())]:
-        lines.append(
-            "It has fewer blocs than most draws, since these disagree on who is in the others. "
-            "fit.coclustering and fit.inclusion show what it leaves out."
-        )
-    return Section("Blocs", lines, table.reset_index())
-
-
-def _composition(parties: pd.Series) -> str:
-    counts = parties.value_counts()
-    return listing((f"{party} {n}" for party, n in counts.items() if n), 4, quote=False)
-
-
-def _covariates(posterior: Posterior, level: float, interval: str, rows: int) -> list[Section]:
-    table = bloc_coefficients(posterior, level)
-    table = table[table["covariate"] != "Intercept"].drop(columns=["mean", "sd"])
-    lines = [f"Each bloc's coefficients and {interval}; inclusion is P(coefficient ≠ 0)."]
-    if len(table) > _MAX_COEFFICIENTS:
-        lines.append(
-            f"These are the {_MAX_COEFFICIENTS} likeliest of {len(table):,}; "
-            "fit.bloc_coefficients() has them all."
-        )
-        table = table.sort_values(["identified", "inclusion"]).tail(_MAX_COEFFICIENTS).sort_index()
-    identified = table.pop("identified")
-    if not identified.all():
-        table = table.assign(note=np.where(identified, "", "constant in this bloc"))
-        lines.append(
-            "Where a covariate is constant in a bloc, the data cannot tell its coefficient from "
-            "the intercept, so that row is not evidence of an effect."
-        )
-    lead = f"The share of the variance that each term explains within blocs, with {interval}."
-    return [
-        Section("Covariates and inclusion probabilities", lines, table, rows, any_scale=True),
-        Section("Terms", [lead], term_table(posterior, level).reset_index(), rows),
-    ]
+    table = party_table(posterior, level=level).drop(columns=["sd", "agreement"])
+    return Section(f"Party medians{axis}, and cohesion", [lead], table, rows)

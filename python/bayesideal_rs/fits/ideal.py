@@ -6,8 +6,10 @@ from bayesideal_rs.fits.base import kept, method
 from bayesideal_rs.fits.blocs import MixtureFit
 from bayesideal_rs.plots import items as item_plots
 from bayesideal_rs.plots import overview, paths, points, space
+from bayesideal_rs.plots import parties as party_plots
 from bayesideal_rs.sampling.posterior import roll_call
 from bayesideal_rs.summaries import (
+    cohesion,
     goodness,
     misfit,
     order,
@@ -50,6 +52,8 @@ class IdealFit(MixtureFit):
     period_medians = method(order.period_medians)
     party_medians = method(parties.party_medians)
     party_gap = method(parties.party_gap)
+    party_table = method(cohesion.party_table)
+    rebellions = method(cohesion.rebellions)
     score = method(scoring.score)
     sensitivity = method(sensitivity_table)
 
@@ -63,6 +67,7 @@ class IdealFit(MixtureFit):
     plot_points = method(points.plot_points)
     plot_ranks = method(points.plot_ranks)
     plot_densities = method(points.plot_densities)
+    plot_parties = method(party_plots.plot_parties)
     plot_item = method(item_plots.plot_item)
     plot_map = method(space.plot_map)
     plot_trajectories = method(paths.plot_trajectories)

@@ -133,7 +133,7 @@ def _caterpillar(
         at = group.at
         # One broken line draws far faster than a line for each member.
         ends = np.column_stack([lower[at], upper[at], np.full(len(at), np.nan)]).ravel()
-        ax.plot(ends, at.repeat(3), color=group.colour, linewidth=width, alpha=0.6)
+        ax.plot(ends, at.repeat(3), color=group.colour, linewidth=width, alpha=0.6, zorder=1)
         handles += ax.plot(mean[at], at, group.marker, color=group.colour, markersize=size)
     add_legend(ax, handles, found, "upper right")
     if legend := ax.get_legend():

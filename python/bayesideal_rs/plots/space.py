@@ -41,6 +41,7 @@ def plot_map(
     to name; by default up to 30 are.
     """
     from matplotlib.collections import EllipseCollection
+    from matplotlib.colors import to_rgb
 
     if posterior.settings["dims"] == 1:
         raise ValueError("A map needs a fit with dims=2 or more; use plot_points().")
@@ -74,12 +75,15 @@ def plot_map(
                 units="xy",
                 offsets=centre[at],
                 offset_transform=ax.transData,
-                color=group.colour,
-                linewidth=0,
-                alpha=0.12 if len(rows) <= 150 else 0.05,
+                # Pale and opaque, so that however many overlap they stay paler than any point.
+                edgecolor=tuple(0.72 + 0.28 * np.array(to_rgb(group.colour))),
+                facecolor="none",
+                linewidth=0.6,
             )
             ax.add_collection(ellipses)
-        handles += ax.plot(*centre[at].T, group.marker, color=group.colour, markersize=3.5)
+        handles += ax.plot(
+            *centre[at].T, group.marker, color=group.colour, ms=5, mec="white", mew=0.3
+        )
     # The limits take in most ellipses, but not the huge ones of members with few votes.
     reach = np.minimum(diameter[:, 1:], np.quantile(diameter[:, 1], 0.9)) / 2
     ax.update_datalim(np.concatenate([centre - reach, centre + reach]))

@@ -13,7 +13,7 @@ from bayesideal_rs.arrays import Positions
 from bayesideal_rs.plots.lettering import checking_letters, font_families, shortened
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries.frames import row_details
-from bayesideal_rs.summaries.parties import groups
+from bayesideal_rs.summaries.parties import groups, is_bloc
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +23,13 @@ if TYPE_CHECKING:
 # Okabe and Ito's palette, without its yellow, which vanishes on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
 GREY = "#8A8A8A"
-_MARKERS = "os^Dv<>PX*hp"
+# For parties those come first, and then each colour is far from all before it.
+PARTY_COLOURS = (
+    *COLOURS,
+    *("#7B2FD0", "#8C1C13", "#7FC41C", "#F032C8", "#0B4F3A", "#1A237E", "#7A6A12"),
+    *("#FF2D55", "#20D5C2", "#B9A0FF", "#5E1148", "#F2A48C", "#2E7D09"),
+)
+_MARKERS = "os^Dv<>PX*hpdo^sDvPX"
 _US_PARTIES = {"D": 0, "R": 1, "Democrat": 0, "Republican": 1}
 
 UNCONVERGED = "Not converged: do not rely on this plot"
@@ -63,6 +69,16 @@ class Group:
     marker: str
 
 
+def nth_style(number: int) -> tuple[str, str]:
+    """The colour and the marker of a group, counting from 1. Blocs go by their own numbers."""
+    slot = (number - 1) % len(_MARKERS)
+    return PARTY_COLOURS[slot], _MARKERS[slot]
+
+
+def group_label(by: str | None, name: object) -> str:
+    return f"Bloc {name}" if by == "bloc" and isinstance(name, int | np.integer) else str(name)
+
+
 def styled_groups(posterior: Posterior, by: str | None, rows: Positions) -> list[Group]:
     """The rows by `by`, or by party if there is one. The smallest of many groups become one."""
     if by is None:
@@ -74,13 +90,15 @@ def styled_groups(posterior: Posterior, by: str | None, rows: Positions) -> list
     if sorted(slots.values()) != [0, 1]:
         slots = {}
     free = iter(range(len(slots), len(_MARKERS)))
+    if is_bloc(posterior, by):
+        largest = dict(sorted(largest.items()))
     found, rest = [], np.ones(len(rows), dtype=bool)
     for name, members in largest.items():
         slot = slots[name] if name in slots else next(free)
+        style = nth_style(name if is_bloc(posterior, by) else slot + 1)
         inside = np.isin(rows, members)
         rest &= ~inside
-        colour = COLOURS[slot % len(COLOURS)]
-        found.append(Group(str(name), np.flatnonzero(inside), colour, _MARKERS[slot]))
+        found.append(Group(group_label(by, name), np.flatnonzero(inside), *style))
     if rest.any():
         found.append(Group("other", np.flatnonzero(rest), GREY, "."))
     return found

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.arrays import Floats, blocks, spaced
+from bayesideal_rs.arrays import Floats, blocks
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.sampling.posterior import Posterior, cached
 from bayesideal_rs.summaries import partition
@@ -22,8 +22,7 @@ from bayesideal_rs.summaries.frames import (
 )
 from bayesideal_rs.votes.lookup import MemberFinder
 
-# `term_table` costs members × covariates for each draw, and uses fewer draws beyond this in all.
-_TERM_WORK = 40_000_000
+_MAX_COEFFICIENTS = 40
 
 
 class BlocDraws:
@@ -59,7 +58,7 @@ class BlocDraws:
     @cached_property
     def best(self) -> NDArray[np.intp]:
         """The best partition, its blocs numbered from 0, left to right."""
-        found = partition.best_partition(self.labels, self.n_labels)
+        found = partition.reported_partition(self.labels, self.n_labels)
         centres = np.bincount(found, self.position) / np.bincount(found)
         return np.argsort(np.argsort(centres, kind="stable"))[found]
 
@@ -169,27 +168,8 @@ def bloc_coefficients(posterior: Posterior, level: float = 0.95) -> pd.DataFrame
     return pd.concat(tables, ignore_index=True)
 
 
-def term_table(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
-    """The share of the variance of x that each formula term explains within blocs."""
-    draws = bloc_draws(posterior)
-    z, terms = draws.covariates.standardised, draws.covariates.terms
-    chosen = spaced(len(draws.labels), max(400, _TERM_WORK // max(z.size, 1)))
-    explained = np.empty((len(chosen), len(terms)))
-    included = np.zeros(len(terms))
-    for block in blocks(len(chosen), z.size):
-        at = chosen[block]
-        cell = draws.labels[at] + draws.n_labels * np.arange(len(at))[:, None]
-        sizes = np.bincount(cell.ravel(), minlength=len(at) * draws.n_labels)
-        x = draws.x[at]
-        for k, columns in enumerate(terms.values()):
-            gamma = draws.gamma[at][:, :, 1:][:, :, columns].reshape(-1, len(columns))
-            effect = np.einsum("snk,nk->sn", gamma[cell], z[:, columns])
-            # What a term adds to a whole bloc cannot be told from that bloc's intercept.
-            means = np.bincount(cell.ravel(), effect.ravel(), len(sizes)) / sizes.clip(1)
-            effect -= means[cell]
-            # As in Bayesian R², this denominator keeps every draw's share from 0 to 1.
-            own = effect.var(axis=1)
-            explained[block, k] = own / (own + (x - effect).var(axis=1))
-            included[k] += sizes @ gamma.any(axis=1)
-    table = intervals(explained, level).assign(inclusion=included / (len(chosen) * len(z)))
-    return table.set_axis(pd.Index(list(terms), name="term"))
+def likeliest_coefficients(posterior: Posterior, level: float) -> tuple[pd.DataFrame, int]:
+    """At most 40 rows of `bloc_coefficients`, without intercepts; and how many there are in all."""
+    table = bloc_coefficients(posterior, level).query("covariate != 'Intercept'")
+    likeliest = table.sort_values(["identified", "inclusion"]).tail(_MAX_COEFFICIENTS)
+    return likeliest.sort_index(), len(table)

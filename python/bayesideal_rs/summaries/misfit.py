@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from bayesideal_rs.arrays import Floats, spaced, sums
 from bayesideal_rs.sampling.posterior import Posterior, cached, roll_call
 from bayesideal_rs.summaries import chamber
-from bayesideal_rs.summaries.frames import is_dynamic, row_details, who
-from bayesideal_rs.summaries.parties import groups
+from bayesideal_rs.summaries.frames import is_dynamic, who
+from bayesideal_rs.summaries.parties import groups, has_parties
 from bayesideal_rs.summaries.prediction import at_posterior_means
 
 # A misfit casts votes that are less likely than one of these keys, so many times as often as
@@ -82,8 +82,8 @@ def misfits(posterior: Posterior) -> pd.DataFrame:
 
 def _beyond_rivals(posterior: Posterior, x: Floats) -> NDArray[np.bool_]:
     """A horseshoe can fit every vote, by putting one party's extreme wing outside its opponents."""
-    beyond, party = np.zeros(x.shape[1], dtype=bool), row_details(posterior).get("party")
-    if party is None or party.nunique() < 2 or is_dynamic(posterior):
+    beyond = np.zeros(x.shape[1], dtype=bool)
+    if not has_parties(posterior) or is_dynamic(posterior):
         return beyond
     first, second, *_ = groups(posterior, "party", np.arange(len(beyond))).values()
     if len(second) < _PARTY or posterior.settings["dims"] > 1:

@@ -7,16 +7,29 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, Positions, blocks
-from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber
+from bayesideal_rs.summaries.blocs import bloc_draws
 from bayesideal_rs.summaries.frames import beside, intervals, row_details, widened
-from bayesideal_rs.text import need_column
+from bayesideal_rs.text import find_column, need_column
 from bayesideal_rs.votes.lookup import matches
+
+
+def has_parties(posterior: Posterior) -> bool:
+    """Whether the full members of an ideal-point fit belong to two or more parties."""
+    if (votes := posterior.votes) is None or "party" not in votes.members:
+        return False
+    return votes.members["party"][~votes.has_role("president", "delegate")].nunique() > 1
+
+
+def is_bloc(posterior: Posterior, by: str | None) -> bool:
+    """Whether `by` means the best partition, as it does unless the members have such a column."""
+    return by == "bloc" and find_column(roll_call(posterior)[0].members, by) is None
 
 
 def groups(posterior: Posterior, by: str, rows: Positions) -> dict[Any, Positions]:
     """The rows in each level of a member column, the largest first; blanks are in none."""
-    details = row_details(posterior)
+    details = bloc_draws(posterior).placement if is_bloc(posterior, by) else row_details(posterior)
     column = details[need_column(details, by, "the members")].iloc[rows]
     found = {name: rows[at] for name, at in column.groupby(column, observed=True).indices.items()}
     if not found:
@@ -35,11 +48,17 @@ def party_medians(
 ) -> pd.DataFrame:
     """Each party's median ideal point, from left to right; `by` may be any member column."""
     parties = groups(posterior, by, chamber.counted(posterior, on, period))
+    return median_table(posterior, by, parties, dim, level).sort_values("mean", ignore_index=True)
+
+
+def median_table(
+    posterior: Posterior, by: str, parties: dict[Any, Positions], dim: int, level: float
+) -> pd.DataFrame:
+    """The size and the median of each of these `groups`, in their order."""
     x = chamber.axis(posterior, dim)
     medians = np.column_stack([_medians(x, rows) for rows in parties.values()])
     sizes = pd.DataFrame({"members": [len(rows) for rows in parties.values()]})
-    table = beside(pd.DataFrame({by: list(parties)}), sizes, intervals(medians, level))
-    return table.sort_values("mean", ignore_index=True)
+    return beside(pd.DataFrame({by: list(parties)}), sizes, intervals(medians, level))
 
 
 def party_gap(

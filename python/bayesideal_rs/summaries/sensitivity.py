@@ -11,7 +11,7 @@ from bayesideal_rs.arrays import Floats
 from bayesideal_rs.sampling.ideal import IdealModel
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber, order, parties
-from bayesideal_rs.summaries.frames import intervals, is_dynamic, row_details, row_labels
+from bayesideal_rs.summaries.frames import intervals, is_dynamic, row_labels
 from bayesideal_rs.summaries.refitting import on_the_same_scale, refit, run_settings
 from bayesideal_rs.summaries.twins import shared_intervals, twin_sets
 
@@ -57,17 +57,15 @@ def _answers(posterior: Posterior, dim: int) -> pd.DataFrame:
 
 
 def _party_answers(posterior: Posterior, x: Floats) -> Iterator[tuple[str, pd.DataFrame]]:
-    party = row_details(posterior).get("party")
-    if party is None or party.nunique() < 2:
+    if not parties.has_parties(posterior):
         return
     found = parties.groups(posterior, "party", chamber.counted(posterior, None, None))
     medians = {name: np.median(x[:, rows], axis=1) for name, rows in found.items()}
     yield "party median", _named(medians)
     if spreads := {name: x[:, rows].std(axis=1) for name, rows in found.items() if len(rows) > 1}:
         yield "party sd", _named(spreads)
-    if len(found) > 1:
-        first, second, *_ = found
-        yield "party gap", _named({f"{first} and {second}": abs(medians[first] - medians[second])})
+    first, second, *_ = found
+    yield "party gap", _named({f"{first} and {second}": abs(medians[first] - medians[second])})
 
 
 def _named(draws: dict[Any, Floats]) -> pd.DataFrame:

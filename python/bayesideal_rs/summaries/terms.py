@@ -1,0 +1,63 @@
+"""What each formula term explains, within blocs and through them."""
+
+import numpy as np
+import pandas as pd
+
+from bayesideal_rs.arrays import Floats, Positions, blocks, spaced, sums
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.summaries.blocs import bloc_draws
+from bayesideal_rs.summaries.frames import intervals
+
+# The table costs members × covariates for each draw, and uses fewer draws beyond this in all.
+_WORK = 40_000_000
+
+
+def term_table(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
+    """The share of the variance of x that each formula term explains within blocs.
+
+    `alone` is the adjusted R² of x on the term, with no blocs and no other terms. `absorbed` is the
+    part of that association which the differences between blocs carry.
+    """
+    draws = bloc_draws(posterior)
+    z, terms = draws.covariates.standardised, draws.covariates.terms
+    chosen = spaced(len(draws.labels), max(400, _WORK // max(z.size, 1)))
+    bases = [_basis(z[:, columns]) for columns in terms.values()]
+    explained = np.empty((len(chosen), len(terms)))
+    included, alone, through_blocs = np.zeros((3, len(terms)))
+    for block in blocks(len(chosen), z.size):
+        at = chosen[block]
+        cell = draws.labels[at] + draws.n_labels * np.arange(len(at))[:, None]
+        sizes = np.bincount(cell.ravel(), minlength=len(at) * draws.n_labels)
+        x = draws.x[at]
+        unit = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True) / len(z) ** 0.5
+        between = _bloc_means(unit, cell, sizes)
+        for k, columns in enumerate(terms.values()):
+            gamma = draws.gamma[at][:, :, 1:][:, :, columns].reshape(-1, len(columns))
+            effect = np.einsum("snk,nk->sn", gamma[cell], z[:, columns])
+            # What a term adds to a whole bloc cannot be told from that bloc's intercept.
+            effect -= _bloc_means(effect, cell, sizes)
+            # As in Bayesian R², this denominator keeps every draw's share from 0 to 1.
+            own = effect.var(axis=1)
+            explained[block, k] = own / (own + (x - effect).var(axis=1))
+            included[k] += sizes @ gamma.any(axis=1)
+            fitted = unit @ bases[k]
+            alone[k] += (fitted**2).sum()
+            through_blocs[k] += (fitted * (between @ bases[k])).sum()
+    freedom = np.maximum(len(z) - 1 - np.array([basis.shape[1] for basis in bases]), 1)
+    table = intervals(explained, level).assign(
+        inclusion=included / (len(chosen) * len(z)),
+        alone=(1 - (1 - alone / len(chosen)) * (len(z) - 1) / freedom).clip(0),
+        absorbed=(through_blocs / np.maximum(alone, 1e-12)).clip(0, 1),
+    )
+    return table.set_axis(pd.Index(list(terms), name="term"))
+
+
+def _bloc_means(values: Floats, cell: Positions, sizes: Positions) -> Floats:
+    """Each (draw, member) value replaced by the mean of its bloc, which `cell` numbers."""
+    return np.asarray((sums(cell.ravel(), values.ravel(), len(sizes)) / sizes.clip(1))[cell])
+
+
+def _basis(columns: Floats) -> Floats:
+    """Orthonormal columns with the same span."""
+    left, lengths, _ = np.linalg.svd(columns, full_matrices=False)
+    return np.asarray(left[:, lengths > 1e-8 * lengths.max(initial=0)])
