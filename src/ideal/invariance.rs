@@ -6,7 +6,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::context::Context;
-use super::moves::{Noncentred, OrderedOverrelaxation, RejectedItems, Warp};
+use super::moves::{Noncentred, OrderedOverrelaxation, Points, RejectedItems, Warp};
 use super::params::Params;
 use super::state::{Position, State};
 use super::{Cast, Ideal, ItemModel, ItemPrior, LinkKind, Normal, Paths, PointPrior, Votes};
@@ -14,6 +14,7 @@ use crate::blocs::moves::Schedule;
 use crate::blocs::{BlocModel, Blocs, Design, Prior};
 use crate::math::draw;
 use crate::math::rng::{Rng, streams};
+use crate::mcmc::griddy::Grid;
 use crate::mcmc::invariance::{bounded, check_moves};
 use crate::mcmc::newton::Relaxation;
 use crate::run::{Move, Phase, Sweep, Watch};
@@ -105,7 +106,7 @@ fn simulate<P: PointPrior>(
         votes = votes.selected_by(&[*least as i32; ITEMS]).unwrap();
     }
     let model = Ideal {
-        votes,
+        votes: Arc::new(votes),
         items: items.clone(),
         points,
     };
@@ -151,6 +152,20 @@ fn check<P: PointPrior>(
             *warp = Warp::with_every_mode(&context, chain.state.position.params(), cautious());
         } else if let Some(noncentred) = step.downcast_mut::<Noncentred>() {
             noncentred.need = 1.0;
+        } else if let Some(points) = step.downcast_mut::<Points>()
+            && points.grid.is_some()
+        {
+            // A grid so narrow that the tails are used, and so coarse that the proposal is not exact.
+            points.grid = Some(Grid::over([-0.8, 25.0].into_iter()));
+            points
+                .shares
+                .iter_mut()
+                .step_by(if run.model.points.periods() > 1 {
+                    ROWS
+                } else {
+                    2
+                })
+                .for_each(|share| *share = 0.7);
         } else if let Some(ordered) = step.downcast_mut::<OrderedOverrelaxation>() {
             ordered.vague = vec![0];
         }

@@ -14,6 +14,7 @@ mod priors;
 pub mod probe;
 #[cfg(feature = "hooks")]
 pub mod profile;
+mod search;
 mod start;
 mod state;
 mod votes;

@@ -1,14 +1,15 @@
 //! The ideal-point model: its parameters, the start of a chain, and the moves of a sweep.
 
+use std::sync::Arc;
+
 use super::context::Context;
 use super::moves::{ItemFlow, RejectedItems, each_expansion};
 use super::params::{ItemModel, Params};
 use super::priors::PointPrior;
-use super::start;
+use super::search::best_starts;
 use super::state::{Position, State};
 use super::votes::Votes;
 use crate::error::Result;
-use crate::math::draw;
 use crate::math::rng::Rng;
 use crate::mcmc::newton::Relaxation;
 use crate::run::schema::{Dtype, Parameter, Schema, Trace, Transform};
@@ -35,7 +36,7 @@ const BETA: Parameter = Parameter {
     transform: Transform::Slope,
     watched: false,
 };
-/// Of the votes cast, given the items that were kept.
+/// Of the votes cast, with no allowance for the selection of items.
 const LOG_LIKELIHOOD: Parameter = Parameter {
     name: "log_likelihood",
     axes: &[],
@@ -46,11 +47,8 @@ const LOG_LIKELIHOOD: Parameter = Parameter {
 /// Those of the prior on x follow these.
 pub const PARAMETERS: &[&Parameter] = &[&X, &ALPHA, &BETA, &LOG_LIKELIHOOD];
 
-/// The sd of the noise added to each chain's start, where x has sd 1.
-const DISPERSION: f64 = 0.5;
-
 pub struct Ideal<P> {
-    pub votes: Votes,
+    pub votes: Arc<Votes>,
     pub items: ItemModel,
     pub points: P,
 }
@@ -65,31 +63,19 @@ impl<P: PointPrior> Ideal<P> {
     }
 
     pub fn start(self, seed: u64, chains: usize, watch: &Watch) -> Result<Chains<Self>> {
-        let (member, dims) = (self.points.row_members(), self.items.dims);
-        let centre = start::singular_vectors(&self.votes, &member, dims, watch)?;
-        Chains::start(self, seed, chains, watch, |model, index, mut rng| {
-            let own = Vec::from_iter(
-                centre
-                    .iter()
-                    .map(|x| x + DISPERSION * draw::normal(&mut rng)),
-            );
-            let x = member
-                .iter()
-                .flat_map(|i| &own[i * dims..][..dims])
-                .copied()
-                .collect();
-            model.chain_at(x, index, rng, watch)
+        let scouted = Ideal {
+            votes: self.votes.clone(),
+            items: self.items.clone(),
+            points: self.points.for_search(self.votes.items()),
+        };
+        let starts = best_starts(&scouted, seed, watch)?;
+        Chains::start(self, seed, chains, watch, |model, index, rng| {
+            Ok(model.chain_at(starts[index % starts.len()].clone(), index, rng))
         })
     }
 
-    /// A chain that starts at `x`, with the items near their conditional modes.
-    fn chain_at(
-        &self,
-        x: Vec<f64>,
-        index: usize,
-        mut rng: Rng,
-        watch: &Watch,
-    ) -> Result<Chain<Self>> {
+    /// `x`, with the items near their conditional modes.
+    pub(super) fn items_fitted_to(&self, x: Vec<f64>, watch: &Watch) -> Result<Params> {
         let (context, dims) = (
             Context::plain(&self.votes, &self.items, watch),
             self.items.dims,
@@ -108,8 +94,12 @@ impl<P: PointPrior> Ideal<P> {
                 },
             )?;
         }
+        Ok(params)
+    }
+
+    pub(super) fn chain_at(&self, params: Params, index: usize, mut rng: Rng) -> Chain<Self> {
         let prior = self.points.start(&params.x, index, &mut rng);
-        Ok(Chain::new(self.state_at(params, prior), self.moves(), rng))
+        Chain::new(self.state_at(params, prior), self.moves(), rng)
     }
 
     pub(super) fn state_at(&self, params: Params, prior: P::State) -> State<P::State> {

@@ -54,6 +54,15 @@ pub fn accept(rng: &mut Rng, log_ratio: f64) -> bool {
     log_ratio + exponential(rng) > 0.0
 }
 
+/// The chance that `accept` does.
+pub fn chance(log_ratio: f64) -> f64 {
+    if log_ratio.is_nan() {
+        0.0
+    } else {
+        log_ratio.min(0.0).exp()
+    }
+}
+
 /// An outcome with chances in proportion to `weights`.
 #[inline(always)]
 pub fn categorical(rng: &mut Rng, weights: impl Iterator<Item = f64> + Clone) -> usize {

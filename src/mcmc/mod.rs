@@ -1,6 +1,7 @@
 //! Markov chain steps and diagnostics. Knows no model.
 
 pub mod diagnostics;
+pub mod griddy;
 #[cfg(test)]
 pub mod invariance;
 pub mod newton;

@@ -162,14 +162,16 @@ impl Proposal {
 pub struct Relaxation {
     tuned: f64,
     adaptations: f64,
+    /// A running mean of the chance of a rejection.
+    pub rejection: f64,
 }
 
 impl Relaxation {
-    /// Usually the tuned value; now and then a cautious one, which frees a block from a tail.
+    /// Usually the tuned value; now and then a cautious one, which frees a block from a tail. The
+    /// worse the normal law fits, the more often.
     #[inline(always)]
     pub fn draw(self, rng: &mut Rng) -> f64 {
-        const CAUTIOUS: f64 = 0.04;
-        let u = draw::uniform(rng) / CAUTIOUS;
+        let u = draw::uniform(rng) / (0.04 + self.rejection).min(0.3);
         if u < 1.0 { 0.999 - u * u } else { self.tuned }
     }
 
@@ -194,13 +196,10 @@ impl Relaxation {
     /// The pace slows, so that the value settles.
     pub(crate) fn adapt(&mut self, a: f64, log_ratio: f64) {
         if a == self.tuned {
-            let chance = if log_ratio.is_nan() {
-                0.0
-            } else {
-                log_ratio.min(0.0).exp()
-            };
+            let chance = draw::chance(log_ratio);
             let target = if a < 0.0 { 0.9 } else { 0.72 };
             self.adaptations += 1.0;
+            self.rejection += (1.0 - chance - self.rejection) / self.adaptations.min(100.0);
             let pace = 0.4 / (1.0 + 0.03 * self.adaptations);
             // Further over-relaxation adds little to means, and slows the mixing of sds.
             self.tuned = (a + pace * (1.0 - a * a) * (target - chance)).clamp(-0.75, 0.99);

@@ -200,10 +200,10 @@ pub fn ideal_model<'a, P: PointPrior>(
         let mut votes = Votes::new(cast, rows, count)?;
         votes.outsiders = outsiders.min(rows);
         Ok(Ideal {
-            votes: match least {
+            votes: Arc::new(match least {
                 Some(least) => votes.selected_by(least)?,
                 None => votes,
-            },
+            }),
             items,
             points,
         })

@@ -2,12 +2,14 @@
 
 pub mod kernels;
 mod pointwise;
+mod profiles;
 
 use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
 pub use pointwise::{PointwiseDraws, Predictor};
+pub use profiles::Profiles;
 
 use super::context::Context;
 use super::params::Params;

@@ -1,4 +1,5 @@
-//! Ordered over-relaxation (Neal 1998) for the few members whom the votes place most vaguely.
+//! Ordered over-relaxation (Neal 1998) for the few members whom the votes place most vaguely, in
+//! several dimensions.
 //!
 //! Their conditionals are skewed, so one normal proposal moves them poorly and they would set the
 //! worst ESS. Instead a short reversible chain is grown both ways from the member's position, which
@@ -24,7 +25,7 @@ const PLACES: usize = 8;
 const VAGUE: f64 = 0.2;
 
 /// The paths of one row that are vague, by the information of each row.
-pub fn vague_paths(paths: &Paths, information: &[f64]) -> Vec<usize> {
+fn vague_paths(paths: &Paths, information: &[f64]) -> Vec<usize> {
     let lone = paths
         .rows
         .iter()

@@ -1,20 +1,84 @@
-//! The Newton–Metropolis step for each member's whole path, under a normal prior.
+//! The Metropolis step for each member's whole path, under a normal prior.
+//!
+//! The proposal is Newton's. But the conditional of a loyalist or an extremist is a wall on one side
+//! and the prior's tail on the other, and a normal law leaves such a member stuck. With one position
+//! on a line, those members get griddy Gibbs proposals instead.
 
+use fearless_simd::dispatch;
 use serde::{Deserialize, Serialize};
 
-use super::ordered_overrelaxation::vague_paths;
 use crate::error::Result;
+use crate::ideal::likelihood::Profiles;
 use crate::ideal::state::{Position, State};
-use crate::ideal::{Ideal, Paths};
-use crate::mcmc::newton::Newton;
-use crate::run::{Move, Report, Sweep};
+use crate::ideal::{Ideal, Normal, Paths};
+use crate::math::draw;
+use crate::math::simd::lanes::level;
+use crate::math::simd::pack::Pack;
+use crate::mcmc::griddy::{CHUNKS, Grid, Griddy};
+use crate::mcmc::newton::{Newton, Proposal, Relaxation};
+use crate::run::{Move, Phase, Report, Sweep};
+
+/// A row is skewed if more than this share of its Newton proposals are rejected.
+const SKEWED: f64 = 0.02;
+
+/// The share of a skewed row's proposals that are griddy: while it tries them, and afterwards. The
+/// rest free it from a wall that is too sharp for the grid.
+const SHARES: [f64; 2] = [0.4, 0.9];
+
+/// The sweeps that a grid must rest on.
+const SHORTEST_WINDOW: usize = 50;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Points {
-    /// The paths that are left to ordered over-relaxation.
-    vague: Vec<usize>,
+    pub grid: Option<Grid>,
+    /// The least and greatest x in each sweep of a window of warm-up.
+    extremes: Vec<f64>,
+    /// For each row, a running mean of the chance that a griddy proposal is rejected.
+    rejection: Vec<f64>,
+    /// For each row, the share of its proposals that are griddy.
+    pub shares: Vec<f64>,
+    #[serde(skip)]
+    profiles: Profiles,
     #[serde(skip)]
     proposed: Position,
+}
+
+enum Pending {
+    Newton(Proposal),
+    /// The log ratio, but for the log posterior at the proposal.
+    Griddy(f64),
+}
+
+impl Points {
+    /// The grid covers the states of the last window. In warm-up a lone row whose Newton proposals
+    /// are often rejected tries it, and after that keeps it unless it did worse.
+    fn tune(&mut self, paths: &Paths, x: &[f64], relaxations: &[Relaxation], phase: Phase) {
+        self.extremes
+            .extend([f64::min, f64::max].map(|pick| x.iter().copied().fold(x[0], pick)));
+        if !phase.ends_window() {
+            return;
+        }
+        let extremes = std::mem::take(&mut self.extremes);
+        if extremes.len() < 2 * SHORTEST_WINDOW {
+            return;
+        }
+        self.grid = Some(Grid::over(extremes.into_iter()));
+        self.rejection.resize(x.len(), 0.0);
+        self.shares.resize(x.len(), 0.0);
+        for (rows, newton) in paths
+            .rows
+            .iter()
+            .zip(relaxations)
+            .filter(|(rows, _)| rows.len() == 1)
+        {
+            let is_skewed = newton.rejection > SKEWED;
+            let is_better = self.rejection[rows.start] < newton.rejection + 0.05;
+            self.shares[rows.start] = match phase.ends_warmup() {
+                true => SHARES[1] * f64::from(is_skewed && is_better),
+                false => SHARES[0] * f64::from(is_skewed),
+            };
+        }
+    }
 }
 
 impl Move<Ideal<Paths>> for Points {
@@ -30,22 +94,39 @@ impl Move<Ideal<Paths>> for Points {
     ) -> Result<Report> {
         let context = &model.context(&state.usual_information, sweep);
         let (paths, dims, rng) = (&model.points, model.items.dims, &mut *sweep.rng);
-        if sweep.phase.is_warmup() {
-            self.vague.clear();
-        }
         let (params, current) = state.position.evaluated(context)?;
         let cells = |path: usize| paths.rows[path].start * dims..paths.rows[path].end * dims;
-        let (mut newton, mut steps) = (Newton::default(), vec![0.0; params.x.len()]);
-        let moving = (0..paths.rows.len()).filter(|path| !self.vague.contains(path));
-        let proposals = Vec::from_iter(moving.map(|path| {
-            let value = paths.expand(
-                path,
-                &params.x[cells(path)],
-                |row| current.row(row),
-                &mut newton,
-            );
+        // One variate for all, so that a sweep with no griddy proposal need not work out profiles.
+        let level_of_use = draw::uniform(rng);
+        let is_griddy = Vec::from_iter(self.shares.iter().map(|&share| level_of_use < share));
+        let mut griddy = Vec::new();
+        if let Some(grid) = self.grid.filter(|_| is_griddy.contains(&true)) {
+            self.profiles.evaluate(context, params, grid, &is_griddy)?;
+            let knots = grid.knots();
+            dispatch!(level(), simd => for row in (0..is_griddy.len()).filter(|&row| is_griddy[row]) {
+                let Normal { mean, precision } = paths.steps[row];
+                let gap = Pack::<_, CHUNKS>::load(simd, &knots, 1) - mean as f32;
+                let values = (gap * (-0.5 * precision as f32)).mul_add(gap, Pack::<_, CHUNKS>::load(simd, self.profiles.row(row), 1));
+                griddy.push(Griddy::new(simd, grid, values.0).propose(params.x[row], rng));
+            });
+        }
+        let (mut newton, mut steps, mut griddy) = (
+            Newton::default(),
+            vec![0.0; params.x.len()],
+            griddy.into_iter(),
+        );
+        let pending = Vec::from_iter(paths.rows.iter().enumerate().map(|(path, rows)| {
+            let (row, x) = (rows.start, &params.x[cells(path)]);
+            if is_griddy.get(row) == Some(&true) {
+                let (proposed, log_ratio) = griddy.next().expect("each was drawn");
+                steps[row] = proposed - x[0];
+                return Pending::Griddy(
+                    log_ratio - current.row(row).value - paths.steps[row].log_density(x[0]),
+                );
+            }
+            let value = paths.expand(path, x, |row| current.row(row), &mut newton);
             let a = state.relaxations[path].draw(rng);
-            (path, newton.propose(value, a, &mut steps[cells(path)], rng))
+            Pending::Newton(newton.propose(value, a, &mut steps[cells(path)], rng))
         }));
         self.proposed
             .set(params)
@@ -55,20 +136,30 @@ impl Move<Ideal<Paths>> for Points {
             .for_each(|(x, step)| *x += step);
         let (moved, likelihood) = self.proposed.evaluated(context)?;
         let (x, mut report) = (&mut state.position.params_mut().x, Report::default());
-        for (path, proposal) in proposals {
-            let value = paths.expand(
-                path,
-                &moved.x[cells(path)],
-                |row| likelihood.row(row),
-                &mut newton,
-            );
-            let rule = state.relaxations[path].climbing_rule(sweep.phase);
-            if report.count(proposal.accept(value, &mut newton, &steps[cells(path)], rule, rng)) {
-                x[cells(path)].copy_from_slice(&moved.x[cells(path)]);
+        for (path, pending) in pending.into_iter().enumerate() {
+            let (row, new) = (paths.rows[path].start, &moved.x[cells(path)]);
+            let accepted = match pending {
+                Pending::Newton(proposal) => {
+                    let value = paths.expand(path, new, |row| likelihood.row(row), &mut newton);
+                    let rule = state.relaxations[path].climbing_rule(sweep.phase);
+                    proposal.accept(value, &mut newton, &steps[cells(path)], rule, rng)
+                }
+                Pending::Griddy(rest) => {
+                    let log_ratio =
+                        rest + likelihood.row(row).value + paths.steps[row].log_density(new[0]);
+                    if sweep.phase.is_warmup() {
+                        self.rejection[row] +=
+                            0.05 * (1.0 - draw::chance(log_ratio) - self.rejection[row]);
+                    }
+                    draw::accept(rng, log_ratio)
+                }
+            };
+            if report.count(accepted) {
+                x[cells(path)].copy_from_slice(new);
             }
         }
-        if sweep.phase.ends_warmup() {
-            self.vague = vague_paths(paths, context.usual_information);
+        if dims == 1 && sweep.phase.is_warmup() {
+            self.tune(paths, x, &state.relaxations, sweep.phase);
         }
         Ok(report)
     }

@@ -1,7 +1,7 @@
 //! The bloc prior on ideal points, in one dimension.
 
 use super::carried::Carried;
-use super::{PointPrior, ScaleTerm, ShearTerm};
+use super::{Normal, Paths, PointPrior, ScaleTerm, ShearTerm};
 use crate::blocs::moves::Schedule;
 use crate::blocs::{self, BlocModel, Blocs, HasBlocs};
 use crate::ideal::Ideal;
@@ -37,6 +37,23 @@ impl PointPrior for BlocModel {
 
     fn start(&self, x: &[f64], chain: usize, rng: &mut Rng) -> Blocs {
         Blocs::dispersed(self, x, chain, rng)
+    }
+
+    fn for_search(&self, items: usize) -> Paths {
+        let (rows, standard) = (
+            self.design.members,
+            Normal {
+                mean: 0.0,
+                precision: 1.0,
+            },
+        );
+        Paths::new(
+            &self.row_members(),
+            vec![standard; rows],
+            vec![0; rows],
+            vec![0; items],
+        )
+        .expect("each member has one row")
     }
 
     fn row_members(&self) -> Vec<usize> {

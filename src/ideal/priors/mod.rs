@@ -31,6 +31,9 @@ pub trait PointPrior: Sized + Send + Sync + 'static {
 
     fn start(&self, x: &[f64], chain: usize, rng: &mut Rng) -> Self::State;
 
+    /// The normal prior under which starts are searched for.
+    fn for_search(&self, items: usize) -> Paths;
+
     /// Each row's member. Rows come by member.
     fn row_members(&self) -> Vec<usize>;
 

@@ -17,11 +17,11 @@ use crate::run::Moves;
 
 /// Each member's path is a run of rows. Its first row is normal, and so is the step to each later
 /// one. The standard normal prior is the case of one period.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Paths {
     pub rows: Vec<Range<usize>>,
     /// (row, dimension): the law of a path's first row, or of the step to a later one.
-    steps: Vec<Normal>,
+    pub steps: Vec<Normal>,
     pub row_period: Vec<usize>,
     /// In the caller's order of the items.
     pub item_period: Vec<usize>,
@@ -159,7 +159,9 @@ impl PointPrior for Paths {
             list.push(Box::new(Warp::default()));
         }
         list.push(Box::new(Points::default()));
-        list.push(Box::new(OrderedOverrelaxation::default()));
+        if dims > 1 {
+            list.push(Box::new(OrderedOverrelaxation::default()));
+        }
         list.extend(moves::affine(dims));
         if model.points.has_means() || !model.items.prior.is_isotropic {
             list.extend((0..dims).map(|dim| Box::new(Reflection { dim }) as _));
@@ -168,6 +170,10 @@ impl PointPrior for Paths {
     }
 
     fn start(&self, _: &[f64], _: usize, _: &mut Rng) {}
+
+    fn for_search(&self, _: usize) -> Paths {
+        self.clone()
+    }
 
     fn row_members(&self) -> Vec<usize> {
         let paths = self.rows.iter().enumerate();

@@ -1,0 +1,212 @@
+//! Griddy Gibbs (Ritter and Tanner 1992) as a Metropolis proposal, for one log-concave coordinate.
+//!
+//! The proposal joins the log density's values at evenly spaced knots by straight lines, and goes
+//! on straight beyond them. So it follows any skew, and its tails are the heavier.
+
+use std::f32::consts::LOG2_E;
+
+use fearless_simd::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::math::draw;
+use crate::math::rng::Rng;
+use crate::math::simd::lanes::{Chunk, LANES, Lanes, exp2};
+
+pub const CHUNKS: usize = 4;
+pub const KNOTS: usize = CHUNKS * LANES;
+
+/// A function's values at the knots.
+pub type Values = [Chunk; CHUNKS];
+
+/// A tail falls by at least this much in each step of the grid.
+const LEAST_FALL: f64 = 0.02;
+
+/// An over-relaxed draw has the opposite quantile, give or take this much.
+const JITTER: f64 = 0.4;
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Grid {
+    first: f64,
+    step: f64,
+}
+
+impl Grid {
+    /// One that covers `points`, with a margin.
+    pub fn over(points: impl Iterator<Item = f64>) -> Self {
+        let (low, high) = points.fold((f64::MAX, f64::MIN), |(low, high), x| {
+            (low.min(x), high.max(x))
+        });
+        let step = (high - low).max(1e-6) / (KNOTS - 7) as f64;
+        Self {
+            first: low - 3.0 * step,
+            step,
+        }
+    }
+
+    pub fn knots(self) -> Values {
+        let mut knots = Values::default();
+        Chunk::fill(
+            &mut knots,
+            (0..KNOTS).map(|k| self.first + k as f64 * self.step),
+        );
+        knots
+    }
+
+    /// The distance of `x` from the first knot, in steps.
+    #[inline(always)]
+    fn place(self, x: f64) -> f64 {
+        (x - self.first) / self.step
+    }
+}
+
+/// That proposal. Places are measured in steps of the grid, and heights from the highest knot.
+pub struct Griddy {
+    grid: Grid,
+    /// The last is repeated.
+    logs: [f32; KNOTS + 1],
+    /// The mass left of each knot, and then the total.
+    masses: [f64; KNOTS + 1],
+    /// How much the left and the right tail fall in a step.
+    falls: [f64; 2],
+}
+
+impl Griddy {
+    #[inline(always)]
+    pub fn new<S: Simd>(simd: S, grid: Grid, values: [Lanes<S>; CHUNKS]) -> Self {
+        let top = values[0]
+            .max(values[1])
+            .max(values[2].max(values[3]))
+            .reduce_max();
+        let (mut logs, mut heights) = ([0.0; KNOTS + 1], [0.0; KNOTS + 1]);
+        for (chunk, value) in values.into_iter().enumerate() {
+            (value - top).store_slice(&mut logs[chunk * LANES..][..LANES]);
+            exp2((value - top) * LOG2_E).store_slice(&mut heights[chunk * LANES..][..LANES]);
+        }
+        (logs[KNOTS], heights[KNOTS]) = (logs[KNOTS - 1], heights[KNOTS - 1]);
+        let mut cells = [0.0; KNOTS];
+        for first in (0..KNOTS).step_by(LANES) {
+            let (low, high) = (
+                Lanes::from_slice(simd, &heights[first..][..LANES]),
+                Lanes::from_slice(simd, &heights[first + 1..][..LANES]),
+            );
+            let rise = Lanes::from_slice(simd, &logs[first + 1..][..LANES])
+                - Lanes::from_slice(simd, &logs[first..][..LANES]);
+            let mass = rise
+                .abs()
+                .simd_lt(0.02)
+                .select((low + high) * 0.5, (high - low) / rise);
+            mass.store_slice(&mut cells[first..][..LANES]);
+        }
+        let falls = [logs[1] - logs[0], logs[KNOTS - 2] - logs[KNOTS - 1]]
+            .map(|fall| f64::from(fall).max(LEAST_FALL));
+        let mut masses = [f64::from(heights[0]) / falls[0]; KNOTS + 1];
+        (1..KNOTS).for_each(|k| masses[k] = masses[k - 1] + f64::from(cells[k - 1]));
+        masses[KNOTS] = masses[KNOTS - 1] + f64::from(heights[KNOTS]) / falls[1];
+        Self {
+            grid,
+            logs,
+            masses,
+            falls,
+        }
+    }
+
+    /// Piece 0 is the left tail, piece k ends at knot k, and the last is the right tail. This gives
+    /// its stretch of the masses, and its slope.
+    #[inline(always)]
+    fn piece(&self, piece: usize) -> (f64, f64, f64) {
+        let below = if piece == 0 {
+            0.0
+        } else {
+            self.masses[piece - 1]
+        };
+        let slope = match piece {
+            0 => self.falls[0],
+            KNOTS => -self.falls[1],
+            _ => f64::from(self.logs[piece] - self.logs[piece - 1]),
+        };
+        (
+            below,
+            self.masses[piece] - below,
+            slope.clamp(-200.0, 200.0) + 1e-12,
+        )
+    }
+
+    /// The mass left of `x`, and the density there, both up to one constant.
+    #[inline(always)]
+    fn at(&self, x: f64) -> (f64, f64) {
+        let place = self.grid.place(x);
+        let piece = ((place + 1.0) as usize).min(KNOTS);
+        let ((below, mass, slope), along) = (self.piece(piece), place + 1.0 - piece as f64);
+        let (share, rate) = match piece {
+            0 => ((slope * place).exp(), 0.0),
+            KNOTS => (-(slope * along).exp_m1(), -slope),
+            _ => (
+                (slope * along).exp_m1() / slope.exp_m1(),
+                slope / slope.exp_m1(),
+            ),
+        };
+        (below + mass * share, mass * (rate + slope * share))
+    }
+
+    /// The inverse of that: the x with `left` of the mass on its left, and the density there.
+    #[inline(always)]
+    fn quantile(&self, left: f64) -> (f64, f64) {
+        let piece = self.masses[..KNOTS].partition_point(|&mass| mass <= left);
+        let (below, mass, slope) = self.piece(piece);
+        let share = (left - below) / mass;
+        let (along, rate) = match piece {
+            0 => (1.0 + share.ln() / slope, 0.0),
+            KNOTS => ((-share).ln_1p() / slope, -slope),
+            _ => (
+                (share * slope.exp_m1()).ln_1p() / slope,
+                slope / slope.exp_m1(),
+            ),
+        };
+        (
+            self.grid.first + (piece as f64 - 1.0 + along) * self.grid.step,
+            mass * (rate + slope * share),
+        )
+    }
+
+    /// A point whose quantile is about opposite to that of `x`, and the log ratio of the backward to
+    /// the forward density. The step between quantiles is symmetric.
+    #[inline(always)]
+    pub fn propose(&self, x: f64, rng: &mut Rng) -> (f64, f64) {
+        let ((left, density), total) = (self.at(x), self.masses[KNOTS]);
+        let opposite = (1.0 - left / total + JITTER * (2.0 * draw::uniform(rng) - 1.0)).abs();
+        let (proposed, proposed_density) = self.quantile(opposite.min(2.0 - opposite) * total);
+        match proposed.is_finite() {
+            true => (proposed, (density / proposed_density).ln()),
+            false => (x, f64::NAN),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::math::simd::lanes::level;
+    use crate::math::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn quantiles_invert_the_masses_whose_slope_is_the_density(
+            centre in -4.0..4.0f32, curvature in 0.0..30.0f32, share in 1e-4..0.9999,
+        ) {
+            let grid = Grid::over([-2.0, 2.0].into_iter());
+            let logs = grid.knots().map(|chunk| Chunk(chunk.0.map(|x| -curvature * (x - centre).powi(2))));
+            let griddy = dispatch!(level(), simd => Griddy::new(simd, grid, logs.map(|chunk| chunk.load(simd))));
+            let left = share * griddy.masses[KNOTS];
+            let (x, density) = griddy.quantile(left);
+            let slope = (griddy.at(x + 1e-7).0 - griddy.at(x - 1e-7).0) / 2e-7 * grid.step;
+            prop_assert!((griddy.at(x).0 / left - 1.0).abs() < 1e-9);
+            prop_assert!((griddy.at(x).1 / density - 1.0).abs() < 1e-7);
+            prop_assert!((slope / density - 1.0).abs() < 1e-3);
+        }
+    }
+}
