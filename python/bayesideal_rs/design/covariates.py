@@ -1,5 +1,6 @@
 """From a formula, a list of columns, a frame or an array to the standardised covariates."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -180,14 +181,14 @@ def _checked(column: pd.Series) -> pd.Series:
     """A tidy column as floats, or as categories with the largest first, to be the reference."""
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return column.astype(np.float64)
-    counts = column.astype(object).value_counts()
+    counts = Counter(column.tolist())
     if len(counts) == 1:
-        raise ValueError(f"The covariate {column.name!r} is constant: always {counts.index[0]!r}.")
+        raise ValueError(f"The covariate {column.name!r} is constant: always {listing(counts)}.")
     if len(counts) == len(column) > 2:
         raise ValueError(f"The covariate {column.name!r} is a different category for each member.")
     _check_count(len(counts) - 1)
-    levels = sorted(counts.index, key=str)
-    largest = max(levels, key=counts.to_dict().__getitem__)
+    levels = sorted(counts, key=str)
+    largest = max(levels, key=counts.__getitem__)
     levels.sort(key=lambda level: level != largest)
     return column.astype(object).astype(pd.CategoricalDtype(levels))
 

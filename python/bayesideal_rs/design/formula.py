@@ -153,12 +153,14 @@ class Encoder:
     def __init__(self, text: str, columns: list[str], frame: pd.DataFrame, trusted: bool) -> None:
         self.text, self.columns, self.frame, self.trusted = text, columns, frame, trusted
         self._spec: Any = None
+        self._formula: Formula | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoder, (self.text, self.columns, self.frame, self.trusted)
 
     def parse(self) -> Formula:
-        return Formula(self.text, self.columns, is_new=False)
+        self._formula = self._formula or Formula(self.text, self.columns, is_new=False)
+        return self._formula
 
     def fit(self, formula: Formula) -> tuple[Floats, list[str]]:
         """The design matrix of `frame`, and its column names."""

@@ -36,6 +36,18 @@ class Grid:
     def numbers(self) -> Numbers:
         return read_numbers(self.words)
 
+    def distinct(self, cells: NDArray[np.int32]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """Each cell's position among the words that these cells use; those words; their counts."""
+        if len(cells) < len(self.words):
+            own, positions, counts = np.unique(cells, return_inverse=True, return_counts=True)
+            return positions, own, counts
+        uses = np.bincount(cells, minlength=len(self.words))
+        return (
+            (np.cumsum(uses > 0, dtype=np.int32) - 1)[cells],
+            np.flatnonzero(uses),
+            uses[uses > 0],
+        )
+
     def filled(self, row: int) -> list[str]:
         """The text of a row's cells that have any."""
         return list(self.words[self.cells[row][self.cells[row] > 0]])
@@ -82,7 +94,7 @@ class HeadedGrid:
 def read_grid(source: Source) -> Grid:
     if source.suffix in WORKBOOK_SUFFIXES:
         rows = worksheet_rows(source)
-        codes, words = _vocabulary(pa.array([cell for row in rows for cell in row], pa.string()))
+        codes, words = _vocabulary(pa.chunked_array([[cell for row in rows for cell in row]]))
         return Grid(codes.reshape(len(rows), -1), words, np.full(len(rows), len(rows[0]), np.int32))
     text, separator = source.text(), source.options.sep
     if not text or text.isspace():
@@ -158,12 +170,12 @@ def _may_have_open_quote(text: str, separator: str, n_rows: int, words: Any) -> 
 
 def _vocabulary(cells: Any) -> tuple[NDArray[np.int32], NDArray[np.object_]]:
     """Each cell's word, without stray spaces, and the words."""
-    encoded = cells.dictionary_encode()
-    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-    words = compute.replace_substring(encoded.dictionary, "\u200b", "")
+    chunks = cells.dictionary_encode().chunks
+    words = compute.replace_substring(chunks[0].dictionary, "\u200b", "")
     # The parser takes quotes after a space, as in `a, "b"`, for part of the value.
     words = compute.replace_substring_regex(words, r'^ +"([^"]*)" *$', r"\1")
     words = pa.concat_arrays([pa.array([""]), compute.utf8_trim_whitespace(words)])
     merged = words.dictionary_encode()
-    codes = merged.indices.to_numpy()[1:][encoded.indices.to_numpy()]
+    word_of = merged.indices.to_numpy()[1:]
+    codes = np.concatenate([word_of[chunk.indices.to_numpy()] for chunk in chunks])
     return codes, merged.dictionary.to_numpy(zero_copy_only=False)

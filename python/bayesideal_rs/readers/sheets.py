@@ -66,7 +66,7 @@ def frame_sheet(frame: pd.DataFrame, codebook: Codebook, options: Options, owner
         return positions.reshape(values.shape, order="F")
 
     # A frame has few types and many columns, so columns of one type are taken together.
-    types = pd.factorize(np.array([dtype.name for dtype in frame.dtypes]))[0]
+    types = pd.factorize(frame.dtypes)[0]
     for own in np.unique(types):
         cells[:, 1:][:, types == own] = coded(frame.iloc[:, types == own].to_numpy())
     labelled = frame.index.dtype.kind == "O"

@@ -154,13 +154,13 @@ class TextTable(HeadedGrid):
 
     def column(self, cells: NDArray[np.int32], name: str, role: str, rows: Rows | None) -> Any:
         """The typed values of some cells. Given their `rows`, it refuses any that is in doubt."""
-        options, (positions, own) = self.source.options, pd.factorize(cells)
-        words = self.grid.words[own]
+        positions, own, counts = self.grid.distinct(cells)
+        options, words = self.source.options, self.grid.words[own]
         gaps = frozenset(["", *map(str, as_list(options.missing))])
         if options.lists("verbatim", name):
             return as_values(np.array([None if w in gaps else w for w in words], object), positions)
         missing, numbers = None if options.missing is None else gaps, self.grid.numbers.take(own)
-        typed = type_column(words, np.bincount(positions), numbers, self.decimal, missing, role)
+        typed = type_column(words, counts, numbers, self.decimal, missing, role)
         place = f"Column {name!r} of {self.source.name}"
         if typed.culprit is not None and rows is not None:
             row = rows[np.argmax(words[positions] == typed.culprit)] + 1

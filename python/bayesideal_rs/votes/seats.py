@@ -60,7 +60,9 @@ def find_seats(record: Record) -> Seats:
     n_chambers, order = chamber.max(initial=0) + 1, chronology(record.items)
     order = order[np.argsort(chamber[order], kind="stable")]
     rank = np.argsort(order)[record.item_index]
-    seat = record.member_index * n_chambers + chamber[record.item_index]
+    seat = record.member_index
+    if n_chambers > 1:
+        seat = seat * n_chambers + chamber[record.item_index]
     first = np.full(len(record.members) * n_chambers, len(order))
     last = np.full(len(first), -1)
     np.minimum.at(first, seat, rank)

@@ -36,10 +36,11 @@ def body_rows(table: HeadedGrid) -> Rows:
     """The rows below the header, less blank ones, units, repeated headers and footnotes."""
     grid, heading = table.grid, table.heading
     rows = np.flatnonzero(grid.cells.any(axis=1))
-    leave_out(table, rows[rows < table.top], "above the header", "header")
-    rows = rows[rows >= max(table.header + 1, table.top)]
+    leave_out(table, rows[: np.searchsorted(rows, table.top)], "above the header", "header")
+    rows = rows[np.searchsorted(rows, max(table.header + 1, table.top)) :]
     probe = np.argmax(heading > 0)
-    alike = rows[grid.cells[rows, probe] == heading[probe]]
+    alike = np.flatnonzero(grid.cells[:, probe] == heading[probe])
+    alike = alike[np.isin(alike, rows)] if (alike > table.header).any() else alike[:0]
     gone = leave_out(table, alike[(grid.cells[alike] == heading).all(axis=1)], "a repeated header")
     if len(rows) > 1 and table.header >= 0 and all(map(_UNIT.fullmatch, grid.filled(rows[0]))):
         gone += leave_out(table, rows[:1], "units")

@@ -116,7 +116,7 @@ def type_column(
         if role == "key":
             # An id such as 12a recurs as its neighbours do; a slip of the hand does not.
             rows, rest = counts[known & ~strays].sum(), (known & ~strays).sum()
-            slip = counts[strays].max() == 1 and rows >= 3 * max(rest, strays.sum())
+            slip = counts[strays].max() == 1 and rows >= 2 * max(rest, strays.sum())
             slip = slip and not is_number[strays].any()
         else:
             slip = 2 * counts[strays].sum() <= counts[known].sum()
@@ -142,4 +142,5 @@ def as_values(values: Any, positions: NDArray[np.integer]) -> Any:
     if values.dtype != object:
         return values[positions]
     level, levels = pd.factorize(values)
-    return pd.Categorical.from_codes(level[positions], pd.Index(list(levels)))
+    codes = pd.Categorical.from_codes(level, pd.Index(list(levels)))
+    return codes[positions]
