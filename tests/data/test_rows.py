@@ -46,7 +46,15 @@ def test_a_category_called_total_is_data(save):
     assert (len(table), table.attrs["notes"]) == (8, [])
 
 
-@pytest.mark.parametrize("form", ["{head}{rows}Total,1,12\n", "{head}Sum,1,12\n{rows}"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{head}{rows}Total,1,12\n",
+        "{head}Sum,1,12\n{rows}",
+        "{head}{rows}All sites,1,12\n",
+        "{head}{rows},1,12\n",
+    ],
+)
 def test_a_real_total_goes_and_is_reported(save, form):
     path = save(form.format(head="site,y,n\n", rows="a,0,3\nb,1,4\nc,0,5\n"))
     table = read_table(path)
@@ -92,6 +100,11 @@ def test_a_result_row_that_reads_as_votes_is_refused(save):
         assert read_votes(table, keep_rows=row).shape == (4, 4)
     with pytest.raises(ValueError, match="'Result'"):
         RollCall(frame)
+
+
+def test_a_first_member_with_unknown_words_is_no_header(save):
+    with pytest.raises(ValueError, match="'ill' in row 2"):
+        read_votes(save("name,v1,v2,v3\nAda,ill,away,sick\nLee,0,1,0\nNg,0,0,1\nHo,1,1,0\n"))
 
 
 def test_a_member_may_be_called_sum(save):

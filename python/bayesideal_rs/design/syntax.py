@@ -17,6 +17,7 @@ _FROM_R = {
 _ADVICE = {
     r"\([^()]*\|[^()]*\)": "There are no random effects; C(g) gives each group its own intercept.",
     r"\^": "A power is written I(x**z).",
+    r"(?<!\*)[*/]\s*\d": "Arithmetic is written inside I(), as in I(x / 2).",
     r"relevel\(": "Choose a reference level with C(g, Treatment('level')).",
     r"\b(ns|s)\(": "A natural spline is written cr(x, df=3), and a B-spline bs(x, df=4).",
     r"\bas\.(numeric|integer)\(": "Convert the column first, with pandas.to_numeric.",

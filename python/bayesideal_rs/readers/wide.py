@@ -80,7 +80,9 @@ def _read_block(sheet: Sheet, block: list[int], codebook: Codebook) -> NDArray[n
             codebook.read_coded(sheet.cells[:, block].ravel(), sheet.words, place)
     except ValueError as error:
         columns = [sheet.names[block[at]] for at in np.flatnonzero(unknown.any(axis=0))]
-        advice = f" If that column is not votes, pass labels={columns!r}." * (0 < len(columns) <= 3)
+        advice = f" If that column is not votes, pass labels={columns!r}." * (
+            0 < len(columns) <= min(3, len(block) - 1)
+        )
         if 0 < unknown.any(axis=1).sum() <= min(4, len(unknown) / 2) and len(columns) > 1:
             advice += " If that row is not votes, list it in skip_rows=."
         raise ValueError(f"{error}{advice}") from None

@@ -87,13 +87,17 @@ def _is_total(table: HeadedGrid, rows: Rows, at: int) -> bool:
     grid, row = table.grid, rows[at]
     own = grid.cells[row]
     label = int(np.argmax(own > 0))
-    if key(grid.words[own[label]]).rstrip(":") not in TOTALS or table.source.options.keeps(row + 1):
+    text = grid.words[own[label]]
+    named = key(text).rstrip(":") in TOTALS
+    # "Total (all)", or no label at all, goes only if it adds up.
+    may_be = label > 0 or bool({*TOTALS, "all"} & set(re.findall(r"\w+", text.casefold())))
+    if not (named or may_be) or table.source.options.keeps(row + 1):
         return False
     either = grid.numbers.comma if table.decimal == "," else grid.numbers.either
     others = np.delete(rows, at)
     # A label that other rows share is a category, or else it closes each group with a subtotal.
     shared = np.flatnonzero(grid.cells[others, label] == own[label])
-    if shared.size:
+    if shared.size and named:
         others = others[shared[-1] + 1 :] if at else others[: shared[0]]
     numeric = ~np.isnan(either[own])
     values, rest = either[own[numeric]], either[grid.cells[others][:, numeric]]
@@ -101,6 +105,8 @@ def _is_total(table: HeadedGrid, rows: Rows, at: int) -> bool:
     adds_up = np.isclose(values, sums, 0.005) | np.isclose(values, sums / counts.clip(1), 0.005)
     fits = (rest <= values).any(axis=0) & (rest >= values).any(axis=0)
     is_sum = len(others) > 1 and values.size > 0 and adds_up.all()
+    if not named:
+        return bool(is_sum and values.size > 1 and len(others) > 2 and not fits.all())
     if shared.size and not (is_sum and len(others) > 2 and not fits.any()):
         return False
     among_numbers = not np.isnan(either[grid.cells[others, label]]).any()

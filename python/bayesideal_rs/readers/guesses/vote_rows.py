@@ -21,9 +21,13 @@ _RESULTS = words(
     "angenommen abgelehnt 可決 否決"
 )
 # No member is called one of the first; one may be called Sum, Nay or Pass.
-_NEVER_NAMES = {*TOTALS, *words("result results outcome decision tally ergebnis passed 結果")}
+_NEVER_NAMES = {
+    *TOTALS,
+    *words("result results outcome decision tally ergebnis passed position 結果"),
+}
 _NEVER_NAMES -= {"sum", "mean"}
 _SUMMARY_WORDS = {
+    *words("our preferred correct all"),
     *(*_NEVER_NAMES, *TOTALS, *VOTE_WORDS, *_RESULTS),
     *words("yeas nays ayes noes vote votes voting count margin majority grand final number of not"),
 }
@@ -49,7 +53,7 @@ def last_header_row(grid: Grid, top: int, meanings: NDArray[np.int8]) -> int:
     )
     if not columns.any():
         return top
-    labelled = rows[:, 0] > 0
+    labelled, captions = rows[:, 0] > 0, grid.words[rows[:, 0]]
     rows, voted, worded = rows[:, columns], voted[:, columns], worded[:, columns]
     counted_off = len(set(rows[0])) == len(rows[0]) > 2
     if voted[0].any() and not worded[0].any() and not counted_off:
@@ -58,6 +62,7 @@ def last_header_row(grid: Grid, top: int, meanings: NDArray[np.int8]) -> int:
     for at in range(1, len(rows)):
         # A member's row of one unknown word, such as "ill", is not a header; dates or titles are.
         is_varied = len(set(rows[at][worded[at]])) > 2
+        is_varied &= not labelled[0] or fold(captions[at]) in DESCRIPTIVE
         closes_stack = at > 1 and not labelled[at - 1]
         if worded[at].mean() > 0.5 and (is_varied or closes_stack or not labelled[at]):
             last = at
