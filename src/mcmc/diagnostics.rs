@@ -56,16 +56,18 @@ pub fn diagnose(
 /// Blom's normal scores for the ranks 1, 1.5, 2, … of `count` values; ties get half ranks.
 fn normal_scores(count: usize) -> Vec<f64> {
     let mut scores = vec![0.0; 2 * count - 1];
-    let mut z = 0.0;
-    // Newton's method on log Φ, walking out from the median, so that each start is close.
+    let (mut z, mut stride) = (0.0, 0.0);
+    // Newton's method on log Φ, walking out from the median, so that one step is nearly always enough.
     for index in (0..count - 1).rev() {
         let target = ((index as f64 / 2.0 + 0.625) / (count as f64 + 0.25)).ln();
-        let mut step = f64::INFINITY;
-        while step.abs() > 1e-7 {
+        let (before, mut step) = (z, f64::INFINITY);
+        z += stride;
+        while step.abs() > 1e-6 {
             let log_cdf = normal::log_cdf(z);
             step = (log_cdf - target) * (log_cdf - normal::log_pdf(z)).exp();
             z -= step;
         }
+        stride = z - before;
         (scores[index], scores[2 * count - 2 - index]) = (z, -z);
     }
     scores
@@ -178,11 +180,14 @@ impl Split {
     }
 
     fn new(mut centred: Vec<f64>, length: usize) -> Self {
+        let ones = vec![1.0; length];
         let means = Vec::from_iter(centred.chunks_mut(length).map(|chain| {
             // Measured from the first draw, so that a constant chain centres to exactly zero.
-            let mean = chain[0] + chain.iter().map(|z| z - chain[0]).sum::<f64>() / length as f64;
+            let origin = chain[0];
+            chain.iter_mut().for_each(|z| *z -= origin);
+            let mean = dispatch!(level(), simd => inner(simd, chain, &ones)) / length as f64;
             chain.iter_mut().for_each(|z| *z -= mean);
-            mean
+            origin + mean
         }));
         let (chains, n) = (means.len() as f64, length as f64);
         let grand = means.iter().sum::<f64>() / chains;
