@@ -1,25 +1,52 @@
-"""The tutorial runs, and the reference names everything public."""
+"""The manual's examples run, and the reference names everything public."""
 
 import re
 from functools import partial
 from pathlib import Path
 
 import bayesideal_rs as bi
+import numpy as np
 import pytest
 from matplotlib import pyplot
+from models.quick import short_runs
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.filterwarnings("ignore::bayesideal_rs.ConvergenceWarning")
-def test_the_tutorial_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    # Short chains keep the suite quick; nothing else about the page's code changes.
-    monkeypatch.setattr(bi, "ideal", partial(bi.ideal, draws=50, warmup=100, chains=2))
-    page = (DOCS / "tutorial.md").read_text(encoding="utf-8")
-    names = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    pyplot.close("all")
+@pytest.fixture
+def run_page(tmp_path, monkeypatch):
+    """Runs a page's code, and returns its names. Short chains are the only change to it."""
+
+    def run(name, **options):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(bi, "ideal", partial(bi.ideal, **options))
+        page, names = (DOCS / name).read_text(encoding="utf-8"), {}
+        exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+        pyplot.close("all")
+        return names
+
+    return run
+
+
+@short_runs
+def test_the_parliaments_blocs_are_those_that_its_page_describes(run_page):
+    names = run_page("blocs.md", draws=150, chains=2)
+    fit, truth = names["fit"], names["truth"]
+    expected = np.take([1, 2, 3, 3, 4, 5, 6], truth.bloc)
+    assert (fit.blocs["bloc"] == expected).mean() > 0.98
+    table = fit.bloc_coefficients().query("covariate != 'Intercept' and inclusion > 0.5")
+    assert table[["bloc", "covariate"]].to_numpy().tolist() == [[5, "service"]]
+
+
+@pytest.mark.long
+def test_the_senates_ranks_rest_on_the_prior_less_than_its_spreads(run_page):
+    change = run_page("what-votes-determine.md")["moved"].groupby("answer")["change_in_sds"].mean()
+    assert change["rank"] < change["ideal point"] < change["party sd"]
+
+
+@short_runs
+def test_the_tutorial_runs(run_page):
+    names = run_page("tutorial.md", draws=50, warmup=100, chains=2)
     assert (len(names["table"]), len(names["cloture"])) == (101, 100)
     assert names["table"]["party"].iloc[[0, -1]].tolist() == ["D", "R"]
     assert names["again"].summary() == names["fit"].summary()

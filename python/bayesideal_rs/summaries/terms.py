@@ -43,11 +43,14 @@ def term_table(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
             fitted = unit @ bases[k]
             alone[k] += (fitted**2).sum()
             through_blocs[k] += (fitted * (between @ bases[k])).sum()
-    freedom = np.maximum(len(z) - 1 - np.array([basis.shape[1] for basis in bases]), 1)
+    rank = np.array([basis.shape[1] for basis in bases])
+    adjusted = 1 - (1 - alone / len(chosen)) * (len(z) - 1) / np.maximum(len(z) - 1 - rank, 1)
+    # An association that is within two standard errors of chance leaves nothing to absorb.
+    real = adjusted > 2 * np.sqrt(2 * rank) / len(z)
     table = intervals(explained, level).assign(
         inclusion=included / (len(chosen) * len(z)),
-        alone=(1 - (1 - alone / len(chosen)) * (len(z) - 1) / freedom).clip(0),
-        absorbed=(through_blocs / np.maximum(alone, 1e-12)).clip(0, 1),
+        alone=adjusted.clip(0),
+        absorbed=real * (through_blocs / np.maximum(alone, 1e-12)).clip(0, 1),
     )
     return table.set_axis(pd.Index(list(terms), name="term"))
 
