@@ -50,10 +50,3 @@ def test_bridges_that_span_the_scale_put_both_chambers_on_it(shared):
 def test_two_members_cannot_bridge_a_plane():
     with pytest.raises(ValueError, match="in 2 dimensions"):
         fit(chambers(members=[-1, 1]), dims=2)
-
-
-def test_a_prior_that_fixes_the_sign_needs_no_bridge():
-    Y = chambers(members=[0])
-    votes = bi.RollCall(Y, items={"id": range(160), "term": [1, 2] * 80})
-    prior = bi.RandomWalk(0.1, "term", [*SEATS, *SEATS, 0], 0.3)
-    assert fit(votes, prior=prior).members["mean"][2 * 59] > 1

@@ -94,8 +94,7 @@ class IdealModel(Model):
         settings = {"prior": type(prior).__name__, "prior_settings": prior_settings} | asdict(items)
         settings |= {"literal": literal} | ({"newcomers": newcomers} if newcomers else {})
         fixed = prior_fixes_sign(settings)
-        if not fixed:
-            require_firm_bridges(votes, items.dims)
+        require_firm_bridges(votes, items.dims)
         settings |= read_orientation(votes, rows, items.dims, right, anchors, fixed)
         return cls(votes, rows, design, settings)
 
