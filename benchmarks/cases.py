@@ -22,6 +22,9 @@ FOLDER_VARIABLE = "BAYESIDEAL_BENCHMARK_DATA"
 
 NATURAL_COURT = "Court, 1994–2003"
 
+# The columns that matter in a sparse regression.
+MATTERING = 5
+
 _COURT = ("court/mq_votes.csv", "court/mq_cases.csv", "court/mq_justices.csv")
 _FILES = {
     "Senate 89": ("voteview/S89_votes.csv",),
@@ -103,6 +106,31 @@ def simulated_regression(rows: int, columns: int, events: int) -> tuple[Floats, 
     latent = covariates @ slopes / np.linalg.norm(slopes) + rng.normal(size=rows)
     y = latent >= np.sort(latent)[-events]
     return y.astype(np.float64), np.insert(covariates, 0, 1, axis=1)
+
+
+def _correlated(case: str, rng: np.random.Generator) -> Floats:
+    """Standardised columns in the shape that a case's name gives; neighbours correlate at 0.5."""
+    X = rng.normal(size=[int(size.replace(",", "")) for size in case.split()[:3:2]])
+    for column in range(1, X.shape[1]):
+        X[:, column] = 0.5 * X[:, column - 1] + 0.75**0.5 * X[:, column]
+    return (X - X.mean(axis=0)) / X.std(axis=0)
+
+
+def ordered_regression(case: str) -> tuple[Floats, Floats]:
+    """Five answers from 0, and covariates that explain half of the latent variance."""
+    rng = np.random.default_rng(0)
+    X = _correlated(case, rng)
+    linear = X @ rng.normal(size=X.shape[1])
+    latent = linear / linear.std() + rng.normal(size=len(X))
+    return np.searchsorted([-1.5, -0.5, 0.3, 1.4], latent).astype(np.float64), X
+
+
+def sparse_regression(case: str) -> tuple[Floats, Floats]:
+    """The response, and an intercept beside covariates of which a few matter, one barely."""
+    rng = np.random.default_rng(0)
+    X = _correlated(case, rng)
+    latent = X[:, : 10 * MATTERING : 10] @ [1, -0.8, 0.6, -0.4, 0.2] + rng.normal(size=len(X))
+    return (latent > 0).astype(np.float64), np.insert(X, 0, 1, axis=1)
 
 
 def simulated_chamber(members: int, items: int, filled: float, covariates: int = 0) -> bi.RollCall:

@@ -9,7 +9,7 @@ _HOME = Path(__file__).resolve().parent / ".peers"
 RSCRIPT = _HOME / "r" / "bin" / "Rscript"
 PYTHON = _HOME / "python" / "bin" / "python"
 
-_R_PACKAGES = ("pscl", "MCMCpack", "MASS")
+_R_PACKAGES = ("pscl", "MCMCpack", "MASS", "BoomSpikeSlab")
 _PYTHON_PACKAGES = ("numpyro", "jax", "pymc", "nutpie")
 
 

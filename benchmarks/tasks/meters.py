@@ -37,8 +37,9 @@ def reset_peak_memory() -> None:
 
 
 def efficiency(draws: Floats, seconds: float, length: Length) -> Record:
-    """Bulk ESS, its rate and the posterior moments, from (chain, draw, ...) draws."""
-    ess, sd = diagnose(draws)[1], draws.std(axis=(0, 1))
+    """The lesser of bulk and tail ESS, its rate and the moments, from (chain, draw, ...) draws."""
+    found, sd = diagnose(draws), draws.std(axis=(0, 1))
+    ess = np.minimum(found.ess, found.ess_tail)
     return {
         "run": length.label(len(draws)),
         "seconds": seconds,
@@ -48,7 +49,7 @@ def efficiency(draws: Floats, seconds: float, length: Length) -> Record:
         "median_rate": np.median(ess) / seconds,
         "mean": draws.mean(axis=(0, 1)),
         "sd": sd,
-        "error": sd / np.sqrt(ess),
+        "error": sd / np.sqrt(found.ess),
     }
 
 

@@ -14,6 +14,7 @@ from plan import Length, Record
 from tasks.meters import efficiency, megabytes, reset_peak_memory, standardised, timed
 
 PROBIT_PRIOR_SD = 5.0
+PREDICTED_ROWS = 200
 STEP_VARIANCE = 0.1
 
 # Long enough for every move of a default sweep to be switched on.
@@ -117,3 +118,20 @@ def probit(case: str, seed: int, length: Length, method: str) -> Record:
         lambda: bi.probit(y, X, warmup=length.warmup, draws=length.iterations, **options)
     )
     return efficiency(fit.draws["beta"], seconds, length)
+
+
+def ordered(case: str, seed: int, length: Length) -> Record:
+    y, X = cases.ordered_regression(case)
+    bi.probit(np.arange(12) % 3, np.arange(12), ordered=True, draws=10)
+    seconds, fit = timed(lambda: bi.probit(y, X, ordered=True, seed=seed, **length.options()))
+    return efficiency(np.dstack([fit.draws["beta"], fit.draws["cutpoints"]]), seconds, length)
+
+
+def selection(case: str, seed: int, length: Length) -> Record:
+    """A vast `slab_df` makes the slab normal, and a vast `spike_a` fixes the share of zeros."""
+    y, X = cases.sparse_regression(case)
+    odds = cases.MATTERING / (X.shape[1] - 1 - cases.MATTERING)
+    prior = bi.SpikeSlab(slab_df=1e6, spike_a=1e6, spike_b=1e6 * odds)
+    bi.probit(y[:20], X[:20, :3], select=prior, draws=10)
+    seconds, fit = timed(lambda: bi.probit(y, X, select=prior, seed=seed, **length.options()))
+    return efficiency(fit.draws["beta"] @ X[:PREDICTED_ROWS].T, seconds, length)

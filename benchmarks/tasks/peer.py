@@ -14,7 +14,7 @@ from cases import Floats
 from install import PYTHON, RSCRIPT
 from plan import Length, Record
 from tasks.meters import efficiency, singular_vectors, standardised
-from tasks.ours import PROBIT_PRIOR_SD, STEP_VARIANCE
+from tasks.ours import PREDICTED_ROWS, PROBIT_PRIOR_SD, STEP_VARIANCE
 
 _SCRIPTS = Path(__file__).resolve().parent.parent / "peers"
 
@@ -50,6 +50,19 @@ def probit(case: str, seed: int, length: Length, script: str) -> Record:
     y, X = cases.regression(case)
     seconds, beta = _run(script, length, seed, y=y, X=X, prior_sd=[PROBIT_PRIOR_SD])
     return efficiency(beta, seconds, length)
+
+
+def ordered(case: str, seed: int, length: Length, script: str) -> Record:
+    y, X = cases.ordered_regression(case)
+    seconds, draws = _run(script, length, seed, y=y, X=X)
+    return efficiency(draws, seconds, length)
+
+
+def selection(case: str, seed: int, length: Length) -> Record:
+    y, X = cases.sparse_regression(case)
+    inputs = {"inclusion": [cases.MATTERING / (X.shape[1] - 1)], "rows": [PREDICTED_ROWS]}
+    seconds, linear = _run("boom_selection.R", length, seed, y=y, X=X, **inputs)
+    return efficiency(linear, seconds, length)
 
 
 def _starts(votes: bi.RollCall, dims: int, seed: int) -> dict[str, Floats]:

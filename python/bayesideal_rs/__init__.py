@@ -9,8 +9,11 @@ if TYPE_CHECKING:
     from bayesideal_rs.fits.blocs import BlocFit as BlocFit
     from bayesideal_rs.fits.compare import compare as compare
     from bayesideal_rs.fits.compare import compare_dimensions as compare_dimensions
+    from bayesideal_rs.fits.compare import compare_loo as compare_loo
     from bayesideal_rs.fits.ideal import IdealFit as IdealFit
     from bayesideal_rs.fits.loading import load as load
+    from bayesideal_rs.fits.paper import to_latex as to_latex
+    from bayesideal_rs.fits.paper import to_markdown as to_markdown
     from bayesideal_rs.fits.probit import ProbitFit as ProbitFit
     from bayesideal_rs.models.bloc_regression import bloc_regression as bloc_regression
     from bayesideal_rs.models.ideal import ideal as ideal
@@ -20,11 +23,15 @@ if TYPE_CHECKING:
     from bayesideal_rs.priors import Blocs as Blocs
     from bayesideal_rs.priors import Normal as Normal
     from bayesideal_rs.priors import RandomWalk as RandomWalk
+    from bayesideal_rs.priors import SpikeSlab as SpikeSlab
+    from bayesideal_rs.priors import Weak as Weak
     from bayesideal_rs.readers.read import read_votes as read_votes
     from bayesideal_rs.sampling.convergence import ConvergenceWarning as ConvergenceWarning
+    from bayesideal_rs.sampling.probit.conflict import PriorWarning as PriorWarning
     from bayesideal_rs.simulation import Simulation as Simulation
     from bayesideal_rs.simulation import simulate as simulate
     from bayesideal_rs.votes.rollcall import RollCall as RollCall
+    from bayesideal_rs.votes.split import split_votes as split_votes
 
 # Each public name and its module. They load on first use, so importing the package is instant.
 _HOMES = {
@@ -38,6 +45,13 @@ _HOMES = {
     "probit": "models.probit",
     "bayes_probit": "models.probit",
     "compare": "fits.compare",
+    "SpikeSlab": "priors",
+    "Weak": "priors",
+    "compare_loo": "fits.compare",
+    "to_latex": "fits.paper",
+    "to_markdown": "fits.paper",
+    "PriorWarning": "sampling.probit.conflict",
+    "split_votes": "votes.split",
     "ProbitFit": "fits.probit",
     "ConvergenceWarning": "sampling.convergence",
     "RollCall": "votes.rollcall",

@@ -4,8 +4,18 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesideal_rs.priors import Blocs
-from bayesideal_rs.spec import BlocSpec, Draws, ItemSpec, Parameters, PathSpec, Progress, VotesSpec
+from bayesideal_rs.priors import Blocs, SpikeSlab
+from bayesideal_rs.spec import (
+    BlocSpec,
+    Draws,
+    ItemSpec,
+    NormalSpec,
+    Parameters,
+    PathSpec,
+    Progress,
+    RegressionSpec,
+    VotesSpec,
+)
 
 SIMD: str
 VERSION: str
@@ -50,12 +60,8 @@ class Sampler:
     ) -> Sampler: ...
     @staticmethod
     def probit(
-        y: NDArray[np.bool_],
-        x: NDArray[np.float64],
-        *,
-        prior_mean: list[float],
-        prior_root: NDArray[np.float64],
-        prior_log_determinant: float,
+        rows: RegressionSpec,
+        prior: NormalSpec,
         accelerate: bool,
         exists: bool,
         seed: int,
@@ -63,18 +69,31 @@ class Sampler:
         threads: int,
         state: bytes | None = None,
     ) -> Sampler | NDArray[np.float64]: ...
+    @staticmethod
+    def selection(
+        rows: RegressionSpec,
+        prior: SpikeSlab,
+        spiked: list[bool],
+        seed: int,
+        chains: int,
+        threads: int,
+        state: bytes | None = None,
+    ) -> Sampler: ...
     @property
     def schema(self) -> list[tuple[Parameter, tuple[int, ...]]]: ...
     def warm_up(self, sweeps: int, progress: Progress) -> None: ...
     def sample(self, draws: int, thin: int, progress: Progress) -> Draws: ...
     def stats(self) -> list[tuple[int, str, int, int, float]]: ...
     def state(self) -> bytes: ...
-    def marginal(self) -> tuple[float, float, float] | None: ...
+    def marginal(self) -> tuple[float, float, float | None] | None: ...
 
 def singular_vectors(votes: VotesSpec, dims: int) -> NDArray[np.float64]: ...
 def pointwise(
     votes: VotesSpec, parameters: Parameters, threads: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+def log_chances(
+    values: NDArray[np.float32], gaps: NDArray[np.float32] | None, link: str
+) -> None: ...
 def tallies(
     votes: VotesSpec, parameters: Parameters, group: NDArray[np.uintp], groups: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...

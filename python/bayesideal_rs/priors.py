@@ -1,7 +1,7 @@
-"""Priors on the ideal points."""
+"""Priors on the ideal points, and on a probit's coefficients."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,15 +45,11 @@ class Blocs:
         checked = {
             "max_blocs": whole_number("max_blocs", self.max_blocs, 1, MAX_BLOCS),
             "concentration": number("concentration", self.concentration, 0.01, math.inf),
-            "slab_df": number("slab_df", self.slab_df, 1, 1e6),
-            "slab_scale": number("slab_scale", self.slab_scale, 1e-3, 1e3),
-            "spike_a": number("spike_a", self.spike_a, 0.01, 1e6),
-            "spike_b": number("spike_b", self.spike_b, 0.01, 1e6),
+            **_spike_and_slab(self),
             "sigma_scale": number("sigma_scale", self.sigma_scale, 1e-3, 1e3),
             "sigma_min": number("sigma_min", self.sigma_min, 1e-6, 1),
         }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        _store(self, checked)
 
 
 @dataclass(frozen=True)
@@ -77,3 +73,56 @@ class RandomWalk:
 
 
 Prior = Normal | Blocs | RandomWalk
+
+
+@dataclass(frozen=True)
+class Weak:
+    """A weakly informative normal prior for a probit, which does not depend on the columns' units.
+
+    Attributes:
+        sd: that of the effect of one standard deviation of each column.
+        intercept_sd: that of the linear predictor where every column is at its mean.
+    """
+
+    sd: float = 2.5
+    intercept_sd: float = 2.5
+
+    def __post_init__(self) -> None:
+        _store(self, {name: number(name, value, 1e-3, 1e6) for name, value in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class SpikeSlab:
+    """Variable selection for a probit: each coefficient of the centred, scaled columns may be zero.
+
+    Attributes:
+        slab_df, slab_scale: the intercept and the non-zero coefficients are Student t with these.
+        spike_a, spike_b: the probability that a coefficient is zero is Beta with these. So of p
+            columns, p · spike_b / (spike_a + spike_b) are expected to matter.
+        always: coefficients that, like the intercept, are never zero.
+    """
+
+    slab_df: float = 3.0
+    slab_scale: float = 1.0
+    spike_a: float = 1.0
+    spike_b: float = 1.0
+    always: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        names = self.always if isinstance(self.always, Iterable) else [self.always]
+        always = (names,) if isinstance(names, str) else tuple(map(str, names))
+        _store(self, _spike_and_slab(self) | {"always": always})
+
+
+def _spike_and_slab(prior: Blocs | SpikeSlab) -> dict[str, Any]:
+    return {
+        "slab_df": number("slab_df", prior.slab_df, 1, 1e6),
+        "slab_scale": number("slab_scale", prior.slab_scale, 1e-3, 1e3),
+        "spike_a": number("spike_a", prior.spike_a, 0.01, 1e6),
+        "spike_b": number("spike_b", prior.spike_b, 0.01, 1e6),
+    }
+
+
+def _store(prior: object, checked: Mapping[str, Any]) -> None:
+    for name, value in checked.items():
+        object.__setattr__(prior, name, value)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesideal_rs.priors import Blocs
+from bayesideal_rs.priors import Blocs, SpikeSlab
 
 if TYPE_CHECKING:
     from bayesideal_rs._core import Parameter
@@ -89,6 +89,30 @@ class BlocSpec:
     term: NDArray[np.int32] | None = None
 
 
+@dataclass(frozen=True)
+class RegressionSpec:
+    """A probit's rows: each one's outcome, counted from 0, and how often it was seen, if not once.
+
+    With no `cutpoints` there are two outcomes, and an intercept is a column of `x`.
+    """
+
+    y: NDArray[np.uint8]
+    x: NDArray[np.float64]
+    counts: NDArray[np.float64] | None
+    offset: NDArray[np.float64] | None
+    cutpoints: int
+
+
+@dataclass(frozen=True)
+class NormalSpec:
+    """The prior on β and then any cutpoints. `root`'`root` is its precision, and where that is
+    positive definite, `log_determinant` is that of `root`."""
+
+    mean: list[float]
+    root: NDArray[np.float64]
+    log_determinant: float
+
+
 class Parameters(NamedTuple):
     """Pooled draws to predict votes from, with an axis for the dimensions on `x` and `beta`."""
 
@@ -122,7 +146,7 @@ class Chains(Protocol):
 
 
 class ProbitChains(Chains, Protocol):
-    def marginal(self) -> tuple[float, float, float] | None:
+    def marginal(self) -> tuple[float, float, float | None] | None:
         """Under a proper prior: the log marginal likelihood, its error, and Chib's estimate."""
 
 
@@ -152,12 +176,8 @@ class Engine(Protocol):
 
     def probit(
         self,
-        y: NDArray[np.bool_],
-        x: NDArray[np.float64],
-        *,
-        prior_mean: list[float],
-        prior_root: NDArray[np.float64],
-        prior_log_determinant: float,
+        rows: RegressionSpec,
+        prior: NormalSpec,
         accelerate: bool,
         exists: bool,
         seed: int,
@@ -166,3 +186,14 @@ class Engine(Protocol):
         state: bytes | None = None,
     ) -> ProbitChains | NDArray[np.float64]:
         """Unless `exists`, the result may be a β that casts doubt on there being a posterior."""
+
+    def selection(
+        self,
+        rows: RegressionSpec,
+        prior: SpikeSlab,
+        spiked: list[bool],
+        seed: int,
+        chains: int,
+        threads: int,
+        state: bytes | None = None,
+    ) -> Chains: ...

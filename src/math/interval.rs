@@ -9,10 +9,10 @@
 
 use std::f32::consts::LOG2_E;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, prelude::*};
 
 use super::link::{Link, Logit, PEAK, Probit, scaled_tail};
-use super::simd::lanes::{exp2, ln};
+use super::simd::lanes::{LANES, Lanes, exp2, level, ln};
 use super::simd::pack::{Pack, pack};
 
 pub const MIN_GAP: f32 = 1e-12;
@@ -135,9 +135,29 @@ impl Interval for Logit {
     }
 }
 
+/// Replaces each upper end by the log probability of its interval. With no gaps, all are open.
+pub fn log_probabilities<L: Interval>(values: &mut [f32], gaps: Option<&[f32]>) {
+    let (whole, rest) = values.as_chunks_mut::<LANES>();
+    let mut last = [0.0; LANES];
+    last[..rest.len()].copy_from_slice(rest);
+    dispatch!(level(), simd => for (index, values) in whole.iter_mut().chain([&mut last]).enumerate() {
+        let upper = Pack([Lanes::load_array_ref(simd, values)]);
+        let loss = match gaps {
+            None => L::loss(upper).0,
+            Some(gaps) => {
+                let mut own = [OPEN; LANES];
+                own.iter_mut().zip(&gaps[index * LANES..]).for_each(|(own, gap)| *own = *gap);
+                let gap = Pack([Lanes::load_array(simd, own)]);
+                L::interval(upper, gap.max(MIN_GAP).min(OPEN)).loss
+            }
+        };
+        (-loss.0[0]).store_array(values);
+    });
+    rest.copy_from_slice(&last[..rest.len()]);
+}
+
 #[cfg(test)]
 mod tests {
-    use fearless_simd::dispatch;
     use proptest::prelude::*;
 
     use super::*;

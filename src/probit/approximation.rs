@@ -5,9 +5,9 @@
 use nalgebra::DVector;
 
 use super::model::{Data, OUT_OF_RANGE, predictors, squared_lengths};
+use super::sites::{Expansion, Site};
 use crate::error::{Result, require};
-use crate::math::linalg::triangle::Triangle;
-use crate::math::normal::{log_cdf, slope_and_curvature};
+use crate::math::linalg::triangle::{ROWS, Triangle};
 use crate::run::Watch;
 
 const MAX_NEWTON_STEPS: usize = 200;
@@ -15,27 +15,6 @@ const MAX_DOUBTFUL_STEPS: usize = 40;
 const MAX_PROPAGATIONS: usize = 40;
 /// The length of a Newton step, in posterior sds, at which the mode counts as found.
 const CONVERGED: f64 = 1e-5;
-
-/// exp(`shift`·t − `precision`·t²/2), which stands in for one row's Φ(t).
-#[derive(Clone, Copy, Default)]
-struct Site {
-    precision: f64,
-    shift: f64,
-}
-
-impl Site {
-    /// The site that matches the mean and variance of Φ(t)·N(t; `mean`, `variance`). With no
-    /// variance it is Taylor's expansion of log Φ.
-    fn matching(mean: f64, variance: f64) -> Self {
-        let spread = (1.0 + variance).sqrt();
-        let (slope, curvature) = slope_and_curvature(mean / spread);
-        let scale = 1.0 / (1.0 + variance * (1.0 - curvature).max(0.0));
-        Self {
-            precision: curvature * scale,
-            shift: (slope * spread + curvature * mean) * scale,
-        }
-    }
-}
 
 /// N(`mean`, (R'R)⁻¹), with R the `root`.
 #[derive(Clone)]
@@ -48,17 +27,18 @@ impl Normal {
     /// The prior times the sites: a weighted least-squares problem. If that is singular, the mean
     /// is not finite.
     fn from_sites(model: &Data, sites: &[Site], watch: &Watch) -> Result<Self> {
-        let p = model.columns;
-        let mut prior = model.prior_root.clone().insert_column(p, 0.0);
-        prior.set_column(p, &(&model.prior_root * &model.prior_mean));
+        let p = model.dimension();
+        let mut prior = model.prior.root.clone().insert_column(p, 0.0);
+        prior.set_column(p, &(&model.prior.root * &model.prior.mean));
         let mut triangle = Triangle::of(&prior, watch)?;
         model.for_blocks(watch, |range, block| {
-            let mut weights = block[p];
-            for (slot, site) in sites[range].iter().enumerate() {
-                let weight = site.precision.sqrt();
+            let mut weights = [0.0; ROWS];
+            for (slot, form) in range.enumerate() {
+                let (site, count) = (sites[form], model.count(form));
+                let weight = (count * site.precision).sqrt();
                 weights[slot] = weight;
                 block[p][slot] = if weight > 0.0 {
-                    site.shift / weight
+                    count * site.shift / weight - weight * block[p][slot]
                 } else {
                     0.0
                 };
@@ -76,7 +56,7 @@ impl Normal {
         })
     }
 
-    /// Calls `visit` with each row's index and the mean and variance of its t.
+    /// Calls `visit` with each form's index and the mean and variance of its t.
     fn for_marginals(
         &self,
         model: &Data,
@@ -84,8 +64,8 @@ impl Normal {
         mut visit: impl FnMut(usize, f64, f64),
     ) -> Result<()> {
         model.for_blocks(watch, |range, block| {
-            let block = &mut block[..model.columns];
             let means = predictors(block, &self.mean);
+            let block = &mut block[..model.dimension()];
             self.root.divide(block);
             let variances = squared_lengths(block);
             for (slot, i) in range.enumerate() {
@@ -117,7 +97,7 @@ impl Normal {
 /// Where Newton's method stopped, which is the mode if there is one.
 pub struct Mode {
     pub beta: DVector<f64>,
-    sites: Vec<Site>,
+    expansion: Expansion,
     laplace: Normal,
     /// The length of the next step, in posterior sds.
     decrement: f64,
@@ -128,9 +108,8 @@ impl Mode {
     /// Where outcomes are separated the steps shrink long before they end, while the sds keep
     /// growing. If the mode is known to exist, they are followed until the sds settle too.
     pub fn find(model: &Data, exists: bool, watch: &Watch) -> Result<Self> {
-        let mut beta = DVector::zeros(model.columns);
-        let mut sites = vec![Site::default(); model.y.len()];
-        let mut height = expand(model, &beta, &mut sites, watch)?;
+        let mut beta = start(model);
+        let mut expansion = Expansion::about(model, &beta, watch)?;
         let (mut steps, mut last_volume) = (0, f64::INFINITY);
         let limit = if exists {
             MAX_NEWTON_STEPS
@@ -138,14 +117,17 @@ impl Mode {
             MAX_DOUBTFUL_STEPS
         };
         loop {
-            let laplace = Normal::from_sites(model, &sites, watch)?;
+            let (laplace, height) = (
+                Normal::from_sites(model, &expansion.sites, watch)?,
+                expansion.height,
+            );
             let mut step = &laplace.mean - &beta;
             let decrement = (&laplace.root.0 * &step).norm();
             let volume = laplace.root.log_determinant();
             let settled = !exists || (volume - last_volume).abs() < 0.05;
             last_volume = volume;
             // With every row fitted perfectly, only a prior can hold β back.
-            let runs_away = !exists && model.prior_root.nrows() == 0 && height > -0.5;
+            let runs_away = !exists && model.prior.root.nrows() == 0 && height > -0.5;
             if (decrement < CONVERGED && settled)
                 || runs_away
                 || !decrement.is_finite()
@@ -153,7 +135,7 @@ impl Mode {
             {
                 return Ok(Self {
                     beta,
-                    sites,
+                    expansion,
                     laplace,
                     decrement,
                     settled,
@@ -162,9 +144,9 @@ impl Mode {
             // The slack lets the last steps through, whose gain is below the sum's rounding.
             let floor = height - 1e-11 * height.abs();
             loop {
-                height = expand(model, &(&beta + &step), &mut sites, watch)?;
+                expansion = Expansion::about(model, &(&beta + &step), watch)?;
                 steps += 1;
-                if height >= floor || steps >= limit {
+                if expansion.height >= floor || steps >= limit {
                     break;
                 }
                 step /= 2.0;
@@ -177,12 +159,14 @@ impl Mode {
     ///
     /// Otherwise some direction that the prior leaves flat has a_i = row_i · d ≥ 0 for all i.
     /// Scale it to Σ w_i a_i² = 1, so that a_i ≤ sd(t_i). Wherever w is not 0 in `f64`, w ≤ 40 m,
-    /// so the decrement is at least Σ m_i a_i ≥ 1/(40 max sd(t_i)).
+    /// so the decrement is at least Σ m_i a_i ≥ 1/(40 max sd(t_i)). A gap moves by the sum of a row's
+    /// two ends, so sharing its curvature between them adds at most twice the other end's slope to 40.
     pub fn proves_existence(&self, model: &Data, watch: &Watch) -> Result<bool> {
         let mut proved = self.decrement < CONVERGED && self.laplace.collinearity(watch)? < 1e8;
         if proved {
             self.laplace.for_marginals(model, watch, |_, _, variance| {
-                proved &= 40.0 * variance.sqrt() * CONVERGED < 0.1;
+                proved &=
+                    (40.0 + 2.0 * self.expansion.steepest) * variance.sqrt() * CONVERGED < 0.1;
             })?;
         }
         Ok(proved)
@@ -193,10 +177,11 @@ impl Mode {
     pub fn refine(&self, model: &Data, watch: &Watch) -> Result<Normal> {
         // Rounding can keep the steps above `CONVERGED`, but not this far.
         require(self.settled && self.decrement < 0.5, OUT_OF_RANGE)?;
-        let (mut normal, mut sites) = (self.laplace.clone(), self.sites.clone());
+        let (mut normal, mut sites) = (self.laplace.clone(), self.expansion.sites.clone());
         // All sites move at once, so similar rows overshoot together unless they are damped.
         let (mut damping, mut last_change) = (0.8, f64::INFINITY);
-        for _ in 0..MAX_PROPAGATIONS {
+        // A middle row's sites are not each a Φ, so ordered outcomes keep Laplace's.
+        for _ in (0..MAX_PROPAGATIONS).filter(|_| model.middle.is_empty()) {
             normal.for_marginals(model, watch, |i, mean, variance| {
                 let site = &mut sites[i];
                 let others = 1.0 - site.precision * variance;
@@ -229,14 +214,17 @@ impl Mode {
     }
 }
 
-/// Expands every row's log Φ about `beta`, and returns the log posterior there, less a constant.
-fn expand(model: &Data, beta: &DVector<f64>, sites: &mut [Site], watch: &Watch) -> Result<f64> {
-    let mut height = -0.5 * (&model.prior_root * (beta - &model.prior_mean)).norm_squared();
-    model.for_blocks(watch, |range, block| {
-        for (site, t) in sites[range].iter_mut().zip(predictors(block, beta)) {
-            *site = Site::matching(t, 0.0);
-            height += log_cdf(t);
-        }
-    })?;
-    Ok(height)
+/// No effects, and cutpoints near the quantiles of the categories' shares.
+fn start(model: &Data) -> DVector<f64> {
+    let rows = &model.rows;
+    let mut sizes = vec![0.5; rows.top() + 1];
+    for (row, &y) in rows.y.iter().enumerate() {
+        sizes[usize::from(y)] += rows.count(row);
+    }
+    DVector::from_fn(model.dimension(), |j, _| {
+        j.checked_sub(rows.columns).map_or(0.0, |cutpoint| {
+            let (below, above) = sizes.split_at(cutpoint + 1);
+            0.6 * (below.iter().sum::<f64>() / above.iter().sum::<f64>()).ln()
+        })
+    })
 }

@@ -12,14 +12,18 @@ use crate::math::rng::Rng;
 use crate::run::schema::{Dtype, Parameter, Schema, Trace, Transform};
 use crate::run::{Chain, Model, Moves, Phase, Report, Sweep, Watch};
 
-const BETA: Parameter = Parameter {
+pub const BETA: Parameter = Parameter {
     name: "beta",
     axes: &["coefficient"],
     dtype: Dtype::Float64,
     transform: Transform::None,
     watched: true,
 };
-pub const PARAMETERS: &[&Parameter] = &[&BETA];
+pub const CUTPOINTS: Parameter = Parameter {
+    name: "cutpoints",
+    axes: &["cutpoint"],
+    ..BETA
+};
 
 /// An acceptance rate from which independence steps need no Hamiltonian help.
 const NEARLY_NORMAL: f64 = 0.8;
@@ -52,7 +56,7 @@ impl Cycle {
     /// estimate gains from every Gibbs step.
     pub fn untuned(target: &Target, accelerate: bool) -> Self {
         let longest = if accelerate { MAX_CYCLE } else { 1 };
-        let length = (target.rows.count() / 32).clamp(1, longest);
+        let length = (target.rows[0].count() / 32).clamp(1, longest);
         Self {
             length,
             place: length - 1,
@@ -129,7 +133,14 @@ impl State {
 impl Probit {
     /// It starts twice as spread out as the posterior, so that R-hat means something.
     pub fn chain(&self, mut rng: Rng) -> Chain<Self> {
-        let theta = standard_normal(self.target.dimension(), &mut rng) * 2.0;
+        let mut theta = standard_normal(self.target.dimension(), &mut rng) * 2.0;
+        // Cutpoints are in order at θ = 0.
+        while self.target.cutpoints > 1
+            && theta.amax() > 0.0
+            && self.target.at(theta.clone()).log_density == f64::NEG_INFINITY
+        {
+            theta *= 0.5;
+        }
         Chain::new(State::new(self, theta), self.moves(), rng)
     }
 }
@@ -141,11 +152,17 @@ impl Model for Probit {
     const STRIDE: usize = 37;
 
     fn schema(&self) -> Schema {
-        vec![(&BETA, vec![self.target.dimension()])]
+        let cutpoints = self.target.cutpoints;
+        let mut schema = vec![(&BETA, vec![self.target.dimension() - cutpoints])];
+        schema.extend((cutpoints > 0).then(|| (&CUTPOINTS, vec![cutpoints])));
+        schema
     }
 
     fn moves(&self) -> Moves<Self> {
-        let mut moves: Moves<Self> = vec![Box::new(Gibbs::default())];
+        let mut moves: Moves<Self> = Vec::new();
+        if self.target.conditional.is_some() {
+            moves.push(Box::new(Gibbs::default()));
+        }
         if self.accelerate {
             moves.push(Box::new(Hamiltonian::new(&self.target)));
             moves.push(Box::new(Independence::new(&self.target)));
@@ -167,7 +184,16 @@ impl Model for Probit {
 
     fn record(&self, state: &mut State, trace: &mut Trace<'_>, _: &Watch) -> Result<()> {
         let beta = trace.float64(&BETA);
-        self.target.restore(&state.theta, beta);
+        if self.target.cutpoints == 0 {
+            self.target.restore(&state.theta, beta);
+        } else {
+            let mut both = vec![0.0; self.target.dimension()];
+            self.target.restore(&state.theta, &mut both);
+            beta.copy_from_slice(&both[..beta.len()]);
+            trace
+                .float64(&CUTPOINTS)
+                .copy_from_slice(&both[beta.len()..]);
+        }
         require(
             beta.iter().all(|b| b.is_finite()),
             super::model::OUT_OF_RANGE,

@@ -28,7 +28,8 @@ pub struct Evidence {
 pub struct Marginal {
     pub bridge: f64,
     pub standard_error: f64,
-    pub chib: f64,
+    /// There if the chains made Gibbs steps.
+    pub chib: Option<f64>,
 }
 
 impl Marginal {
@@ -49,7 +50,7 @@ impl Marginal {
         Ok(Self {
             bridge: target.log_constant + bridge,
             standard_error,
-            chib: target.log_constant + chib(target, &chains),
+            chib: chib(target, &chains).map(|chib| target.log_constant + chib),
         })
     }
 }
@@ -80,14 +81,14 @@ fn gather(model: &Probit, chain: &Chain<Probit>, least: usize, watch: &Watch) ->
 }
 
 /// The density at the mode, over the mean of its conditional density given each z.
-fn chib(target: &Target, chains: &[Evidence]) -> f64 {
+fn chib(target: &Target, chains: &[Evidence]) -> Option<f64> {
+    let scales = target.conditional.as_ref()?.root.diagonal();
     let distances = chains.iter().flat_map(|chain| &chain.distances);
     let least = distances.clone().fold(f64::INFINITY, |a, &b| a.min(b));
     let sum: f64 = distances.clone().map(|d| (0.5 * (least - d)).exp()).sum();
-    let scales = target.conditional_root.diagonal();
     let log_peak: f64 = scales.iter().map(|scale| scale.ln() - LN_SQRT_2PI).sum();
     let ordinate = log_peak - 0.5 * least + (sum / distances.count() as f64).ln();
-    target.at(target.mode.clone()).log_density - ordinate
+    Some(target.at(target.mode.clone()).log_density - ordinate)
 }
 
 /// Solves Σ w/(w + kZ) over proposals = Σ kZ/(w + kZ) over draws, where a chain has k proposals

@@ -1,8 +1,8 @@
-//! Bayesian probit regression: P(y = 1) = Φ(x'β), under a normal or partly flat prior.
+//! Bayesian probit regression, binary or ordered, under a normal or partly flat prior.
 //!
 //! `approximation` finds a normal approximation to the posterior, and `target` rewrites the
 //! posterior in coordinates in which that is N(0, I). `chain` combines the three `moves` there.
-//! The proofs are in `docs/probit.md`.
+//! `selection` is the model with a spike and slab prior. The proofs are in `docs/probit-sampler.md`.
 
 mod approximation;
 mod chain;
@@ -13,13 +13,15 @@ mod model;
 mod moves;
 mod pilot;
 mod rows;
+pub mod selection;
+mod sites;
 mod target;
 
-pub use chain::{PARAMETERS, Probit};
+pub use chain::{BETA, CUTPOINTS, Probit};
 pub use marginal::Marginal;
-pub use model::Data;
+pub use model::{Data, NormalPrior, Observations};
 
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::math::rng::{shared_stream, substream};
 use crate::run::{Chains, Watch};
 use approximation::Mode;
@@ -47,14 +49,17 @@ impl Probit {
         seed: u64,
         watch: &Watch,
     ) -> Result<Prepared> {
-        data.validate()?;
+        require(
+            accelerate || (data.rows.counts.is_none() && data.rows.cutpoints == 0),
+            "the plain Gibbs sampler takes neither counts nor cutpoints",
+        )?;
         let exists = exists || data.is_proper();
         let mode = Mode::find(data, exists, watch)?;
         if !(exists || mode.proves_existence(data, watch)?) {
             return Ok(Prepared::InDoubt(mode.beta.as_slice().into()));
         }
         let (mut normal, mut rng) = (mode.refine(data, watch)?, shared_stream(seed));
-        let mut rounds = if data.columns <= pilot::MAX_COLUMNS {
+        let mut rounds = if data.dimension() <= pilot::MAX_COLUMNS {
             PILOT_ROUNDS
         } else {
             0

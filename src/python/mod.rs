@@ -1,5 +1,6 @@
 //! The bindings: arrays in, arrays out, and errors mapped once.
 
+mod chances;
 mod diagnostics;
 #[cfg(feature = "hooks")]
 mod hooks;
@@ -40,6 +41,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     #[cfg(feature = "hooks")]
     module.add_class::<hooks::Pieces>()?;
     module.add_function(wrap_pyfunction!(prediction::pointwise, module)?)?;
+    module.add_function(wrap_pyfunction!(chances::log_chances, module)?)?;
     module.add_function(wrap_pyfunction!(prediction::tallies, module)?)?;
     module.add_function(wrap_pyfunction!(sampler::singular_vectors, module)?)?;
     #[cfg(feature = "hooks")]

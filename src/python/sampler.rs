@@ -2,19 +2,21 @@
 
 use std::any::Any;
 
-use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 
 use super::Vector;
 use super::model::{BlocSpec, ItemSpec, PointSpec, VotesSpec, ideal_model};
+use super::probit::{NormalSpec, RegressionSpec, SpikeSlabSpec};
 use super::run::run;
 use super::schema::{Array, Parameter};
 use crate::blocs::Regression;
 use crate::error::Result;
 use crate::ideal::{self, Ideal, Votes};
-use crate::probit::{Marginal, Prepared, Probit};
+use crate::probit::selection::Selection;
+use crate::probit::{Data, Marginal, Prepared, Probit};
 use crate::run::schema::Trace;
 use crate::run::{self, Chains, Model, Watch};
 
@@ -121,17 +123,11 @@ impl Sampler {
 
     /// The chains or, if the posterior may not exist, where the search for its mode ended.
     #[staticmethod]
-    #[pyo3(signature = (
-        y, x, *, prior_mean, prior_root, prior_log_determinant, accelerate, exists, seed, chains,
-        threads, state=None
-    ))]
+    #[pyo3(signature = (rows, prior, accelerate, exists, seed, chains, threads, state=None))]
     fn probit(
         py: Python<'_>,
-        y: PyReadonlyArray1<'_, bool>,
-        x: PyReadonlyArray2<'_, f64>,
-        prior_mean: Vec<f64>,
-        prior_root: PyReadonlyArray2<'_, f64>,
-        prior_log_determinant: f64,
+        rows: RegressionSpec<'_>,
+        prior: NormalSpec<'_>,
         accelerate: bool,
         exists: bool,
         seed: u64,
@@ -139,7 +135,7 @@ impl Sampler {
         threads: usize,
         state: Option<&[u8]>,
     ) -> PyResult<Py<PyAny>> {
-        let data = super::probit::data(&y, &x, prior_mean, &prior_root, prior_log_determinant)?;
+        let data = Data::new(rows.observations()?, prior.build())?;
         let launch = Launch {
             seed,
             chains,
@@ -158,6 +154,32 @@ impl Sampler {
             Ok(sampler) => sampler.into_py_any(py),
             Err(last) => last.into_pyarray(py).into_py_any(py),
         }
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (rows, prior, spiked, seed, chains, threads, state=None))]
+    fn selection(
+        py: Python<'_>,
+        rows: RegressionSpec<'_>,
+        prior: SpikeSlabSpec,
+        spiked: Vec<bool>,
+        seed: u64,
+        chains: usize,
+        threads: usize,
+        state: Option<&[u8]>,
+    ) -> PyResult<Self> {
+        let (rows, launch) = (
+            rows.observations()?,
+            Launch {
+                seed,
+                chains,
+                threads,
+                state,
+            },
+        );
+        launch.run(py, |watch| {
+            launch.begin(prior.build(&rows, spiked, watch)?, watch, Selection::start)
+        })
     }
 
     /// Each parameter, with the shape of one draw.
@@ -226,7 +248,7 @@ impl Sampler {
 
     /// For a probit under a proper prior: the log marginal likelihood, its standard error, and
     /// Chib's estimate.
-    fn marginal(&self, py: Python<'_>) -> PyResult<Option<(f64, f64, f64)>> {
+    fn marginal(&self, py: Python<'_>) -> PyResult<Option<(f64, f64, Option<f64>)>> {
         let Some(chains) = (&*self.chains as &dyn Any).downcast_ref() else {
             return Ok(None);
         };

@@ -34,7 +34,9 @@ pub fn declarations(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
     for (name, parameters) in [
         ("ideal", ideal::PARAMETERS),
         ("blocs", blocs::PARAMETERS),
-        ("probit", probit::PARAMETERS),
+        ("probit", &[&probit::BETA]),
+        ("ordered", &[&probit::CUTPOINTS]),
+        ("selection", &[&probit::selection::SIZE]),
     ] {
         models.set_item(
             name,

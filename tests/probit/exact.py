@@ -19,21 +19,31 @@ def simulate(n, beta, seed=0):
     return X @ beta + rng.normal(size=n) > 0, X
 
 
-def quadrature(y, X, mean, precision, fit, points=401):
-    """Log marginal likelihood (if the prior is proper), means and sds, on a grid that spans twelve
-    of the fit's sds each way. The fit only places the grid."""
-    p = X.shape[1]
-    draws = fit.beta.reshape(-1, p)
+def on_a_grid(log_density, draws, points):
+    """The log of a density's integral, and its means and sds, on a grid that spans twelve of the
+    draws' sds each way. The draws only place the grid."""
+    p = draws.shape[-1]
+    draws = draws.reshape(-1, p)
     root = np.linalg.cholesky(np.atleast_2d(np.cov(draws.T)))
     axis, step = np.linspace(-12, 12, points, retstep=True)
     grid = draws.mean(axis=0) + np.stack(np.meshgrid(*[axis] * p), -1).reshape(-1, p) @ root.T
-    rows, counts = np.unique(np.where(y, 1, -1)[:, None] * X, axis=0, return_counts=True)
-    logs = special.log_ndtr(grid @ rows.T) @ counts
-    logs -= ((grid - mean) @ precision * (grid - mean)).sum(axis=1) / 2
+    logs = log_density(grid)
     weights = special.softmax(logs)
     means = weights @ grid
-    volume = np.linalg.slogdet(precision / (2 * np.pi))[1] / 2 + np.log(step * np.diag(root)).sum()
+    volume = np.log(step * np.diag(root)).sum()
     return special.logsumexp(logs) + volume, means, np.sqrt(weights @ (grid - means) ** 2)
+
+
+def quadrature(y, X, mean, precision, fit, points=401):
+    """The log marginal likelihood (if the prior is proper), means and sds of a binary probit."""
+    rows, counts = np.unique(np.where(y, 1, -1)[:, None] * X, axis=0, return_counts=True)
+
+    def log_density(beta):
+        misfit = ((beta - mean) @ precision * (beta - mean)).sum(axis=1)
+        return special.log_ndtr(beta @ rows.T) @ counts - misfit / 2
+
+    log_integral, means, sds = on_a_grid(log_density, fit.beta, points)
+    return log_integral + np.linalg.slogdet(precision / (2 * np.pi))[1] / 2, means, sds
 
 
 def importance_sample(y, X, sd, fit, count):

@@ -19,7 +19,7 @@ def data():
 def test_complete_and_quasi_complete_separation(sampler):
     tied = np.column_stack([np.ones(10), [1, 2, 3, 4, 5, 5, 7, 8, 9, 10]])
     for X in (X10, tied, tied * [1e-9, 1e9], tied + np.array([0, 1e6])):
-        with pytest.raises(ValueError, match=r"separated by 'x0', 'x1'.*prior_precision"):
+        with pytest.raises(ValueError, match=r"separated by 'x0', 'x1'.*prior=.weak"):
             sampler(SEPARATED, X)
 
 

@@ -23,6 +23,7 @@ from probit.exact import (
 from scipy import stats
 
 METHODS = ["accelerated", "gibbs"]
+overruling = pytest.mark.filterwarnings("ignore::bayesideal_rs.PriorWarning")
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -58,6 +59,7 @@ HARD = {
 }
 
 
+@overruling
 @pytest.mark.parametrize("case", HARD)
 def test_hard_posteriors_match_quadrature(case):
     y, X, mean, precision = map(np.array, HARD[case])
@@ -70,6 +72,7 @@ def test_hard_posteriors_match_quadrature(case):
         assert fit.log_marginal is None
 
 
+@overruling
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("distance", [5, 8, 40, 1000, 100_000])
 def test_a_latent_mean_far_on_the_wrong_side(distance, method):

@@ -45,6 +45,19 @@ SPECIMENS = {
     "probit_qcut": lambda: bi.probit("y ~ age", ROWS.assign(age=pd.qcut(ROWS["age"], 3)), **RUN),
     "probit_wide": lambda: bi.probit([0, 1] * 3, wide(), 0, np.eye(9) + 0.1, **RUN),
 }
+COUNTED = ROWS.assign(n=[1, 2, 3] * 10, o=np.linspace(-1, 1, 30))
+SINCE_FORMAT_2 = {
+    "probit_counts": lambda: bi.probit(
+        "y ~ age", COUNTED, prior="weak", trials="n", weights="n", offset="o", **RUN
+    ),
+    "probit_ordered": lambda: bi.probit(
+        "n ~ age + C(y)", COUNTED, prior="weak", ordered=True, **RUN
+    ),
+    "probit_selection": lambda: bi.probit(
+        "y ~ age * n", COUNTED, select=bi.SpikeSlab(always="n"), **RUN
+    ),
+}
+SPECIMENS |= SINCE_FORMAT_2
 
 
 def answers(fit):

@@ -14,7 +14,7 @@ import pytest
 from bayesideal_rs.sampling.diagnostics import diagnose
 from models.quick import assert_same_draws, short_runs
 from numpy.testing import assert_allclose, assert_array_equal
-from storage.specimens import AGE, ROWS, RUN, SPECIMENS, THREE, answers, votes
+from storage.specimens import AGE, ROWS, RUN, SINCE_FORMAT_2, SPECIMENS, THREE, answers, votes
 
 pytestmark = short_runs
 HERE = Path(__file__).parent
@@ -24,11 +24,18 @@ BY_THE_REFERENCE = {
     "reference plane": lambda: bi.reference.ideal(votes(), dims=2, **SLOW),
     "reference regression": lambda: bi.reference.bloc_regression(AGE, AGE**2, **SLOW),
     "reference probit": lambda: bi.reference.probit("y ~ scale(age)", ROWS, 0, 1, **SLOW),
+    "reference ordered": lambda: bi.reference.probit("y ~ age", ROWS, ordered=True, **SLOW),
+    "reference selection": lambda: bi.reference.probit(
+        "y ~ age", ROWS, select=bi.SpikeSlab(), **SLOW
+    ),
 }
 
 
-@pytest.mark.parametrize("name", SPECIMENS)
-@pytest.mark.parametrize("folder", ["format1", "format2"])
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [("format1", name) for name in SPECIMENS if name not in SINCE_FORMAT_2]
+    + [("format2", name) for name in SPECIMENS],
+)
 def test_a_stored_file_gives_the_answers_that_its_fit_gave(folder, name, tmp_path):
     expected = json.loads((HERE / folder / "answers.json").read_text())[name]
     fit = bi.load(HERE / folder / f"{name}.bayesideal")

@@ -26,7 +26,7 @@ def _assignment(text: str) -> tuple[str, list[str]]:
     return name.strip(), _values(values)
 
 
-def _number_or_name(text: str) -> float | str:
+def number_or_name(text: str) -> float | str:
     try:
         return float(text)
     except ValueError:
@@ -73,7 +73,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--literal", action="store_true", help="the model as published, without corrections")
     add("--max-blocs", type=int, metavar="N", help="blocs: default 10")
     add("--concentration", type=float, metavar="K", help="blocs: default 1; inf for equal shares")
-    each: dict[str, Any] = {"type": _number_or_name, "metavar": "NUMBER|COLUMN"}
+    each: dict[str, Any] = {"type": number_or_name, "metavar": "NUMBER|COLUMN"}
     add("--step-sd", **each, help="random walk: the sd of a step")
     add("--period", metavar="COLUMN", help="random walk: an item column; default congress")
     add("--first-mean", **each, help="random walk: the first period's prior mean")
@@ -106,6 +106,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--members-in", choices=["rows", "columns"], help="in a wide table")
     add("--votes", nargs=2, metavar=("FIRST", "LAST"), help="a wide table's columns of votes")
     add("--labels", type=_values, metavar="COLUMNS", help="a wide table's other columns")
+    _add_checks(parser)
 
 
 def _add_probit(parser: argparse.ArgumentParser) -> None:
@@ -113,9 +114,47 @@ def _add_probit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("formula", metavar="FORMULA", help='as in "low ~ age + C(race)"')
     add = parser.add_argument_group("the model").add_argument
     add("--event", metavar="VALUE", help="the response whose probability is modelled")
-    add("--prior-mean", type=float, metavar="MEAN", help="of every coefficient; default 0")
-    add("--prior-sd", type=float, metavar="SD", help="of every coefficient; flat by default")
+    add("--ordered", action="store_true", help="the response is numbers in an order")
+    add(
+        "--levels", type=_values, metavar="A,B,C", help="an ordered response's values, lowest first"
+    )
+    add("--weights", metavar="COLUMN", help="how many observations each row stands for")
+    add("--trials", metavar="COLUMN", help="the trials, of which the response counts the events")
+    add("--offset", metavar="COLUMN", help="added to the linear predictor")
     add("--method", choices=["accelerated", "gibbs"], help="default accelerated")
+    add("--thin", type=int, metavar="N", help="sweeps per draw kept")
+
+    add = parser.add_argument_group("the prior, which is flat by default").add_argument
+    add("--prior", choices=["weak"], help="weakly informative, on centred and scaled columns")
+    add("--prior-mean", type=float, metavar="MEAN", help="of every coefficient; default 0")
+    add("--prior-sd", type=float, metavar="SD", help="of every coefficient, in its own units")
+    add("--cutpoint-sd", type=float, metavar="SD", help="of ordered cutpoints")
+    add("--select", action="store_true", help="a spike and slab, which chooses among the columns")
+    for name in ("slab-df", "slab-scale", "spike-a", "spike-b"):
+        add(f"--{name}", type=float, metavar="X", help="selection: as in SpikeSlab")
+    add("--always", action="append", metavar="NAME", help="selection: never left out; repeatable")
+
+    add = parser.add_argument_group("quantities of interest").add_argument
+    each: dict[str, Any] = {"type": _assignment, "action": "append"}
+    add("--effects", action="store_true", help="write the average marginal effects")
+    add("--difference", **each, metavar="NAME=FROM,TO", help="a first difference; repeatable")
+    add("--predict", metavar="NAME", help="the predicted probability over this variable")
+    add("--at", **each, metavar="NAME=A,B", help="set a variable for those three; repeatable")
+    add("--by", metavar="COLUMN", help="take them within groups")
+    _add_checks(parser)
+
+
+def _add_checks(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("checks and tables").add_argument
+    add("--loo", action="store_true", help="leave-one-out cross-validation")
+    add(
+        "--holdout",
+        metavar="FILE",
+        help="score the data in this file, which is read like the first",
+    )
+    add("--check", action="store_true", help="a posterior predictive check")
+    add("--check-by", metavar="COLUMN", help="the same, in these groups")
+    add("--table", choices=["latex", "markdown"], help="also write the estimates for a paper")
 
 
 def parser() -> argparse.ArgumentParser:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import bayesideal_rs as bi
 from bayesideal_rs.checks import number
+from bayesideal_rs.cli import extras
 from bayesideal_rs.cli.output import ResultsFolder, Writers, write_csv
 from bayesideal_rs.cli.terminal import show
-from bayesideal_rs.plots.picture import Picture
-from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
+from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk, SpikeSlab
 from bayesideal_rs.readers.tables import read_table
 from bayesideal_rs.summaries.frames import beside
 
@@ -27,7 +27,9 @@ _LAYOUT = "members items member_key item_key member item vote members_in labels 
 def fit(options: Namespace) -> None:
     first = Path(options.files[0])
     folder = ResultsFolder(
-        options.out or _named_after(first), options.files, [options.members, options.items]
+        options.out or _named_after(first),
+        options.files,
+        [options.members, options.items, options.holdout],
     )
     model = _given(options, "covariates link dims alpha_sd beta_sd literal presidents thin")
     if options.right is not None:
@@ -36,29 +38,42 @@ def fit(options: Namespace) -> None:
     if options.anchor:
         model["anchors"] = {member: _coordinates(member, at) for member, at in options.anchor}
     prior = _prior(options)
-    result = bi.ideal(_read_votes(options), prior=prior, **model, **_run(options))
-    _write_ideal(result, f"Ideal points: {first.name}", folder, options)
+    held = options.holdout and _read_votes([options.holdout], options, filtered=False)
+    result = bi.ideal(_read_votes(options.files, options), prior=prior, **model, **_run(options))
+    checks = extras.checks(result, held, options.check_by, options)
+    _write_ideal(result, f"Ideal points: {first.name}", folder, options, checks)
 
 
 def demo(options: Namespace) -> None:
     folder = ResultsFolder(options.out or "demo-output", [])
     run: dict[str, Any] = {"seed": 109} | _run(options)
     result = bi.ideal(bi.datasets.senate109(), "party", right={"party": "R"}, **run)
-    _write_ideal(result, "The 109th US Senate", folder, options)
+    _write_ideal(result, "The 109th US Senate", folder, options, {})
 
 
 def probit(options: Namespace) -> None:
-    folder = ResultsFolder(options.out or _named_after(Path(options.file)), [options.file])
-    model = _given(options, "event prior_mean method")
+    out = options.out or _named_after(Path(options.file))
+    folder = ResultsFolder(out, [options.file], [options.holdout])
+    extras.require_a_quantity(options)
+    model = _given(options, "event weights trials offset method thin")
+    model |= _given(options, "prior prior_mean prior_sd cutpoint_sd")
     if options.prior_sd is not None:
-        model["prior_precision"] = number("--prior-sd", options.prior_sd, 1e-50, 1e50) ** -2
+        number("--prior-sd", options.prior_sd, 1e-50, 1e50)
+    if (spike := _given(options, "slab_df slab_scale spike_a spike_b always")) or options.select:
+        model["select"] = SpikeSlab(**spike)
     # These columns are checked as the file is read, so that a stray value is named with its row.
     bare = re.sub(r"\b(C|factor)\([^()]*", "", options.formula.partition("~")[2])
     used = [name or word for name, word in re.findall(r"`([^`]+)`|([\w.]+)", bare)]
-    data = read_table(options.file, used=used, missing=options.na, **_given(options, _FILE))
-    result = bi.probit(options.formula, data, **model, **_run(options))
+    used += _given(options, "weights trials offset").values()
+    reading = {"used": used, "missing": options.na, **_given(options, _FILE)}
+    data = read_table(options.file, **reading)
+    held = options.holdout and read_table(options.holdout, **reading)
+    ordered = options.levels or options.ordered
+    result = bi.probit(options.formula, data, ordered=ordered, **model, **_run(options))
     writers: Writers = {
         "coefficients.csv": partial(write_csv, result.table().reset_index()),
+        **extras.quantities(result, data, options),
+        **extras.checks(result, held, extras.column(data, options.check_by), options),
         "report.html": partial(result.report, title=f"Probit regression: {options.formula}"),
     }
     _write(result, writers, folder, options)
@@ -74,7 +89,7 @@ def _run(options: Namespace) -> dict[str, Any]:
     return _given(options, "draws warmup chains seed threads") | {"progress": progress}
 
 
-def _read_votes(options: Namespace) -> "bi.RollCall":
+def _read_votes(files: list[str], options: Namespace, filtered: bool = True) -> "bi.RollCall":
     reading = _given(options, f"{_FILE} {_LAYOUT}")
     if codes := _given(options, "yea nay missing not_seated"):
         if options.codes:
@@ -82,14 +97,14 @@ def _read_votes(options: Namespace) -> "bi.RollCall":
         reading["codes"] = codes
     if options.votes:
         reading["votes"] = slice(*options.votes)
-    votes = bi.read_votes(options.files, missing=options.na, **reading)
+    votes = bi.read_votes(files, missing=options.na, **reading)
     conditions: dict[str, Any] = {}
     for column, values in options.where or []:
         if column in conditions:
             raise ValueError(f"--where names {column!r} twice; write --where {column}=A,B.")
         conditions[column] = values
     conditions |= _given(options, "lopsided min_votes start end")
-    return votes.filter(**conditions) if conditions else votes
+    return votes.filter(**conditions) if conditions and filtered else votes
 
 
 def _prior(options: Namespace) -> Prior | None:
@@ -121,14 +136,17 @@ def _named_after(file: Path) -> str:
     return f"{file.resolve().stem}-results"
 
 
-def _write_ideal(result: "IdealFit", title: str, folder: ResultsFolder, options: Namespace) -> None:
+def _write_ideal(
+    result: "IdealFit", title: str, folder: ResultsFolder, options: Namespace, checks: Writers
+) -> None:
     tables = {"ideal-points.csv": result.members, "item-parameters.csv": result.items}
     if result.posterior.covariates is not None:
         tables["ideal-points.csv"] = beside(result.members, result.blocs[["bloc", "certainty"]])
         tables["coefficients.csv"] = result.bloc_coefficients()
     writers: Writers = {
         **{name: partial(write_csv, table) for name, table in tables.items()},
-        "ideal-points.png": lambda path: path.write_bytes(Picture(title, result.plot).png()),
+        "ideal-points.png": extras.picture(result.plot),
+        **checks,
         "report.html": partial(result.report, title=title),
     }
     _write(result, writers, folder, options)

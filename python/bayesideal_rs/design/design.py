@@ -1,8 +1,8 @@
 """The checked data of a regression, from arrays or from a formula."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.design.columns import is_missing, need_once
+from bayesideal_rs.design.counts import read_per_row
 from bayesideal_rs.design.formula import Encoder, Formula
 from bayesideal_rs.design.matrix import check_scales, check_shape, check_values, read_matrix
-from bayesideal_rs.design.response import Response, read_response
+from bayesideal_rs.design.response import Reading, Response, read_like, read_response
 from bayesideal_rs.text import listing
 from bayesideal_rs.votes.labels import as_pandas
 
+_PER_ROW = ("weights", "trials", "offset")
 _GAPS = "Rows dropped for missing values"
 
 
@@ -31,6 +33,8 @@ class Design:
         n_dropped: the rows left out for missing values.
         encoder: there if the design came from a formula.
         notes: what was decided in reading the table, and which columns cost it rows.
+        offset: what each row adds to x'β.
+        sources: the column that held each of "weights", "trials" and "offset", if one did.
     """
 
     response: Response
@@ -40,13 +44,12 @@ class Design:
     n_dropped: int
     encoder: Encoder | None = None
     notes: Sequence[str] = ()
+    offset: Floats | None = None
+    sources: Mapping[str, str] = field(default_factory=dict)
 
     def encode(self, data: Any) -> tuple[Floats, pd.Index]:
         """The design matrix of new rows, and their labels. A row with a gap is all NaN."""
-        if isinstance(data, dict):
-            data = pd.DataFrame(data, index=None if any(map(np.ndim, data.values())) else [0])
-        if isinstance(data, pd.Series) and len(self.names) > 1:
-            data = data.to_frame().T.infer_objects()
+        data = self._as_rows(data)
         if self.encoder is None or isinstance(data, np.ndarray | list):
             X, rows = self._arrange(data)
             whole = np.asarray(~np.isnan(X).any(axis=1))
@@ -59,6 +62,57 @@ class Design:
             X[whole] = self.encoder.encode(frame.loc[whole, names], self.X)
         check_values(X[whole], self.names, rows[whole])
         return X, rows
+
+    def _as_rows(self, data: Any) -> Any:
+        """One row may come as a dict of single values, or as a Series."""
+        if isinstance(data, dict):
+            return pd.DataFrame(data, index=None if any(map(np.ndim, data.values())) else [0])
+        if isinstance(data, pd.Series) and len(self.names) > 1:
+            return data.to_frame().T.infer_objects()
+        return data
+
+    def offset_of(self, data: Any, offset: Any, rows: pd.Index) -> Floats | None:
+        """That of new rows: as given, or else from the column that had the fitted one."""
+        return self._per_row(data, {"offset": offset}, rows).get("offset")
+
+    def observed(self, data: Any, y: Any, given: Mapping[str, Any]) -> "Design":
+        """New rows with their outcomes, which are `y` or else in `data`. Those with gaps go."""
+        X, rows = self.encode(data)
+        if unknown := given.keys() - set(_PER_ROW):
+            raise ValueError(f"New rows may have {listing(_PER_ROW)}, but not {listing(unknown)}.")
+        per_row = self._per_row(data, dict.fromkeys(_PER_ROW) | dict(given), rows)
+        if y is None and (self.encoder is None or isinstance(data, np.ndarray | list)):
+            raise ValueError("Pass the outcomes of these rows as y=.")
+        values = (
+            self.encoder.response(_read_frame(self._as_rows(data)))
+            if self.encoder and y is None
+            else y
+        )
+        values = _as_series(values)
+        if len(values) != len(X):
+            raise ValueError(f"y has {len(values):,} values, but there are {len(X):,} rows.")
+        missing = is_missing(values) | np.isnan(np.column_stack([X, *per_row.values()])).any(axis=1)
+        kept, per_row = _counted(missing, per_row)
+        if not kept.any():
+            raise ValueError("There are no new rows without missing values.")
+        response = read_like(self.response, values[kept], per_row)
+        gone, offset = int(missing.sum()), per_row.get("offset")
+        return replace(
+            self, response=response, X=X[kept], rows=rows[kept], n_dropped=gone, offset=offset
+        )
+
+    def _per_row(self, data: Any, given: Mapping[str, Any], rows: pd.Index) -> dict[str, Floats]:
+        data = self._as_rows(data)
+        frame = _read_frame(data) if hasattr(data, "columns") else None
+        fitted = {"offset": self.offset, "trials": self.response.trials}
+        found = dict(given)
+        for role, values in given.items():
+            if values is None and frame is not None and self.sources.get(role) in frame:
+                found[role] = self.sources[role]
+            elif values is None and fitted.get(role) is not None:
+                column = f", or a column {self.sources[role]!r}" if role in self.sources else ""
+                raise ValueError(f"The fit has {role}=, so new rows need {role}= too{column}.")
+        return read_per_row(found, frame, rows)
 
     def _arrange(self, data: Any) -> tuple[Floats, pd.Index]:
         width = len(self.names)
@@ -77,11 +131,11 @@ class Design:
         return X, pd.RangeIndex(len(X)) if rows is None else rows
 
 
-def read_design(y: Any, X: Any, event: object) -> Design:
+def read_design(y: Any, X: Any, reading: Reading) -> Design:
     """From a response and a matrix, or from a formula and a frame."""
-    design = _from_formula(y, X, event) if isinstance(y, str) else _from_arrays(y, X, event)
+    design = (_from_formula if isinstance(y, str) else _from_arrays)(y, X, reading)
     with blaming_gaps(design.notes):
-        check_shape(*design.X.shape)
+        check_shape(len(design.X), design.X.shape[1] or design.response.cutpoints)
     check_values(design.X, design.names, design.rows)
     check_scales(design.X, design.names)
     return design
@@ -112,6 +166,15 @@ def _gaps(frame: pd.DataFrame, names: list[str]) -> tuple[NDArray[np.bool_], lis
     return missing, [f"{_GAPS}: {missing.sum():,} of {len(frame):,}, in {counts}."] * bool(own)
 
 
+def _counted(
+    missing: NDArray[np.bool_], per_row: Mapping[str, Floats]
+) -> tuple[NDArray[np.bool_], dict[str, Floats]]:
+    """The rows that are complete and stand for at least one observation, and their `per_row`."""
+    counts = (values > 0 for role, values in per_row.items() if role != "offset")
+    kept = np.all([~missing, *counts], axis=0)
+    return kept, {role: values[kept] for role, values in per_row.items()}
+
+
 def _table_notes(table: Any, used: Sequence[str]) -> list[str]:
     """The notes of `read_table`, less those on columns that the model does not use."""
     notes = table.attrs.get("notes", []) if isinstance(table, pd.DataFrame | pd.Series) else []
@@ -120,30 +183,38 @@ def _table_notes(table: Any, used: Sequence[str]) -> list[str]:
     return [n for n in notes if n.startswith(openings) or not n.startswith("Column ")]
 
 
-def _from_formula(text: str, data: Any, event: object) -> Design:
+def _from_formula(text: str, data: Any, reading: Reading) -> Design:
     frame = _read_frame(data)
-    formula = Formula(text, list(frame.columns))
+    per_row = read_per_row(reading.per_row, frame, frame.index)
+    sources = {role: name for role, name in reading.per_row.items() if isinstance(name, str)}
+    # A dot stands for every other column, but not for these.
+    formula = Formula(text, list(frame.columns), reserved=sources.values())
     if formula.left is None:
         raise ValueError(f"Write the formula {text!r} as response ~ terms, as in 'low ~ age'.")
-    missing, notes = _gaps(frame, formula.variables)
-    complete = frame.loc[~missing, formula.variables]
+    extra = {sources.get(role, f"{role}="): values for role, values in per_row.items()}
+    missing, notes = _gaps(
+        frame[formula.variables].assign(**extra), list(dict.fromkeys([*formula.variables, *extra]))
+    )
+    kept, per_row = _counted(missing, per_row)
+    complete = frame.loc[kept, formula.variables]
     rows, complete = complete.index, complete.reset_index(drop=True)
     read = _table_notes(frame, formula.variables)
     with blaming_gaps(notes):
         check_shape(len(complete), len(formula.right))
-        response = read_response(*formula.response(complete), event)
+        response = read_response(*formula.response(complete), reading, per_row)
     try:
         predictors = formula.tidied(complete)
     except ValueError as error:
         own = [note for note in read if note.startswith(" ".join(str(error).split()[:2]))]
         raise ValueError(" ".join([str(error), *own])) from None
     predictors.attrs = {}
-    encoder = Encoder(text, formula.variables, predictors, trusted=True)
+    encoder = Encoder(text, formula.variables, predictors, True, not response.cutpoints)
     X, names = encoder.fit(formula)
-    return Design(response, _contiguous(X), names, rows, int(missing.sum()), encoder, read + notes)
+    fields = response, _contiguous(X), names, rows, int(missing.sum()), encoder, read + notes
+    return Design(*fields, per_row.get("offset"), sources)
 
 
-def _from_arrays(y: Any, X: Any, event: object) -> Design:
+def _from_arrays(y: Any, X: Any, reading: Reading) -> Design:
     if X is None:
         raise ValueError("Pass a response and a matrix, or a formula and a data frame.")
     matrix, names, labels = read_matrix(X)
@@ -164,14 +235,18 @@ def _from_arrays(y: Any, X: Any, event: object) -> Design:
         columns |= {
             names[k]: pd.Series(matrix[:, k]) for k in np.flatnonzero(np.isnan(matrix).any(axis=0))
         }
+    per_row = read_per_row(reading.per_row, None, rows)
+    columns |= {f"{role}=": pd.Series(own) for role, own in per_row.items()}
     missing, notes = _gaps(pd.DataFrame(columns), list(columns))
-    if missing.any():
-        values, matrix, rows = values[~missing], matrix[~missing], rows[~missing]
+    kept, per_row = _counted(missing, per_row)
+    if not kept.all():
+        values, matrix, rows = values[kept], matrix[kept], rows[kept]
     with blaming_gaps(notes):
         check_shape(*matrix.shape)
-        response = read_response(values, name, event)
+        response = read_response(values, name, reading, per_row)
     notes = _table_notes(X, [name, *names]) + notes
-    return Design(response, _contiguous(matrix), names, rows, int(missing.sum()), None, notes)
+    fields = response, _contiguous(matrix), names, rows, int(missing.sum()), None, notes
+    return Design(*fields, per_row.get("offset"))
 
 
 def _as_series(y: Any) -> pd.Series:

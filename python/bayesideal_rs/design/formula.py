@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.design import expressions, syntax
-from bayesideal_rs.design.columns import conform, need_once, tidy
+from bayesideal_rs.design.columns import conform, is_missing, need_once, tidy
 from bayesideal_rs.design.matrix import check_shape
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.text import listing
@@ -33,9 +33,12 @@ class Formula:
     """A parsed formula, with the variables that it reads from a frame with these columns.
 
     `left` is None if it has no response. One that `is_new` may not hold a term that would vanish.
+    A dot does not stand for the `reserved` columns.
     """
 
-    def __init__(self, text: str, columns: list[str], is_new: bool = True) -> None:
+    def __init__(
+        self, text: str, columns: list[str], is_new: bool = True, reserved: Collection[str] = ()
+    ) -> None:
         import formulaic
         from formulaic.parser import DefaultFormulaParser
 
@@ -43,7 +46,7 @@ class Formula:
         with _blaming(text):
             ours, context = (
                 syntax.translate(text, set(columns)),
-                {"__formulaic_variables_available__": columns},
+                {"__formulaic_variables_available__": [c for c in columns if c not in reserved]},
             )
             syntax.check_terms(DefaultFormulaParser().get_ast(ours), len(columns), is_new)
             parsed: Any = formulaic.Formula(ours, _context=context)
@@ -147,16 +150,20 @@ def _width(factor: Any, frame: pd.DataFrame) -> tuple[int, bool]:
 class Encoder:
     """Builds a probit's design rows as they were built for `frame`, the fitted predictors.
 
-    A formula that came from a file is not `trusted`: it runs only if it is plain arithmetic.
+    A formula that came from a file is not `trusted`: it runs only if it is plain arithmetic. With
+    no `intercept`, categories are coded as if there were one, since cutpoints take its place.
     """
 
-    def __init__(self, text: str, columns: list[str], frame: pd.DataFrame, trusted: bool) -> None:
+    def __init__(
+        self, text: str, columns: list[str], frame: pd.DataFrame, trusted: bool, intercept: bool
+    ) -> None:
         self.text, self.columns, self.frame, self.trusted = text, columns, frame, trusted
+        self.intercept = intercept
         self._spec: Any = None
         self._formula: Formula | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Encoder, (self.text, self.columns, self.frame, self.trusted)
+        return Encoder, (self.text, self.columns, self.frame, self.trusted, self.intercept)
 
     def parse(self) -> Formula:
         self._formula = self._formula or Formula(self.text, self.columns, is_new=False)
@@ -166,7 +173,27 @@ class Encoder:
         """The design matrix of `frame`, and its column names."""
         matrix = formula.matrix(self.frame, check_shape)
         self._spec = matrix.model_spec
-        return np.asarray(matrix, dtype=np.float64), list(self._spec.column_names)
+        first = self._first
+        return np.asarray(matrix, dtype=np.float64)[:, first:], list(
+            self._spec.column_names[first:]
+        )
+
+    @property
+    def _first(self) -> int:
+        """The first of formulaic's columns that the design has."""
+        return int(not self.intercept and "1" in map(str, self._spec.terms))
+
+    def response(self, data: pd.DataFrame) -> pd.Series:
+        """That of new rows, which is missing wherever a column that it reads is."""
+        formula = self.parse()
+        names, code = formula.read_by(formula.left), _factors(formula.left, "python")
+        for name in names:
+            need_once(name, list(data.columns), "Among the new rows, ")
+        if not (self.trusted or all(expressions.is_arithmetic(own, names) for own in code)):
+            raise ValueError("This fit came from a file, and its response is code; pass y=.")
+        data = data[names].reset_index(drop=True)
+        whole = data[~np.any([is_missing(data[name]) for name in names], axis=0)]
+        return formula.response(whole)[0].set_axis(whole.index).reindex(data.index)
 
     def _refit(self, width: int) -> None:
         formula = self.parse()
@@ -192,6 +219,7 @@ class Encoder:
         both = pd.concat([self.frame.iloc[probes], new], ignore_index=True)
         with _blaming(self.text):
             matrix = np.asarray(self._spec.get_model_matrix(both, context={}), dtype=np.float64)
+            matrix = matrix[:, self._first :]
             if not np.allclose(matrix[: len(probes)], fitted[probes], rtol=1e-9, atol=1e-12):
                 raise ValueError(
                     "a term depends on the other rows, so it has no meaning for new ones. Use "
@@ -199,7 +227,11 @@ class Encoder:
                 )
         return matrix[len(probes) :]
 
-    def columns_of(self, variable: str) -> list[int]:
-        """The columns of the design matrix that depend on a variable, once it has been built."""
-        formula, terms = self.parse(), self._spec.term_indices.items()
-        return [i for term, own in terms if variable in formula.read_by([term]) for i in own]
+    def columns_of(self, variable: str, fitted: Floats) -> list[int]:
+        """The columns of the design matrix, `fitted`, that depend on a variable."""
+        if self._spec is None:
+            self._refit(fitted.shape[1])
+        formula, first, terms = self.parse(), self._first, self._spec.term_indices.items()
+        return [
+            i - first for term, own in terms if variable in formula.read_by([term]) for i in own
+        ]

@@ -15,7 +15,8 @@ _FROM_R = {
 }
 # What to write in place of the rest, said if a formula that holds one of them fails.
 _ADVICE = {
-    r"\([^()]*\|[^()]*\)": "There are no random effects; C(g) gives each group its own intercept.",
+    r"\([^()]*\|[^()]*\)": "Group intercepts and other random effects are out of this library's "
+    "scope; C(g) gives each group a fixed intercept of its own.",
     r"\^": "A power is written I(x**z).",
     r"(?<!\*)[*/]\s*\d": "Arithmetic is written inside I(), as in I(x / 2).",
     r"relevel\(": "Choose a reference level with C(g, Treatment('level')).",
@@ -24,7 +25,7 @@ _ADVICE = {
     r"\bc\(": "A list is written [1, 2].",
     r"\w\$\w": "Name the column alone, without the frame and $.",
     r"&&|\|\||!(?!=)": "Conditions are combined as in I((x > 0) & ~(z > 0)).",
-    r"\b(cbind|offset)\(": "A formula takes one binary response, and no offset().",
+    r"\b(cbind|offset)\(": "Give probit the column as trials= or offset=, outside the formula.",
 }
 _MAX_TERMS = 100_000
 

@@ -3,27 +3,23 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
+from bayesideal_rs.display import probit
 from bayesideal_rs.display.document import Section
 from bayesideal_rs.priors import Blocs
 from bayesideal_rs.sampling.identify import MIN_VOTES, well_measured
-from bayesideal_rs.sampling.posterior import Posterior, regression, roll_call
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import who
 from bayesideal_rs.text import count_of, listing
 
 TITLE = "Priors and settings"
-_PROBIT_SAMPLERS = {
-    "gibbs": "Albert and Chib's truncated-normal Gibbs sampler",
-    "accelerated": "Albert and Chib's truncated-normal Gibbs sampler, with exact Metropolis moves",
-}
 
 
 def methods(posterior: Posterior, rows: int) -> Section:
     """A prior that differs between coefficients or members is listed in a table."""
     if posterior.kind == "probit":
-        lines, table = _probit(posterior)
+        lines, table = probit.priors(posterior)
     elif posterior.kind == "ideal":
         lines, table = _ideal(posterior)
     else:
@@ -35,7 +31,7 @@ def methods(posterior: Posterior, rows: int) -> Section:
 def _run(posterior: Posterior) -> list[str]:
     run = posterior.settings
     if posterior.kind == "probit":
-        sampler = _PROBIT_SAMPLERS[run["method"]]
+        sampler = probit.sampler(posterior)
     else:
         sampler = "the Zig-Zag process, with exact Gibbs and Metropolis moves"
     kept = "all kept" if run["thin"] == 1 else f"one in {run['thin']:,} kept"
@@ -124,20 +120,3 @@ def _identification(posterior: Posterior) -> str:
         whom = f"the {used.sum():,} {unit} with at least {MIN_VOTES} votes"
     turned = ", and rotated to common, uncorrelated axes" * (settings["dims"] > 1)
     return f"{lead} standardised to mean 0 and sd 1 (dividing by N) over {whom}{turned}."
-
-
-def _probit(posterior: Posterior) -> tuple[list[str], pd.DataFrame | None]:
-    design, prior = regression(posterior)
-    lead = "P(event) = Φ(x'β). The prior on β, in the units of the columns, is"
-    if prior.is_uniform:
-        return [f"{lead} {prior.describe()} for each coefficient."], None
-    table = pd.DataFrame({"coefficient": design.names, "mean": prior.mean})
-    if prior.axes is None:
-        with np.errstate(divide="ignore"):
-            table["sd"] = prior.precision**-0.5
-        return [f"{lead} independent and normal, as below; an infinite sd is flat."], table
-    line = (
-        f"{lead} multivariate {prior.describe()}. Its mean and the diagonal of its precision are "
-        "below, and fit.prior.precision is the whole matrix."
-    )
-    return [line], table.assign(precision=np.diagonal(prior.precision))

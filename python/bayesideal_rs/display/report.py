@@ -10,7 +10,7 @@ from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import FilePath, as_path
 from bayesideal_rs.display import methods, summary
 from bayesideal_rs.display.document import Section
-from bayesideal_rs.plots import blocs, coefficients, overview, parties, probit, traces
+from bayesideal_rs.plots import blocs, coefficients, estimates, overview, parties, probit, traces
 from bayesideal_rs.plots.picture import Picture
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries import chamber, goodness, order
@@ -83,6 +83,8 @@ def write_report(posterior: Posterior, path: FilePath, *, title: str | None = No
             table = rebellions(posterior).head(10).drop(columns="id")
             parts.append(Section("The most rebellions against their party", [], table))
         parts += _politics(posterior)
+    if "select" in posterior.settings:
+        parts.append(picture("Inclusion probabilities", estimates.plot_inclusion))
     if posterior.kind == "probit":
         parts += [
             picture("Posteriors", probit.plot_posterior),

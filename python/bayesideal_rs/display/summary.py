@@ -17,7 +17,6 @@ from bayesideal_rs.summaries.frames import beside, is_dynamic, who
 from bayesideal_rs.summaries.order import period_medians
 from bayesideal_rs.summaries.parameters import estimates
 from bayesideal_rs.summaries.parties import has_parties
-from bayesideal_rs.summaries.regression import coefficient_table
 from bayesideal_rs.text import count_of, listing
 
 
@@ -32,8 +31,7 @@ def sections(posterior: Posterior, level: float, rows: int) -> list[Section]:
     interval = f"{100 * interval_level(level):g}% intervals"
     found = [*opening(posterior), *misplaced(posterior), methods(posterior, rows)]
     if posterior.kind == "probit":
-        table, lead = coefficient_table(posterior, level).reset_index(), f"Central {interval}."
-        found.append(Section("Coefficients", [lead], table, rows, any_scale=True))
+        found += probit.estimates(posterior, level, interval, rows)
     if posterior.votes is not None:
         table, lead = _members(posterior, level), f"Posterior means and {interval}."
         order = "by period, " * is_dynamic(posterior) + ends_of(posterior).order

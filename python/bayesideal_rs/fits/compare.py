@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.fits.base import Fit
 from bayesideal_rs.fits.ideal import IdealFit
 from bayesideal_rs.fits.probit import ProbitFit
-from bayesideal_rs.summaries import goodness
+from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.summaries import goodness, validation
 from bayesideal_rs.summaries.bayes_factors import bayes_factors
 
 
@@ -33,14 +35,25 @@ def compare(fits: Mapping[Any, ProbitFit] | Iterable[ProbitFit], prior: Any = No
         `log_marginal` and its standard error `se`; `log_bayes_factor` and `bayes_factor` against
         the model with the highest marginal likelihood; posterior `probability`; and `converged`.
     """
-    return bayes_factors({name: fit.posterior for name, fit in _named(fits).items()}, prior)
+    return bayes_factors(_named(fits, (ProbitFit,), "compare takes a list of probit fits"), prior)
 
 
-def _named(fits: Any) -> dict[Any, ProbitFit]:
+def compare_loo(fits: Mapping[Any, Fit] | Iterable[Fit]) -> pd.DataFrame:
+    """Compare fits of the same rows or votes by leave-one-out prediction, best first.
+
+    `fits` is as in `compare`. Beside each fit's `loo()`, `difference` is its `elpd_loo` less the
+    best one's, with a standard error that pairs the observations.
+    """
+    wanted = "compare_loo takes a list of probit or ideal-point fits"
+    return validation.compare_loo(_named(fits, (ProbitFit, IdealFit), wanted))
+
+
+def _named(fits: Any, kinds: tuple[type[Fit], ...], wanted: str) -> dict[Any, Posterior]:
     models = list(fits.values() if isinstance(fits, Mapping) else fits if np.iterable(fits) else [])
-    if not models or not all(isinstance(fit, ProbitFit) for fit in models):
-        raise ValueError("compare takes a list of probit fits, or a mapping from names to fits.")
+    if not models or not all(isinstance(fit, kinds) for fit in models):
+        raise ValueError(f"{wanted}, or a mapping from names to fits.")
+    posteriors = [fit.posterior for fit in models]
     if isinstance(fits, Mapping):
-        return dict(fits)
-    by_formula = {fit.design.encoder.text: fit for fit in models if fit.design.encoder}
-    return by_formula if len(by_formula) == len(models) else dict(enumerate(models))
+        return dict(zip(fits, posteriors, strict=True))
+    by_formula = {p.design.encoder.text: p for p in posteriors if p.design and p.design.encoder}
+    return by_formula if len(by_formula) == len(models) else dict(enumerate(posteriors))

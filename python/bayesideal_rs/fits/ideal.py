@@ -4,8 +4,8 @@ import pandas as pd
 
 from bayesideal_rs.fits.base import kept, method
 from bayesideal_rs.fits.blocs import MixtureFit
+from bayesideal_rs.plots import estimates, overview, paths, points, space
 from bayesideal_rs.plots import items as item_plots
-from bayesideal_rs.plots import overview, paths, points, space
 from bayesideal_rs.plots import parties as party_plots
 from bayesideal_rs.sampling.posterior import roll_call
 from bayesideal_rs.summaries import (
@@ -16,7 +16,9 @@ from bayesideal_rs.summaries import (
     parameters,
     parties,
     prediction,
+    replication,
     scoring,
+    validation,
 )
 from bayesideal_rs.summaries.sensitivity import sensitivity_table
 from bayesideal_rs.votes.rollcall import RollCall
@@ -62,12 +64,16 @@ class IdealFit(MixtureFit):
     surprises = method(prediction.surprises)
     fit_statistics = method(goodness.fit_statistics)
     waic = method(goodness.waic)
+    loo = method(validation.loo)
+    holdout = method(validation.holdout_votes)
+    predictive_check = method(replication.predictive_check)
 
     plot = method(overview.plot)
     plot_points = method(points.plot_points)
     plot_ranks = method(points.plot_ranks)
     plot_densities = method(points.plot_densities)
     plot_parties = method(party_plots.plot_parties)
+    plot_check = method(estimates.plot_check)
     plot_item = method(item_plots.plot_item)
     plot_map = method(space.plot_map)
     plot_trajectories = method(paths.plot_trajectories)

@@ -2,12 +2,14 @@
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.design.design import Design
-from bayesideal_rs.fits.base import Fit, method
+from bayesideal_rs.fits.base import Fit, kept, method
+from bayesideal_rs.plots import estimates
 from bayesideal_rs.plots import probit as plots
+from bayesideal_rs.priors import SpikeSlab
 from bayesideal_rs.sampling.posterior import Marginal, regression
 from bayesideal_rs.sampling.probit.prior import Prior
-from bayesideal_rs.summaries import effects
-from bayesideal_rs.summaries.regression import coefficient_draws, coefficient_table
+from bayesideal_rs.summaries import effects, replication, validation
+from bayesideal_rs.summaries import regression as tables
 
 
 class ProbitFit(Fit):
@@ -21,8 +23,8 @@ class ProbitFit(Fit):
         return regression(self.posterior)[0]
 
     @property
-    def prior(self) -> Prior:
-        """The prior's `mean` and `precision`."""
+    def prior(self) -> Prior | SpikeSlab:
+        """The prior's `mean` and `precision`; or what was given as `select`."""
         return regression(self.posterior)[1]
 
     @property
@@ -38,12 +40,12 @@ class ProbitFit(Fit):
     @property
     def rhat(self) -> Floats:
         """Each coefficient's rank-normalised split R-hat."""
-        return self.diagnostics["rhat"].to_numpy()
+        return self.diagnostics["rhat"].to_numpy()[: len(self.names)]
 
     @property
     def ess(self) -> Floats:
         """Each coefficient's bulk effective sample size."""
-        return self.diagnostics["ess"].to_numpy()
+        return self.diagnostics["ess"].to_numpy()[: len(self.names)]
 
     @property
     def marginal(self) -> Marginal | None:
@@ -62,16 +64,29 @@ class ProbitFit(Fit):
 
     @property
     def log_marginal_chib(self) -> float | None:
-        """Chib's estimate of the log marginal likelihood, which is far noisier."""
+        """Chib's estimate of the log marginal likelihood, which is far noisier. It needs Gibbs
+        steps, so there is none with weights, trials or an ordered response."""
         return None if self.marginal is None else self.marginal.chib
 
-    table = method(coefficient_table)
-    coefficient_draws = method(coefficient_draws)
+    table = method(tables.coefficient_table)
+    coefficient_draws = method(tables.coefficient_draws)
+    inclusion = kept(tables.inclusion)
+    models = method(tables.likeliest_models)
+
     predict = method(effects.predict)
     marginal_effects = method(effects.marginal_effects)
+    first_differences = method(effects.first_differences)
+
+    loo = method(validation.loo)
+    holdout = method(validation.holdout_rows)
+    predictive_check = method(replication.predictive_check)
 
     plot_trace = method(plots.plot_trace)
     plot_posterior = method(plots.plot_posterior)
+    plot_predictions = method(estimates.plot_predictions)
+    plot_differences = method(estimates.plot_differences)
+    plot_inclusion = method(estimates.plot_inclusion)
+    plot_check = method(estimates.plot_check)
 
     def __repr__(self) -> str:
         n, p = self.design.X.shape

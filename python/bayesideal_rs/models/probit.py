@@ -1,55 +1,84 @@
 """The public functions `probit` and `bayes_probit`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import one_of, whole_number
-from bayesideal_rs.design.design import read_design
+from bayesideal_rs.design.design import Design, read_design
+from bayesideal_rs.design.response import Reading
 from bayesideal_rs.fits.probit import ProbitFit
 from bayesideal_rs.machine import require_memory
-from bayesideal_rs.sampling.probit.model import ProbitModel
-from bayesideal_rs.sampling.probit.read_prior import read_prior
+from bayesideal_rs.priors import SpikeSlab, Weak
+from bayesideal_rs.sampling.probit.conflict import PriorWarning
+from bayesideal_rs.sampling.probit.model import ProbitModel, SelectionModel
+from bayesideal_rs.sampling.probit.read_prior import choose_prior
+from bayesideal_rs.sampling.probit.scaling import Scaling
 from bayesideal_rs.sampling.settings import MAX_DRAWS, USER, Caller, RunSettings
+from bayesideal_rs.text import listing, suggestion
 
 DRAWS = 2500
 WARMUP = {"accelerated": 200, "gibbs": 500}
+SELECTION_WARMUP = 500
 
 
 def probit(
     y: Any,
     X: Any = None,
-    prior_mean: Any = 0.0,
-    prior_precision: Any = 0.0,
+    prior_mean: Any = None,
+    prior_precision: Any = None,
     *,
     data: Any = None,
+    prior: Weak | str | None = None,
+    prior_sd: Any = None,
     event: object = None,
+    weights: Any = None,
+    trials: Any = None,
+    offset: Any = None,
+    ordered: bool | Sequence[Any] = False,
+    cutpoint_sd: float | None = None,
+    select: SpikeSlab | None = None,
     method: str = "accelerated",
     draws: int | None = None,
     warmup: int | None = None,
+    thin: int | None = None,
     chains: int = 4,
     seed: int | None = None,
     threads: int | None = None,
     progress: bool | None = None,
     _caller: Caller = USER,
 ) -> ProbitFit:
-    """Bayesian probit regression: P(y = 1) = Φ(x'β), with β ~ N(prior_mean, prior_precision⁻¹).
+    """Bayesian probit regression: P(y = 1) = Φ(x'β), or if `ordered`, P(y ≤ k) = Φ(c_k − x'β).
 
-    Call it as `probit(y, X)`, which adds no intercept, or as `probit("low ~ age + C(race)", data)`.
-    Rows with missing values are dropped and counted.
+    Call it as `probit("low ~ age + C(race)", data, prior="weak")`, or as `probit(y, X)`, which adds
+    no intercept. Rows with missing values are dropped and counted. The default prior is flat.
 
     Args:
         y: outcomes (0 and 1, booleans or two labels), or a formula.
         X: a matrix or a frame of numbers; with a formula, the data frame.
-        prior_mean: a number, a vector, or a mapping from every coefficient's name.
+        prior_mean: a number, a vector, or a mapping from every coefficient's name; 0 by default.
         prior_precision: 1/sd², in the same forms or as a matrix. Zero is a flat prior.
         data: another name for `X`, with a formula.
+        prior: "weak" or a `Weak`: a normal prior on centred, scaled columns.
+        prior_sd: in place of `prior_precision`. Both are in the units of the columns.
         event: the value of the response whose probability is modelled. By default it is 1, True or
             Yes, or else the later of two labels.
+        weights: how many times each row was observed; a column's name or an array.
+        trials: likewise each row's number of trials, of which the response counts the events.
+        offset: likewise a term that is added to x'β.
+        ordered: True for a response of numbers or an ordered categorical; or its values, lowest
+            first. Cutpoints take the place of the intercept.
+        cutpoint_sd: the sd of their prior, where the columns are at their means. By default it is
+            2.5, or flat if the coefficients' prior is.
+        select: a `SpikeSlab` prior, under which each coefficient may be exactly zero.
         method: "accelerated", or "gibbs" for the truncated-normal Gibbs sampler alone.
         draws: draws kept per chain, 2,500 by default.
-        warmup: draws discarded per chain: 200 by default, or 500 for "gibbs".
+        warmup: sweeps discarded per chain: 200 by default, or 500 for "gibbs" and `select`.
+        thin: sweeps for each draw kept.
         chains, seed, threads: a seed gives the same draws for any number of threads.
         progress: whether to show a bar; by default, only on a terminal or in a notebook.
 
@@ -57,12 +86,26 @@ def probit(
         ValueError: for bad input, and if the prior is flat and no posterior exists.
     """
     method = one_of("method", method, tuple(WARMUP))
-    draws, warmup = DRAWS if draws is None else draws, WARMUP[method] if warmup is None else warmup
-    run = RunSettings.checked(draws, warmup, None, chains, seed, threads, progress, _caller)
+    if warmup is None:
+        warmup = WARMUP[method] if select is None else SELECTION_WARMUP
+    draws = DRAWS if draws is None else draws
+    run = RunSettings.checked(draws, warmup, thin, chains, seed, threads, progress, _caller)
     if data is not None and (X is not None or not isinstance(y, str)):
         raise ValueError("data= goes with a formula, and takes the place of X.")
-    model = _model(y, X if data is None else data, event, prior_mean, prior_precision, method)
-    return ProbitFit._sampled(model, run)
+    reading = Reading(event, ordered, {"weights": weights, "trials": trials, "offset": offset})
+    design = _design(y, X if data is None else data, reading)
+    normal = (prior, prior_mean, prior_precision, prior_sd, cutpoint_sd)
+    response = design.response
+    if method == "gibbs" and (select or response.cutpoints or response.cells.counts is not None):
+        raise ValueError('method="gibbs" takes no weights, trials, ordered or select.')
+    if select is None:
+        model = ProbitModel(design, choose_prior(design, *normal), {"method": method})
+        return _warning_of_conflict(ProbitFit._sampled(model, run))
+    if any(given is not None for given in normal):
+        raise ValueError("select= is the whole prior, so it goes with no other; see slab_scale.")
+    select = _for_design(select, design)
+    settings = {"method": method, "select": asdict(select) | {"always": list(select.always)}}
+    return ProbitFit._sampled(SelectionModel(design, select, settings), run)
 
 
 @dataclass(frozen=True)
@@ -88,15 +131,47 @@ def bayes_probit(
         raise ValueError('prior must be a mapping such as {"beta": 0, "P": 0.04}.')
     draws = whole_number("m", m, 1, MAX_DRAWS)
     run = RunSettings.checked(draws, WARMUP["accelerated"], chains=1, seed=seed)
-    model = _model(y, X, None, prior.get("beta", 0), prior.get("P", 0), "accelerated")
-    fit = ProbitFit._sampled(model, run)
+    design = _design(y, X, Reading())
+    normal = choose_prior(design, None, prior.get("beta"), prior.get("P"), None, None)
+    model = ProbitModel(design, normal, {"method": "accelerated"})
+    fit = _warning_of_conflict(ProbitFit._sampled(model, run))
     return BayesProbit(fit.draws["beta"][0], fit.log_marginal, fit)
 
 
-def _model(y: Any, X: Any, event: object, mean: Any, precision: Any, method: str) -> ProbitModel:
-    design = read_design(y, X, event)
+def _design(y: Any, X: Any, reading: Reading) -> Design:
+    design = read_design(y, X, reading)
     if design.encoder is None:
         # The caller may go on to change the array that was passed.
         require_memory(design.X.nbytes, "A copy of X", "use fewer rows or columns")
         design = replace(design, X=design.X.copy(order="K"))
-    return ProbitModel(design, read_prior(mean, precision, design.names), {"method": method})
+    if design.response.cutpoints and (constant := np.ptp(design.X, axis=0) == 0).any():
+        raise ValueError(
+            f"{listing(np.array(design.names)[constant])} is constant, and in an ordered probit "
+            "the cutpoints take the place of an intercept; leave it out."
+        )
+    return design
+
+
+def _for_design(select: SpikeSlab, design: Design) -> SpikeSlab:
+    """The prior, with the intercept among the columns that are always included."""
+    if not isinstance(select, SpikeSlab):
+        raise ValueError(f"select must be a SpikeSlab(), not {select!r}.")
+    if design.response.cutpoints:
+        raise ValueError("select= is for binary outcomes; compare ordered fits with compare().")
+    for name in select.always:
+        if name not in design.names:
+            raise ValueError(
+                f"always names {name!r}, but the coefficients are {listing(design.names)}."
+                + suggestion(name, design.names)
+            )
+    intercept = Scaling.of(design).intercept
+    kept = [n for at, n in enumerate(design.names) if at == intercept or n in select.always]
+    if len(kept) == len(design.names):
+        raise ValueError("select= has no columns to choose among.")
+    return replace(select, always=kept)
+
+
+def _warning_of_conflict(fit: ProbitFit) -> ProbitFit:
+    for note in fit.posterior.notes:
+        warnings.warn(note, PriorWarning, stacklevel=3)
+    return fit

@@ -9,6 +9,7 @@ from bayesideal_rs.plots.lettering import shortened
 from bayesideal_rs.plots.style import COLOURS, finish, panels, public_plot
 from bayesideal_rs.plots.traces import draw_traces
 from bayesideal_rs.sampling.posterior import Posterior, regression
+from bayesideal_rs.summaries.regression import inclusion, parameters
 from bayesideal_rs.text import as_list, listing, suggestion
 
 _DEFAULT_PANELS = 12
@@ -17,8 +18,8 @@ _MAX_PANELS = 60
 
 @public_plot
 def plot_trace(posterior: Posterior, names: Sequence[str] | str | None = None) -> Any:
-    """Each chain's draws, for `names` or the first 12 coefficients: an array of axes."""
-    beta, rhat = posterior.draws["beta"], posterior.convergence.table["rhat"]
+    """Each chain's draws, for `names` or the first or likeliest 12: an array of axes."""
+    beta, rhat = parameters(posterior)[1], posterior.convergence.table["rhat"]
     traces = [
         (f"{shortened(_names(posterior)[k])}: R-hat {rhat[k]:.3f}", beta[:, :, k])
         for k in _columns(posterior, names)
@@ -32,7 +33,7 @@ def plot_posterior(posterior: Posterior, names: Sequence[str] | str | None = Non
     columns = _columns(posterior, names)
     axes = panels(len(columns), 3, 3.4, 2.2)
     for column, ax in zip(columns, axes, strict=True):
-        draws = posterior.draws["beta"][:, :, column].ravel()
+        draws = parameters(posterior)[1][:, :, column].ravel()
         ax.hist(draws, bins=50, density=True, histtype="stepfilled", color=COLOURS[0], alpha=0.45)
         ax.axvline(draws.mean(), color=COLOURS[1], linewidth=2, label="mean")
         ax.axvline(np.median(draws), color="black", linestyle="--", linewidth=1, label="median")
@@ -45,12 +46,18 @@ def plot_posterior(posterior: Posterior, names: Sequence[str] | str | None = Non
 
 
 def _names(posterior: Posterior) -> list[str]:
-    return regression(posterior)[0].names
+    design = regression(posterior)[0]
+    return design.names + design.response.cutpoint_names
 
 
 def _columns(posterior: Posterior, names: Sequence[str] | str | None) -> list[int]:
     known = _names(posterior)
-    chosen = known[:_DEFAULT_PANELS] if names is None else as_list(names)
+    order = (
+        inclusion(posterior).sort_values(ascending=False, kind="stable").index
+        if "select" in posterior.settings
+        else known
+    )
+    chosen = list(order[:_DEFAULT_PANELS]) if names is None else as_list(names)
     if not 0 < len(chosen) <= _MAX_PANELS:
         raise ValueError(f"Choose from 1 to {_MAX_PANELS} coefficients, not {len(chosen)}.")
     for name in chosen:
@@ -65,5 +72,6 @@ def _columns(posterior: Posterior, names: Sequence[str] | str | None) -> list[in
 def _noting_the_rest(axes: Any, posterior: Posterior, names: object) -> Any:
     known = _names(posterior)
     if names is None and len(axes) < len(known):
-        axes[0].figure.suptitle(f"The first {len(axes)} of {len(known):,} coefficients", y=1)
+        which = "likeliest" if "select" in posterior.settings else "first"
+        axes[0].figure.suptitle(f"The {which} {len(axes)} of {len(known):,} coefficients", y=1)
     return axes

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, special, stats
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.spec import Draws
+from bayesideal_rs.spec import Draws, NormalSpec, RegressionSpec
 
 _DEGREES_OF_FREEDOM = 6
 
@@ -25,7 +25,7 @@ class ProbitChain:
 
     def sweep(self, tune: bool) -> None:
         model, rng = self.model, self.rng
-        mean = model.conditional_mean(model.draw_latent(self.b, rng), self.accelerate, rng)
+        mean = model.conditional_mean(draw_positive(model.X @ self.b, rng), self.accelerate, rng)
         self.b = mean + rng.standard_normal(len(mean))
         if self.accelerate:
             self.b = model.independence_step(self.b, rng)
@@ -46,22 +46,16 @@ class Model:
     `root` · b − `centre` standard normal.
     """
 
-    def __init__(
-        self,
-        y: Any,
-        X: Floats,
-        prior_mean: list[float],
-        prior_root: Floats,
-        prior_log_determinant: float,
-    ) -> None:
-        self.is_proper = len(prior_root) == X.shape[1]
-        signed = np.where(y, 1.0, -1.0)[:, None] * X
+    def __init__(self, rows: RegressionSpec, prior: NormalSpec) -> None:
+        prior_root = prior.root
+        self.is_proper = len(prior_root) == rows.x.shape[1]
+        signed = np.where(rows.y, 1.0, -1.0)[:, None] * rows.x
         Q, R = linalg.qr(np.vstack([signed, prior_root]), mode="economic")
         self.X, self.root = Q[: len(signed)], Q[len(signed) :]
-        self.centre = prior_root @ np.array(prior_mean)
+        self.centre = prior_root @ np.array(prior.mean)
         self.to_beta = linalg.solve_triangular(R, np.eye(len(R)))
         jacobian = np.log(np.abs(np.diag(R))).sum()
-        self.log_constant = prior_log_determinant - jacobian - len(R) / 2 * np.log(2 * np.pi)
+        self.log_constant = prior.log_determinant - jacobian - len(R) / 2 * np.log(2 * np.pi)
         self.mode, hessian = self.find_mode()
         shape = linalg.inv(hessian)
         self.proposal = stats.multivariate_t(self.mode, shape, df=_DEGREES_OF_FREEDOM)
@@ -88,12 +82,6 @@ class Model:
             b = b + step
         return b, hessian
 
-    def draw_latent(self, b: Floats, rng: np.random.Generator) -> Floats:
-        """z ~ N(Xb, I) given z > 0, by inverting Φ in logs."""
-        t = self.X @ b
-        z: Floats = t - special.ndtri_exp(special.log_ndtr(t) - rng.exponential(size=len(t)))
-        return z
-
     def conditional_mean(self, z: Floats, expand: bool, rng: np.random.Generator) -> Floats:
         """E(b | z), after an attempt to rescale z, with b integrated out, if `expand`."""
         from_data, from_prior = self.X.T @ z, self.root.T @ self.centre
@@ -116,8 +104,18 @@ class Model:
 
     def marginal(self, log_ordinate: float, rng: np.random.Generator) -> tuple[float, float, float]:
         """The log marginal likelihood, its standard error, and Chib's estimate."""
-        logs = np.concatenate([self.log_weights(self.propose(100, rng)) for _ in range(200)])
-        weights = np.exp(logs - logs.max())
-        error = weights.std(ddof=1) / weights.mean() / np.sqrt(len(weights))
-        chib = self.log_posterior(self.mode) - log_ordinate
-        return float(logs.max() + np.log(weights.mean())), float(error), float(chib)
+        return *importance_sample(self, rng), float(self.log_posterior(self.mode) - log_ordinate)
+
+
+def draw_positive(t: Floats, rng: np.random.Generator) -> Floats:
+    """z ~ N(t, I) given z > 0, by inverting Φ in logs."""
+    z: Floats = t - special.ndtri_exp(special.log_ndtr(t) - rng.exponential(size=len(t)))
+    return z
+
+
+def importance_sample(model: Any, rng: np.random.Generator) -> tuple[float, float]:
+    """The log marginal likelihood and its standard error, from the model's proposals."""
+    logs = np.concatenate([model.log_weights(model.propose(100, rng)) for _ in range(200)])
+    weights = np.exp(logs - logs.max())
+    error = weights.std(ddof=1) / weights.mean() / np.sqrt(len(weights))
+    return float(logs.max() + np.log(weights.mean())), float(error)

@@ -9,12 +9,23 @@ import numpy as np
 
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.priors import SpikeSlab
+from bayesideal_rs.reference.counted_probit import CountedChain, CountedModel, SelectionChain
 from bayesideal_rs.reference.likelihood import Likelihood
 from bayesideal_rs.reference.probit_model import Model, ProbitChain
 from bayesideal_rs.reference.sweeps import IdealChain, RegressionChain
-from bayesideal_rs.spec import BlocSpec, Draws, ItemSpec, PathSpec, Progress, VotesSpec
+from bayesideal_rs.spec import (
+    BlocSpec,
+    Draws,
+    ItemSpec,
+    NormalSpec,
+    PathSpec,
+    Progress,
+    RegressionSpec,
+    VotesSpec,
+)
 
-Chain = IdealChain | RegressionChain | ProbitChain
+Chain = IdealChain | RegressionChain | ProbitChain | CountedChain | SelectionChain
 
 
 class Sampler:
@@ -59,22 +70,41 @@ class Sampler:
 
     @staticmethod
     def probit(
-        y: Any,
-        x: Floats,
-        *,
+        rows: RegressionSpec,
+        prior: NormalSpec,
         accelerate: bool,
         exists: bool,
         seed: int,
         chains: int,
         threads: int,
         state: bytes | None = None,
-        **prior: Any,
     ) -> "ProbitSampler | Floats":
         """Under a prior that is flat anywhere, the caller must show that there is a mode."""
-        if not exists and len(prior["prior_root"]) < x.shape[1]:
-            return np.zeros(x.shape[1])
-        model, streams = Model(y, x, **prior), np.random.default_rng(seed).spawn(chains)
-        return ProbitSampler([ProbitChain(model, accelerate, rng) for rng in streams], seed, state)
+        if not exists and len(prior.root) < len(prior.mean):
+            return np.zeros(len(prior.mean))
+        streams, models = np.random.default_rng(seed).spawn(chains), ["probit"]
+        if rows.cutpoints or rows.counts is not None or rows.offset is not None:
+            counted, models = CountedModel(rows, prior), models + ["ordered"] * (rows.cutpoints > 0)
+            return ProbitSampler([CountedChain(counted, r) for r in streams], models, seed, state)
+        plain = Model(rows, prior)
+        return ProbitSampler(
+            [ProbitChain(plain, accelerate, r) for r in streams], models, seed, state
+        )
+
+    @classmethod
+    def selection(
+        cls,
+        rows: RegressionSpec,
+        prior: SpikeSlab,
+        spiked: list[bool],
+        seed: int,
+        chains: int,
+        threads: int,
+        state: bytes | None = None,
+    ) -> Self:
+        streams = np.random.default_rng(seed).spawn(chains)
+        each = [SelectionChain(rows, prior, spiked, rng) for rng in streams]
+        return cls(each, ["probit", "selection"], state)
 
     @property
     def schema(self) -> list[tuple[_core.Parameter, tuple[int, ...]]]:
@@ -123,11 +153,17 @@ class Sampler:
 
 
 class ProbitSampler(Sampler):
-    def __init__(self, chains: list[ProbitChain], seed: int, state: bytes | None) -> None:
-        super().__init__(chains, ["probit"], state)
+    def __init__(
+        self,
+        chains: Sequence[ProbitChain | CountedChain],
+        models: list[str],
+        seed: int,
+        state: bytes | None,
+    ) -> None:
+        super().__init__(chains, models, state)
         self._probit_chains, self._seed = chains, seed
 
-    def marginal(self) -> tuple[float, float, float] | None:
+    def marginal(self) -> tuple[float, float, float | None] | None:
         model = self._probit_chains[0].model
         if not model.is_proper:
             return None

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bayesideal_rs.arrays import Positions
 from bayesideal_rs.design.covariates import Covariates
 from bayesideal_rs.design.design import Design
+from bayesideal_rs.priors import SpikeSlab
 from bayesideal_rs.sampling.probit.prior import Prior
 from bayesideal_rs.votes.rollcall import RollCall
 
@@ -69,7 +70,7 @@ class Marginal(NamedTuple):
 
     bridge: float
     standard_error: float
-    chib: float
+    chib: float | None
 
 
 class Checkpoint(NamedTuple):
@@ -99,7 +100,8 @@ class Posterior:
         votes, rows: the data of `ideal`.
         response: that of `bloc_regression`, indexed by its labels.
         covariates: there under `Blocs`, with no columns if none were given.
-        design, prior, marginal: those of `probit`; only a proper prior has a `marginal`.
+        design, prior, marginal: those of `probit`; only a proper prior has a `marginal`. A spike
+            and slab prior is in `settings` instead.
         axes: the names of each array's axes after (chain, draw).
         checkpoint: None if the fit was saved in format 1.
     """
@@ -150,8 +152,8 @@ def roll_call(posterior: Posterior) -> tuple[RollCall, Rows]:
     return posterior.votes, posterior.rows
 
 
-def regression(posterior: Posterior) -> tuple[Design, Prior]:
+def regression(posterior: Posterior) -> tuple[Design, Prior | SpikeSlab]:
     """The data and the prior of a probit fit."""
-    if posterior.design is None or posterior.prior is None:
+    if posterior.design is None:
         raise ValueError("This fit is not a probit regression.")
-    return posterior.design, posterior.prior
+    return posterior.design, posterior.prior or SpikeSlab(**posterior.settings["select"])

@@ -3,15 +3,23 @@
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.machine import require_memory
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries.frames import row_labels
+from bayesideal_rs.summaries.observations import fitted_observations
 
 # The schema's names for the axes that users know by another.
 _RENAMED = {"row": "member"}
 
 
-def to_arviz(posterior: Posterior) -> Any:
-    """The draws with named axes: an `InferenceData` under ArviZ 0.x, or a `DataTree` under 1.x."""
+def to_arviz(posterior: Posterior, *, log_likelihood: bool = False) -> Any:
+    """The draws with named axes: an `InferenceData` under ArviZ 0.x, or a `DataTree` under 1.x.
+
+    `log_likelihood` adds that of each vote or observation under each draw, for `arviz.loo`.
+    """
     try:
         arviz, xarray = import_module("arviz"), import_module("xarray")
     except ImportError as error:
@@ -25,15 +33,35 @@ def to_arviz(posterior: Posterior) -> Any:
     )
     labels = _labels(posterior)
     draws = draws.assign_coords({n: list(labels.get(n, range(k))) for n, k in draws.sizes.items()})
+    groups = {"posterior": draws}
+    if log_likelihood:
+        logs = {"y": (("chain", "draw", "observation"), _log_likelihood(posterior))}
+        groups["log_likelihood"] = xarray.Dataset(logs, {"chain": draws.chain, "draw": draws.draw})
     if arviz.__version__.startswith("0."):
-        return arviz.InferenceData(posterior=draws)
-    return xarray.DataTree.from_dict({"posterior": draws})
+        return arviz.InferenceData(**groups)
+    return xarray.DataTree.from_dict(groups)
+
+
+def _log_likelihood(posterior: Posterior) -> Floats:
+    """In the order of `loo(pointwise=True)`, with each observation as often as it was seen."""
+    observations = fitted_observations(posterior)
+    counts, lead = observations.counts.astype(np.int64), posterior.draws["beta"].shape[:2]
+    what = f"The log likelihood of {counts.sum():,} observations"
+    require_memory(8.0 * counts.sum() * np.prod(lead), what, "fit.loo() does without it")
+    observations.choose_draws(posterior, 0, np.inf)
+    logs, first = np.empty((observations.draws, counts.sum())), 0
+    for block in observations.blocks():
+        own = observations.log_probabilities(block).repeat(counts[block], axis=0)
+        logs[:, first : first + len(own)] = own.T
+        first += len(own)
+    return logs.reshape(*lead, -1)
 
 
 def _labels(posterior: Posterior) -> dict[str, Any]:
     """An axis that is not here is numbered from 0."""
     if posterior.design is not None:
-        return {"coefficient": posterior.design.names}
+        cutpoints = posterior.design.response.cutpoint_names
+        return {"coefficient": posterior.design.names, "cutpoint": cutpoints}
     labels: dict[str, Any] = {"member": row_labels(posterior)}
     if posterior.votes is not None:
         labels["item"] = posterior.votes.items["id"]

@@ -25,7 +25,13 @@ _RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
     "convergence": (Convergence, ("converged", "table", "message")),
     "checkpoint": (Checkpoint, ("state", "moves")),
     "covariates": (Covariates, ("standardised", "centre", "scale", "names", "terms", "references")),
-    "prior": (Prior, ("mean", "precision", "scale", "axes", "roots")),
+    "prior": (
+        Prior,
+        (
+            *("mean", "precision", "scale", "axes", "roots"),
+            *("is_centred", "cutpoint_mean", "cutpoint_sd"),
+        ),
+    ),
     "marginal": (Marginal, ("bridge", "standard_error", "chib")),
 }
 
@@ -63,7 +69,7 @@ def from_parts(parts: Parts) -> Posterior:
         group, _, name = path.rpartition("/")
         groups.setdefault(group, {})[name] = value
     fields = {
-        group: record(**{name: groups[group][name] for name in names})
+        group: record(**{name: groups[group][name] for name in names if name in groups[group]})
         for group, (record, names) in _RECORDS.items()
         if group in groups
     }
@@ -101,6 +107,11 @@ def _design_parts(design: Design) -> Parts:
         "response": design.response.name,
         "event": design.response.event,
         "notes": list(design.notes),
+        "levels": design.response.levels,
+        "trials": design.response.trials,
+        "weights": design.response.weights,
+        "offset": design.offset,
+        "sources": dict(design.sources),
     }
     if (encoder := design.encoder) is not None:
         parts |= {"formula": encoder.text, "variables": encoder.columns, "frame": encoder.frame}
@@ -108,8 +119,18 @@ def _design_parts(design: Design) -> Parts:
 
 
 def _design(parts: Parts) -> Design:
-    response, encoder = Response(parts["y"], parts["response"], parts["event"]), None
+    kinds = map(parts.get, ("levels", "trials", "weights"))
+    response, encoder = Response(parts["y"], parts["response"], parts["event"], *kinds), None
     if "formula" in parts:
-        encoder = Encoder(parts["formula"], parts["variables"], parts["frame"], trusted=False)
+        encoder = Encoder(
+            parts["formula"], parts["variables"], parts["frame"], False, not response.cutpoints
+        )
     fields = parts["X"], parts["names"], _index(parts), parts["n_dropped"]
-    return Design(response, *fields, encoder, parts.get("notes", ()))
+    return Design(
+        response,
+        *fields,
+        encoder,
+        parts.get("notes", ()),
+        parts.get("offset"),
+        parts.get("sources", {}),
+    )

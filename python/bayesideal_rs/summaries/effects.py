@@ -1,153 +1,217 @@
-"""Predicted probabilities and average marginal effects, computed for each draw."""
+"""Predicted probabilities, marginal effects and first differences, computed for each draw.
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+Each is averaged over the fitted rows, with every variable that is not set left as it was observed.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.arrays import Floats, blocks
-from bayesideal_rs.design.design import Design
-from bayesideal_rs.design.formula import Encoder
-from bayesideal_rs.design.matrix import check_values
-from bayesideal_rs.sampling.diagnostics import describe
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.checks import interval_level
+from bayesideal_rs.machine import require_memory
 from bayesideal_rs.sampling.posterior import Posterior, regression
-from bayesideal_rs.text import plain
+from bayesideal_rs.summaries.changes import Change, chosen_changes, marginal_changes
+from bayesideal_rs.summaries.frames import beside, intervals
+from bayesideal_rs.summaries.linear import Linear, by_outcome
+from bayesideal_rs.summaries.scenarios import Grid, Scenario
 
-# Past this many rows × draws, the draws are thinned, though never below `_MIN_DRAWS`.
-_MAX_CELLS = 10**7
-_MIN_DRAWS = 1000
-_BLOCK_CELLS = 2**18
-
-
-class _Change(NamedTuple):
-    """How one variable moves the `columns` of X: from `start` to `end`, or at the rate `end`."""
-
-    variable: str
-    label: str
-    columns: list[int]
-    start: Floats | None
-    end: Floats
+At = Mapping[str, Any] | None
 
 
-def predict(posterior: Posterior, data: Any = None, level: float = 0.95) -> pd.DataFrame:
-    """The probability of the event in each row: `mean`, `sd`, `lower` and `upper`.
+def predict(
+    posterior: Posterior,
+    data: Any = None,
+    level: float = 0.95,
+    *,
+    at: At = None,
+    by: Any = None,
+    offset: Any = None,
+    draws: bool = False,
+) -> pd.DataFrame:
+    """The probability of the event, or of each ordered `outcome`: `mean`, `sd`, `lower`, `upper`.
 
-    `data` holds the formula's variables, or rows of X. By default it is the fitted rows. A row
-    with a missing value gets missing results.
+    Args:
+        data: the formula's variables, or rows of X; by default the fitted rows. A row with a
+            missing value gets missing results.
+        at: values for variables, as in {"age": [30, 60]}. For each combination, every fitted row is
+            given those values, and the probabilities are averaged. {} is the plain average.
+        by: variables, or a column of the data, within whose groups to average.
+        offset: that of the new rows, if it is not a column of `data`.
+        draws: return the draws instead, with a column for each row of the table.
     """
-    from scipy.special import ndtr
+    if at is None and by is None:
+        return _of_rows(posterior, data, offset, interval_level(level), draws)
+    if data is not None or offset is not None:
+        raise ValueError("at= and by= average over the fitted rows, so they take no new ones.")
+    grid = Grid.of(regression(posterior)[0], at, by)
+    averages = _Averages(posterior, grid, 1)
+    parts = [(labels, averages.chances(scenario)) for labels, scenario in grid.scenarios()]
+    return averages.result(parts, 1, level, draws)
 
-    design, beta = regression(posterior)[0], posterior.draws["beta"]
-    X, labels = (design.X, design.rows) if data is None else design.encode(data)
-    draws = _thinned(beta, len(X))
+
+def marginal_effects(
+    posterior: Posterior,
+    level: float = 0.95,
+    *,
+    variables: Any = None,
+    at: At = None,
+    by: Any = None,
+    draws: bool = False,
+) -> pd.DataFrame:
+    """Each variable's average effect on the probability of the event, or of each `outcome`.
+
+    `change` says what is measured: a slope, or a level against the formula's reference level. With
+    a formula, a variable moves in all of its terms at once. `at`, `by` and `draws` are as in
+    `predict`.
+    """
+    grid = Grid.of(regression(posterior)[0], at, by)
+    return _effects(posterior, grid, list(marginal_changes(grid.fitted, variables)), level, draws)
+
+
+def first_differences(
+    posterior: Posterior,
+    changes: Any = None,
+    level: float = 0.95,
+    *,
+    at: At = None,
+    by: Any = None,
+    draws: bool = False,
+) -> pd.DataFrame:
+    """How the average probability changes as each variable in turn goes from one value to another.
+
+    `changes` is as in {"age": (30, 60), "party": ("D", "R")}. A bare name, or by default each
+    variable, goes from its lower to its upper quartile, or from its reference level to each other.
+    `at`, `by` and `draws` are as in `predict`.
+    """
+    grid = Grid.of(regression(posterior)[0], at, by)
+    return _effects(posterior, grid, list(chosen_changes(grid.fitted, changes)), level, draws)
+
+
+def _effects(
+    posterior: Posterior, grid: Grid, changes: list[Change], level: float, draws: bool
+) -> pd.DataFrame:
+    averages = _Averages(posterior, grid, len(changes))
+    parts: list[list[tuple[pd.DataFrame, Floats]]] = [[] for _ in changes]
+    for labels, scenario in grid.scenarios():
+        slopes = iter(averages.slopes(scenario, [c for c in changes if c.kind == "slope"]))
+        for own, change in zip(parts, changes, strict=True):
+            if change.kind == "slope":
+                values = next(slopes)
+            else:
+                before, after = map(averages.chances, change.ends(scenario))
+                values = after - before
+            own.append((labels, values))
+    names = pd.DataFrame({"variable": [c.variable for c in changes]}, dtype=str)
+    names["change"] = pd.Series([change.label for change in changes], dtype=str)
+    table = averages.result([part for own in parts for part in own], 0, level, draws, names)
+    return table if draws else table.set_index("variable")
+
+
+class _Averages:
+    """Means over each group of a grid, as (group, cutpoint, draw)."""
+
+    def __init__(self, posterior: Posterior, grid: Grid, quantities: int) -> None:
+        self._levels = grid.fitted.design.response.levels
+        self._linear = Linear(posterior, len(grid.group) * grid.points)
+        self._averaging = grid.averaging()
+        self._shape = (len(grid.groups), *self._linear.cutpoints.shape)
+        size = 40.0 * quantities * grid.points * np.prod(self._shape)
+        require_memory(size, "The draws of these quantities", "ask for fewer at a time")
+
+    def _mean(self, rows: slice, values: Floats) -> Floats:
+        flat = self._averaging[:, rows] @ values.reshape(len(values), -1)
+        return np.reshape(flat, self._shape)
+
+    def chances(self, scenario: Scenario) -> Floats:
+        """The chance of an outcome above each cutpoint."""
+        total = np.zeros(self._shape)
+        for rows, distances in self._linear.distances(scenario.X, scenario.offset):
+            total += self._mean(rows, self._linear.cdf(distances))
+        return total
+
+    def slopes(self, scenario: Scenario, changes: list[Change]) -> list[Floats]:
+        """Its derivative in each variable. All share one pass, since they share the density."""
+        beta, moves = self._linear.beta, [change.rates(scenario) for change in changes]
+        plain = np.zeros(self._shape)
+        totals = {k: plain.copy() for k, (_, rates) in enumerate(moves) if rates is not None}
+        for rows, distances in self._linear.distances(scenario.X, scenario.offset) if moves else ():
+            density = np.exp(-0.5 * distances**2) / np.sqrt(2 * np.pi)
+            plain += self._mean(rows, density)
+            for k, total in totals.items():
+                columns, rates = moves[k]
+                assert rates is not None
+                total += self._mean(rows, density * (rates[rows] @ beta[columns])[:, None])
+        return [totals[k] if k in totals else plain * beta[c[0]] for k, (c, _) in enumerate(moves)]
+
+    def result(
+        self,
+        parts: list[tuple[pd.DataFrame, Floats]],
+        total: float,
+        level: float,
+        draws: bool,
+        names: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """The table or the draws. Each row of `names` leads an equal share of the `parts`."""
+        above = np.concatenate([np.zeros(self._shape)[:0], *(values for _, values in parts)])
+        frames = [labels for labels, _ in parts if len(labels.columns)]
+        labels = pd.concat(frames) if frames else pd.DataFrame(index=range(len(above)))
+        if names is not None:
+            leading = names.loc[names.index.repeat(len(above) // max(len(names), 1))]
+            labels = beside(labels, leading)
+            labels = labels[[*names, *labels.columns[: -len(names.columns)]]]
+        labels = _with_outcomes(labels.reset_index(drop=True), self._levels)
+        values = _columns(by_outcome(above, total, self._levels is not None))
+        if draws:
+            return pd.DataFrame(values, self._linear.index, _as_index(labels))
+        return beside(labels, intervals(values, level))
+
+
+def _of_rows(
+    posterior: Posterior, data: Any, offset: Any, level: float, draws: bool
+) -> pd.DataFrame:
+    design = regression(posterior)[0]
+    X, rows = (design.X, design.rows) if data is None else design.encode(data)
     if not len(X):
         raise ValueError("There are no rows to predict.")
-    gaps = np.isnan(X).any(axis=1)
-    X = np.nan_to_num(X) if gaps.any() else X
-    tables = [describe(ndtr(X[rows] @ draws.T).T[None], level) for rows in _blocks(X, draws)]
-    table = pd.concat(tables).set_axis(labels)
+    shift = (
+        design.offset if data is None and offset is None else design.offset_of(data, offset, rows)
+    )
+    gaps = np.isnan(X).any(axis=1) | (shift is not None and np.isnan(shift))
+    if gaps.any():
+        X, shift = np.nan_to_num(X), None if shift is None else np.nan_to_num(shift)
+    linear, levels = Linear(posterior, len(X)), design.response.levels
+    chances: Iterable[Floats] = (
+        _columns(by_outcome(linear.cdf(distances), 1, levels is not None))
+        for _, distances in linear.distances(X, shift)
+    )
+    labels = _with_outcomes(pd.DataFrame(index=rows), levels)
+    gaps = gaps.repeat(len(labels) // len(rows))
+    if draws:
+        require_memory(24.0 * len(labels) * len(linear.index), "These draws", "pass fewer rows")
+        names = rows if levels is None else labels.set_index("outcome", append=True).index
+        return pd.DataFrame(np.where(gaps, np.nan, np.hstack(list(chances))), linear.index, names)
+    table = pd.concat([intervals(values, level) for values in chances])
     table.loc[gaps] = np.nan
-    return table
+    return beside(labels, table).set_axis(labels.index)
 
 
-def marginal_effects(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
-    """Each variable's effect on the probability of the event, averaged over the fitted rows.
-
-    `change` says what is measured: a slope, or one value against another. With a formula, a
-    variable moves in all of its terms at once.
-    """
-    from scipy.special import ndtr
-
-    design = regression(posterior)[0]
-    X, draws = design.X, _thinned(posterior.draws["beta"], len(design.X))
-    encoder = design.encoder
-    changes = _column_changes(design) if encoder is None else _variable_changes(design, encoder)
-    labels, totals, slopes = [], [], []
-    for change in changes:
-        labels.append((change.variable, change.label))
-        totals.append(total := np.zeros(len(draws)))
-        if change.start is None:
-            slopes.append((change, total))
-            continue
-        moving = draws[:, change.columns].T
-        for rows in _blocks(X, draws):
-            rest = X[rows] @ draws.T - X[rows, change.columns] @ moving
-            after, before = rest + change.end[rows] @ moving, rest + change.start[rows] @ moving
-            total += (ndtr(after) - ndtr(before)).sum(axis=0)
-    # All slopes share one pass, since they share the density.
-    for rows in _blocks(X, draws) if slopes else ():
-        density = np.exp(-0.5 * (draws @ X[rows].T) ** 2) / np.sqrt(2 * np.pi)
-        for change, total in slopes:
-            total += (density @ change.end[rows] * draws[:, change.columns]).sum(axis=1)
-    effects = np.reshape(totals, (-1, len(draws))).T / len(X)
-    table = describe(effects[None], level) if labels else describe(draws[None], level)[:0]
-    table.insert(0, "change", [label for _, label in labels])
-    return table.set_axis(pd.Index([variable for variable, _ in labels], name="variable"))
+def _columns(values: Floats) -> Floats:
+    """(row, outcome, draw) with a column for each row and outcome."""
+    return values.reshape(-1, values.shape[2]).T
 
 
-def _thinned(beta: Floats, rows: int) -> Floats:
-    draws = beta.reshape(-1, beta.shape[2])
-    wanted = max(_MIN_DRAWS, _MAX_CELLS // max(rows, 1))
-    return np.ascontiguousarray(draws[:: max(1, len(draws) // wanted)])
+def _with_outcomes(labels: pd.DataFrame, levels: list[str] | None) -> pd.DataFrame:
+    if levels is None:
+        return labels
+    repeated = labels.iloc[np.arange(len(labels)).repeat(len(levels))]
+    outcomes = pd.Categorical(levels * len(labels), levels, ordered=True)
+    return beside(repeated, pd.DataFrame({"outcome": outcomes})).set_axis(repeated.index)
 
 
-def _blocks(X: Floats, draws: Floats) -> Iterator[slice]:
-    return blocks(len(X), len(draws), _BLOCK_CELLS)
-
-
-def _column_changes(design: Design) -> Iterator[_Change]:
-    """Without a formula, each column that varies is a variable of its own."""
-    zeros, ones = np.zeros((len(design.X), 1)), np.ones((len(design.X), 1))
-    for index, (name, column) in enumerate(zip(design.names, design.X.T, strict=True)):
-        if np.ptp(column) == 0:
-            continue
-        if np.isin(column, (0, 1)).all():
-            yield _Change(name, "1 vs 0", [index], zeros, ones)
-        else:
-            yield _Change(name, "slope", [index], None, ones)
-
-
-def _variable_changes(design: Design, encoder: Encoder) -> Iterator[_Change]:
-    categorised = encoder.parse().categorised
-
-    def with_value(name: str, value: object) -> Floats:
-        frame = encoder.frame.copy(deep=False)
-        frame[name] = value  # type: ignore[call-overload]
-        X = encoder.encode(frame, design.X)
-        check_values(X, design.names, design.rows)
-        return X
-
-    # A loaded fit learns which columns each term makes when it first encodes.
-    encoder.encode(encoder.frame, design.X)
-    for name in map(str, encoder.frame):
-        values, columns = encoder.frame[name], encoder.columns_of(name)
-        if values.dtype.kind != "f" or name in categorised or values.isin([0, 1]).all():
-            first, *others = values.drop_duplicates().sort_values()
-            start = with_value(name, first)
-            for other in others:
-                label = f"{plain(other)} vs {plain(first)}"
-                yield _contrast(name, label, design.X, start, with_value(name, other))
-        elif values.nunique() == 1:
-            continue
-        elif [design.names[k] for k in columns] == [name]:
-            yield _Change(name, "slope", columns, None, np.ones((len(values), 1)))
-        else:
-            # Stepping towards the middle stays within the range of a spline or a logarithm.
-            middle = (values.min() + values.max()) / 2
-            step = np.where(values < middle, 1e-6, -1e-6) * values.std()
-            near, far = (
-                (with_value(name, moved) - design.X) / (moved - values).to_numpy()[:, None]
-                for moved in (values + step, values + 2 * step)
-            )
-            sizes = np.abs(near[:, columns]).mean(axis=0)
-            if (np.abs(near - far)[:, columns].mean(axis=0) < 1e-2 * sizes).all():
-                yield _Change(name, "slope", columns, None, (2 * near - far)[:, columns])
-            else:
-                # A term such as I(age > 50) has no slope.
-                yield _contrast(name, "+1", design.X, design.X, with_value(name, values + 1))
-
-
-def _contrast(name: str, label: str, X: Floats, start: Floats, end: Floats) -> _Change:
-    columns = np.flatnonzero(((start != X) | (end != X)).any(axis=0)).tolist()
-    return _Change(name, label, columns, start[:, columns], end[:, columns])
+def _as_index(labels: pd.DataFrame) -> pd.Index:
+    if len(labels.columns) > 1:
+        return pd.MultiIndex.from_frame(labels)
+    return pd.Index(labels.iloc[:, 0]) if len(labels.columns) else labels.index

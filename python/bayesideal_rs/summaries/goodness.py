@@ -12,6 +12,7 @@ from bayesideal_rs.checks import one_of
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import beside, intervals, pooled, who
 from bayesideal_rs.summaries.prediction import of_votes_cast, tallies
+from bayesideal_rs.votes.rollcall import RollCall
 
 STATISTICS = ("classification", "apre", "gmp")
 # Each draw behind the intervals takes a pass over the votes.
@@ -95,10 +96,8 @@ def waic(posterior: Posterior) -> pd.DataFrame:
 def compare_dimensions(posteriors: Sequence[Posterior]) -> pd.DataFrame:
     """The table of the public `compare_dimensions`."""
     first, *others = (roll_call(posterior)[0] for posterior in posteriors)
-    for votes in others:
-        names = ("member_index", "item_index", "yea")
-        if not all(np.array_equal(getattr(first, n), getattr(votes, n)) for n in names):
-            raise ValueError("The fits are of different votes, so they cannot be compared.")
+    if not all(same_votes(first, votes) for votes in others):
+        raise ValueError("The fits are of different votes, so they cannot be compared.")
     deviances = [_deviances(posterior) for posterior in posteriors]
     best = min(deviances, key=np.sum)
     models = pd.DataFrame([posterior.settings for posterior in posteriors])[
@@ -109,6 +108,11 @@ def compare_dimensions(posteriors: Sequence[Posterior]) -> pd.DataFrame:
         difference_se=[_standard_error(deviance - best) for deviance in deviances],
         converged=[posterior.convergence.converged for posterior in posteriors],
     )
+
+
+def same_votes(one: RollCall, other: RollCall) -> bool:
+    names = ("member_index", "item_index", "yea")
+    return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in names)
 
 
 def _deviances(posterior: Posterior) -> Floats:

@@ -1,25 +1,68 @@
-"""A probit regression's coefficients."""
+"""A probit regression's coefficients, and under selection its models."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.checks import whole_number
+from bayesideal_rs.priors import SpikeSlab
 from bayesideal_rs.sampling.diagnostics import describe
 from bayesideal_rs.sampling.posterior import Posterior, regression
 from bayesideal_rs.summaries.frames import draw_index, pooled
 
 
+def parameters(posterior: Posterior) -> tuple[pd.Index, Floats]:
+    """Names and (chain, draw, name) draws of the coefficients, and then of any cutpoints."""
+    design, draws = regression(posterior)[0], posterior.draws
+    names = pd.Index(design.names + design.response.cutpoint_names, name="coefficient")
+    if "cutpoints" not in draws:
+        return names, draws["beta"]
+    return names, np.concatenate([draws["beta"], draws["cutpoints"]], axis=2)
+
+
 def coefficient_table(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
     """By coefficient: `mean`, `sd`, the central interval (`lower`, `upper`), `p_positive`, `rhat`
-    and `ess`."""
-    beta, checks = posterior.draws["beta"], posterior.convergence.table
-    table = describe(beta, level).assign(p_positive=(beta > 0).mean(axis=(0, 1)))
-    return table.join(checks[["rhat", "ess"]]).set_axis(_names(posterior))
+    and `ess`. Any cutpoints follow. Under selection, zeros count, and `inclusion` is P(β ≠ 0)."""
+    names, draws = parameters(posterior)
+    table = describe(draws, level).assign(p_positive=(draws > 0).mean(axis=(0, 1)))
+    if "select" in posterior.settings:
+        table["inclusion"] = inclusion(posterior).to_numpy()
+    return table.join(posterior.convergence.table[["rhat", "ess"]]).set_axis(names)
 
 
 def coefficient_draws(posterior: Posterior) -> pd.DataFrame:
-    """The draws, with a row for each (chain, draw) and a column for each coefficient."""
-    beta = pooled(posterior.draws["beta"])
-    return pd.DataFrame(beta, draw_index(posterior), _names(posterior), copy=True)
+    """The draws, with a row for each (chain, draw) and a column for each row of `table`."""
+    names, draws = parameters(posterior)
+    return pd.DataFrame(pooled(draws), draw_index(posterior), names, copy=True)
 
 
-def _names(posterior: Posterior) -> pd.Index:
-    return pd.Index(regression(posterior)[0].names, name="coefficient")
+def inclusion(posterior: Posterior) -> pd.Series:
+    """Under `select`, each coefficient's probability of not being zero."""
+    names, included = _included(posterior)
+    return pd.Series(included.mean(axis=0), names, name="inclusion")
+
+
+def likeliest_models(posterior: Posterior, n: int = 10) -> pd.DataFrame:
+    """Under `select`, the `n` sets of columns that were drawn most often.
+
+    `columns` and `size` leave out those that are always included.
+    """
+    n, (names, included) = whole_number("n", n, 1, 10**9), _included(posterior)
+    spiked = ~names.isin(posterior.settings["select"]["always"])
+    packed = np.ascontiguousarray(np.packbits(included, axis=1))
+    patterns = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, counts = np.unique(patterns, return_index=True, return_counts=True)
+    best = np.argsort(-counts, kind="stable")[:n]
+    columns = [tuple(names[included[draw] & spiked]) for draw in first[best]]
+    sizes, chances = list(map(len, columns)), counts[best] / len(included)
+    return pd.DataFrame({"columns": columns, "size": sizes, "probability": chances})
+
+
+def _included(posterior: Posterior) -> tuple[pd.Index, NDArray[Any]]:
+    if not isinstance(regression(posterior)[1], SpikeSlab):
+        raise ValueError("Every column is in this model. Fit it with select=SpikeSlab() to choose.")
+    names, draws = parameters(posterior)
+    return names, pooled(draws) != 0

@@ -11,7 +11,7 @@ use crate::math::linalg::dense::{times, transposed_times};
 use crate::math::rng::Rng;
 use crate::math::simd::random::LaneRng;
 use crate::probit::chain::{Probit, State};
-use crate::probit::target::{Target, standard_normal};
+use crate::probit::target::{Conditional, Target, standard_normal};
 use crate::run::{Move, Report, Sweep};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -30,11 +30,12 @@ impl Move<Probit> for Gibbs {
         state: &mut State,
         sweep: &mut Sweep<'_>,
     ) -> Result<Report> {
-        if !state.starts_cycle() {
+        let (Some(conditional), true) = (&model.target.conditional, state.starts_cycle()) else {
             return Ok(Report::SKIPPED);
-        }
+        };
         let distance = self.step(
             &model.target,
+            conditional,
             state.theta_mut(),
             model.accelerate,
             sweep.rng,
@@ -52,26 +53,30 @@ impl Gibbs {
     fn step(
         &mut self,
         target: &Target,
+        conditional: &Conditional,
         theta: &mut DVector<f64>,
         rescale: bool,
         rng: &mut Rng,
     ) -> f64 {
         let lanes = self.lanes.get_or_insert_with(|| LaneRng::new(rng));
         let mut gradient = DVector::zeros(theta.len());
-        let squares = target.rows.draw_latent(theta, &mut gradient, lanes, rng);
+        let squares = target.rows[0].draw_latent(theta, &mut gradient, lanes, rng);
         let mut image = times(&target.prior.root, theta);
-        if rescale && let Some(scale) = Self::scale(target, &image, squares, rng) {
-            theta.axpy(1.0 - scale, &target.origin, scale);
+        if rescale
+            && let Some(origin) = &conditional.origin
+            && let Some(scale) = Self::scale(target, &image, squares, rng)
+        {
+            theta.axpy(1.0 - scale, origin, scale);
             gradient *= scale;
             image = times(&target.prior.root, theta);
         }
         // Given z the log density is quadratic with gradient `gradient`, so its peak is a Newton step
         // away. This form never holds z itself, which may be huge.
         target.prior.add_gradient(&image, &mut gradient);
-        let step = transposed_times(&target.conditional, &gradient);
-        let from_mode = times(&target.conditional_root, &(&*theta - &target.mode)) + &step;
+        let step = transposed_times(&conditional.spread, &gradient);
+        let from_mode = times(&conditional.root, &(&*theta - &target.mode)) + &step;
         let step = step + standard_normal(theta.len(), rng);
-        *theta += times(&target.conditional, &step);
+        *theta += times(&conditional.spread, &step);
         from_mode.norm_squared()
     }
 
@@ -80,7 +85,7 @@ impl Gibbs {
     fn scale(target: &Target, image: &DVector<f64>, squares: f64, rng: &mut Rng) -> Option<f64> {
         let prior = &target.prior;
         let whitened = image + &prior.offset + &prior.mean;
-        let freedom = (target.rows.count() + target.dimension()) as f64;
+        let freedom = (target.rows[0].count() + target.dimension()) as f64;
         let chi_squared = rng.sample(ChiSquared::new(freedom).ok()?);
         let scale = (chi_squared / (squares + whitened.norm_squared())).sqrt();
         draw::accept(rng, (scale - 1.0) * whitened.dot(&prior.mean)).then_some(scale)

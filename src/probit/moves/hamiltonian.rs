@@ -91,6 +91,10 @@ impl Hamiltonian {
                 return Ok((0.0, None));
             }
             end = target.at(end.theta);
+            // So it does where cutpoints have crossed.
+            if end.log_density == f64::NEG_INFINITY {
+                return Ok((0.0, None));
+            }
             momentum.axpy(size / 2.0, &end.gradient, 1.0);
         }
         let log_ratio = end.log_density - 0.5 * momentum.norm_squared() - start;

@@ -15,7 +15,7 @@ from bayesideal_rs.sampling.probit.prior import Prior
 from bayesideal_rs.sampling.probit.waiting import interruptibly
 from bayesideal_rs.text import listing
 
-_ADVICE = "Give a proper prior, such as prior_precision=0.04 (sd 5) for columns of unit scale"
+_ADVICE = 'Give a proper prior, such as prior="weak"'
 _BLOCK = 2**19
 # Columns this close to dependent, once scaled to unit length, are dependent but for rounding.
 _SINGULAR = 1e-12

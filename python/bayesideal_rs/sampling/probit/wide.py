@@ -5,6 +5,8 @@ an orthonormal basis for them, Q'u is a regression with n columns and the same m
 and the rest of u is independent of it and keeps its prior.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from bayesideal_rs.arrays import Floats
@@ -29,7 +31,8 @@ class Reduction:
         self.X = np.hstack([triangle.T, X[:, ~held]])
         roots = (np.arange(self.X.shape[1]) < len(X)).astype(np.float64)
         mean = np.append(self._centre @ self._basis, np.zeros((~held).sum()))
-        self.prior = Prior(mean, roots, np.ones_like(roots), None, roots)
+        scale = np.ones_like(roots)
+        self.prior = replace(prior, mean=mean, precision=roots, scale=scale, axes=None, roots=roots)
 
     def expand(self, draws: Floats, seed: int, first_sweep: int) -> Floats:
         """Draws of every coefficient, from (chain, draw, column) draws of the smaller model."""

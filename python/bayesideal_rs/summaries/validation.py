@@ -1,0 +1,176 @@
+"""How well a fit predicts what it has not seen: each observation left out, or new ones."""
+
+import warnings
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesideal_rs.arrays import Floats
+from bayesideal_rs.sampling.posterior import Posterior, cached, regression, roll_call
+from bayesideal_rs.summaries.bayes_factors import require_same_observations
+from bayesideal_rs.summaries.frames import beside
+from bayesideal_rs.summaries.observations import (
+    Observations,
+    RegressionRows,
+    Votes,
+    fitted_observations,
+)
+from bayesideal_rs.text import keys, listing
+from bayesideal_rs.votes.item_lookup import item_positions
+from bayesideal_rs.votes.rollcall import RollCall
+
+# Past this many observations × draws, the draws are thinned, though never below `_MIN_DRAWS`.
+_MAX_CELLS = 2e8
+_MIN_DRAWS = 1000
+# Importance weights that all stay under this many times their mean have no tail to smooth.
+_EVEN = 5
+# Vehtari, Simpson, Gelman, Yao and Gabry's limit for Pareto's k.
+_RELIABLE = 0.7
+
+
+def loo(posterior: Posterior, *, pointwise: bool = False) -> pd.DataFrame:
+    """Leave-one-out cross-validation, by Pareto-smoothed importance sampling.
+
+    `elpd_loo` sums each observation's log probability given all the others, so higher is better.
+    `p_loo` is the effective number of parameters, and `unreliable` counts the observations whose
+    Pareto k is over 0.7. With `pointwise`, there is a row for each observation; k is missing where
+    the weights were too even to need smoothing.
+    """
+    observations, each = fitted_observations(posterior), _left_out(posterior)
+    if pointwise:
+        return _pointwise(observations, each)
+    counts = observations.counts
+    row = _total("elpd_loo", each["elpd_loo"].to_numpy(), counts) | {
+        "p_loo": counts @ each["p_loo"].to_numpy(),
+        "unreliable": int(counts @ (each["pareto_k"].to_numpy() > _RELIABLE)),
+    }
+    return pd.DataFrame([row])
+
+
+@cached
+def _left_out(posterior: Posterior) -> pd.DataFrame:
+    observations = fitted_observations(posterior)
+    observations.choose_draws(posterior, _MIN_DRAWS, _MAX_CELLS)
+    if observations.draws < 100:
+        raise ValueError("loo needs at least 100 draws; call fit.extend().")
+    found = np.full((len(observations.outcome), 3), np.nan)
+    for block in observations.blocks():
+        logs, own = observations.log_probabilities(block), found[block]
+        # A draw's weight is 1/p, so the estimate is p's harmonic mean.
+        own[:, 0] = -_log_mean_exp(-logs)
+        for at in np.flatnonzero(own[:, 0] - logs.min(axis=1) > np.log(_EVEN)):
+            own[at, [0, 2]] = _smoothed(logs[at].astype(np.float64)) or (own[at, 0], np.inf)
+        own[:, 1] = _log_mean_exp(logs) - own[:, 0]
+    return pd.DataFrame(found, columns=["elpd_loo", "p_loo", "pareto_k"])
+
+
+def _smoothed(logs: Floats) -> tuple[float, float] | None:
+    """The estimate and Pareto's k, unless the tail has too few distinct draws to be fitted."""
+    array_stats = import_module("arviz_stats.base").array_stats
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            elpd, k, _ = array_stats.loo(logs[None])
+        except ValueError:
+            return None
+    return (float(elpd), float(k)) if np.isfinite(elpd) and np.isfinite(k) else None
+
+
+def compare_loo(named: Mapping[Any, Posterior]) -> pd.DataFrame:
+    """The table of the public `compare_loo`."""
+    require_same_observations(named)
+    counts = fitted_observations(next(iter(named.values()))).counts
+    each = [_left_out(posterior)["elpd_loo"].to_numpy() for posterior in named.values()]
+    best = max(each, key=counts.__matmul__)
+    gaps = pd.DataFrame([_total("difference", own - best, counts) for own in each])
+    table = pd.concat(map(loo, named.values()), ignore_index=True).assign(
+        difference=gaps["difference"],
+        difference_se=gaps["se"],
+        converged=[posterior.convergence.converged for posterior in named.values()],
+    )
+    table.index = pd.Index(list(named), name="model", tupleize_cols=False)
+    return table.sort_values("difference", ascending=False, kind="stable")
+
+
+def holdout_rows(
+    posterior: Posterior, /, data: Any, y: Any = None, *, pointwise: bool = False, **per_row: Any
+) -> pd.DataFrame:
+    """How well the fit predicts new rows: a frame with the response, or rows of X and their `y`.
+
+    `elpd` sums the log probabilities of the outcomes, `gmp` is their geometric mean, and
+    `classification` is the share that were the likeliest. Rows with gaps are `skipped`. Pass
+    `weights`, `trials` or `offset` if the fit had them and they are not columns of `data`.
+    """
+    design = regression(posterior)[0].observed(data, y, per_row)
+    return _scored(posterior, RegressionRows(design), design.n_dropped, pointwise)
+
+
+def holdout_votes(posterior: Posterior, votes: Any, *, pointwise: bool = False) -> pd.DataFrame:
+    """How well the fit predicts other votes of its members on its roll calls, matched by their ids.
+
+    `elpd` sums the log probabilities of the votes, `gmp` is their geometric mean, and
+    `classification` is the share that were the likelier. Votes that were fitted are `skipped`, as
+    are those of members and roll calls that the fit lacks.
+    """
+    new = votes if isinstance(votes, RollCall) else RollCall(votes)
+    fitted, rows = roll_call(posterior)
+    member = pd.Index(keys(fitted.members["id"])).get_indexer(pd.Index(keys(new.members["id"])))
+    member = member[new.member_index]
+    item = item_positions(fitted, new.items["id"].tolist())[new.item_index]
+    periods = rows.item_period.max() + 1
+    seats = pd.Index(rows.member.astype(np.int64) * periods + rows.period)
+    row = seats.get_indexer(pd.Index(member * periods + rows.item_period[item]))
+    cast = fitted.item_index.astype(np.int64) * len(fitted.members) + fitted.member_index
+    known = (member >= 0) & (item >= 0) & (row >= 0)
+    usable = known & ~np.isin(item.astype(np.int64) * len(fitted.members) + member, cast)
+    if not usable.any():
+        raise ValueError(
+            "All of these votes were fitted; hold some out with split_votes."
+            if known.any()
+            else "None of these votes is by a member of the fit on one of its roll calls, whose "
+            f"ids are like {listing(fitted.members['id'], 2)} and {listing(fitted.items['id'], 2)}."
+        )
+    observations = Votes(posterior, row[usable], item[usable], new.yea[usable])
+    return _scored(posterior, observations, int((~usable).sum()), pointwise)
+
+
+def _scored(
+    posterior: Posterior, observations: Observations, skipped: int, pointwise: bool
+) -> pd.DataFrame:
+    observations.choose_draws(posterior, _MIN_DRAWS, _MAX_CELLS)
+    logs = np.empty((len(observations.outcome), len(observations.levels)))
+    for block in observations.blocks():
+        for outcome in range(logs.shape[1]):
+            logs[block, outcome] = _log_mean_exp(observations.log_probabilities(block, outcome))
+    elpd = logs[np.arange(len(logs)), observations.outcome]
+    correct, counts = logs.argmax(axis=1) == observations.outcome, observations.counts
+    if pointwise:
+        return _pointwise(observations, pd.DataFrame({"elpd": elpd, "correct": correct}))
+    row = _total("elpd", elpd, counts) | {
+        "gmp": np.exp(np.average(elpd, weights=counts)),
+        "classification": np.average(correct, weights=counts),
+        "skipped": skipped,
+    }
+    return pd.DataFrame([row])
+
+
+def _log_mean_exp(logs: Any) -> Floats:
+    most = logs.max(axis=1)
+    return np.asarray(most + np.log(np.exp(logs - most[:, None]).mean(axis=1), dtype=np.float64))
+
+
+def _total(name: str, values: Floats, counts: Floats) -> dict[str, Any]:
+    """A sum over observations, with the standard error of drawing others like them."""
+    n, total = counts.sum(), counts @ values
+    variance = counts @ (values - total / n) ** 2 / max(n - 1, 1)
+    return {"observations": int(n), name: total, "se": np.sqrt(n * variance)}
+
+
+def _pointwise(observations: Observations, each: pd.DataFrame) -> pd.DataFrame:
+    outcome = pd.Categorical.from_codes(observations.outcome, pd.Index(observations.levels), True)
+    seen = pd.DataFrame({"outcome": outcome})
+    if observations.count is not None:
+        seen["count"] = observations.count.astype(np.int64)
+    return beside(observations.labels(), seen, each)

@@ -1,0 +1,26 @@
+"""Holding votes out of a fit, to test it on."""
+
+import numpy as np
+
+from bayesideal_rs.checks import number, whole_number
+from bayesideal_rs.votes.rollcall import RollCall
+
+
+def split_votes(
+    votes: RollCall, share: float = 0.1, *, seed: int | None = None
+) -> tuple[RollCall, RollCall]:
+    """The votes to fit, and a random `share` of them for `fit.holdout`."""
+    if not isinstance(votes, RollCall):
+        raise ValueError(f"split_votes takes a RollCall, not {type(votes).__name__}.")
+    count = len(votes.yea)
+    held = round(number("share", share, 0, 1) * count)
+    if not 0 < held < count:
+        raise ValueError(f"A share of {share:g} of {count:,} votes leaves one part empty.")
+    rng = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0, 2**64 - 1))
+    is_held = rng.permutation(count) < held
+
+    def part(chosen: np.typing.NDArray[np.bool_]) -> RollCall:
+        cast = votes.member_index[chosen], votes.item_index[chosen], votes.yea[chosen]
+        return RollCall.from_indices(*cast, votes.members, votes.items)
+
+    return part(~is_held), part(is_held)
