@@ -12,7 +12,7 @@ import rdata
 from numpy.typing import NDArray
 
 import bayesideal_rs as bi
-from bayesideal_rs.votes.prepare import prepare
+from bayesideal_rs.rollcalls.prepare import prepare
 from install import RSCRIPT
 
 Floats = NDArray[np.float64]

@@ -10,11 +10,9 @@ import bayesideal_rs
 
 PACKAGE = Path(bayesideal_rs.__file__).parent
 LAYERS = [
-    *("votes", "readers", "design", "sampling", "summaries", "plots", "display", "storage"),
-    *("fits", "models", "reference", "cli"),
+    *("votes", "readers", "rollcalls", "design", "sampling", "summaries", "plots", "display"),
+    *("storage", "fits", "models", "reference", "cli"),
 ]
-# `RollCall(table)` has the readers make sense of the table.
-BACKWARDS = {("votes.rollcall", "readers")}
 FILES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
@@ -41,12 +39,11 @@ def test_no_layer_imports_a_later_one():
         for other in others
         if depth.get(other.split(".")[0], -1) > depth.get(name.split(".")[0], len(LAYERS))
     }
-    assert backwards == BACKWARDS
+    assert not backwards
 
 
 def test_there_is_no_circle_of_files():
-    graph = {name: others for name, others in IMPORTS.items() if not name.startswith("votes.")}
-    assert set(TopologicalSorter(graph).static_order()) >= graph.keys()
+    assert set(TopologicalSorter(IMPORTS).static_order()) >= IMPORTS.keys()
 
 
 def test_importing_the_package_loads_no_library():

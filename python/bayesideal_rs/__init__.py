@@ -25,13 +25,13 @@ if TYPE_CHECKING:
     from bayesideal_rs.priors import RandomWalk as RandomWalk
     from bayesideal_rs.priors import SpikeSlab as SpikeSlab
     from bayesideal_rs.priors import Weak as Weak
-    from bayesideal_rs.readers.read import read_votes as read_votes
+    from bayesideal_rs.rollcalls.read import read_votes as read_votes
+    from bayesideal_rs.rollcalls.rollcall import RollCall as RollCall
+    from bayesideal_rs.rollcalls.split import split_votes as split_votes
     from bayesideal_rs.sampling.convergence import ConvergenceWarning as ConvergenceWarning
     from bayesideal_rs.sampling.probit.conflict import PriorWarning as PriorWarning
     from bayesideal_rs.simulation import Simulation as Simulation
     from bayesideal_rs.simulation import simulate as simulate
-    from bayesideal_rs.votes.rollcall import RollCall as RollCall
-    from bayesideal_rs.votes.split import split_votes as split_votes
 
 # Each public name and its module. They load on first use, so importing the package is instant.
 _HOMES = {
@@ -51,11 +51,11 @@ _HOMES = {
     "to_latex": "fits.paper",
     "to_markdown": "fits.paper",
     "PriorWarning": "sampling.probit.conflict",
-    "split_votes": "votes.split",
+    "split_votes": "rollcalls.split",
     "ProbitFit": "fits.probit",
     "ConvergenceWarning": "sampling.convergence",
-    "RollCall": "votes.rollcall",
-    "read_votes": "readers.read",
+    "RollCall": "rollcalls.rollcall",
+    "read_votes": "rollcalls.read",
     "Fit": "fits.base",
     "IdealFit": "fits.ideal",
     "BlocFit": "fits.blocs",

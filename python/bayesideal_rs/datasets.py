@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from bayesideal_rs.votes.rollcall import RollCall
+from bayesideal_rs.rollcalls.rollcall import RollCall
 
 
 def senate109() -> RollCall:

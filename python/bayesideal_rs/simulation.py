@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import number, one_of, whole_number
 from bayesideal_rs.machine import require_memory
-from bayesideal_rs.votes.rollcall import RollCall
+from bayesideal_rs.rollcalls.rollcall import RollCall
 
 
 @dataclass(frozen=True)

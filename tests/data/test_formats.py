@@ -4,7 +4,7 @@ import pytest
 import rdata
 from bayesideal_rs import RollCall, read_votes
 from bayesideal_rs.readers.formats.pscl import pscl_record
-from bayesideal_rs.votes.prepare import prepare
+from bayesideal_rs.rollcalls.prepare import prepare
 from numpy.testing import assert_array_equal
 
 nan = np.nan

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from bayesideal_rs import RollCall, read_votes
-from bayesideal_rs.votes.prepare import prepare
+from bayesideal_rs.rollcalls.prepare import prepare
 from numpy.testing import assert_array_equal
 
 nan = np.nan

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from bayesideal_rs import RollCall, datasets
-from bayesideal_rs.votes.prepare import connected_groups, prepare
+from bayesideal_rs.rollcalls.prepare import connected_groups, prepare
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy.sparse.csgraph import connected_components

@@ -1,6 +1,5 @@
 """Chambers that share few members or roll calls."""
 
-import bayesideal_rs as bi
 import numpy as np
 import pytest
 from models.quick import fit, short_runs

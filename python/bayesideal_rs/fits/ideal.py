@@ -7,6 +7,7 @@ from bayesideal_rs.fits.blocs import MixtureFit
 from bayesideal_rs.plots import estimates, overview, paths, points, space
 from bayesideal_rs.plots import items as item_plots
 from bayesideal_rs.plots import parties as party_plots
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.posterior import roll_call
 from bayesideal_rs.summaries import (
     cohesion,
@@ -21,7 +22,6 @@ from bayesideal_rs.summaries import (
     validation,
 )
 from bayesideal_rs.summaries.sensitivity import sensitivity_table
-from bayesideal_rs.votes.rollcall import RollCall
 
 
 class IdealFit(MixtureFit):

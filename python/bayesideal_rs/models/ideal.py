@@ -5,10 +5,10 @@ from typing import Any
 from bayesideal_rs.checks import flag, number, one_of, whole_number
 from bayesideal_rs.fits.ideal import IdealFit
 from bayesideal_rs.priors import Blocs, Normal, Prior
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.ideal import IdealModel
 from bayesideal_rs.sampling.settings import USER, Caller, RunSettings
 from bayesideal_rs.spec import ItemSpec
-from bayesideal_rs.votes.rollcall import RollCall
 
 MAX_DIMS = 10
 

@@ -15,7 +15,7 @@ from typing import Any
 
 from bayesideal_rs.fits.ideal import IdealFit
 from bayesideal_rs.models.ideal import ideal
-from bayesideal_rs.readers.read import read_votes
+from bayesideal_rs.rollcalls.read import read_votes
 from bayesideal_rs.sampling.convergence import ConvergenceWarning
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.sampling.settings import Caller, RunSettings

@@ -6,10 +6,10 @@ import numpy as np
 
 from bayesideal_rs.plots.lettering import shortened
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, public_plot, styled_groups
+from bayesideal_rs.rollcalls.item_lookup import find_item
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import intervals, pooled
 from bayesideal_rs.summaries.parameters import cut_points
-from bayesideal_rs.votes.item_lookup import find_item
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

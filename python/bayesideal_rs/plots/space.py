@@ -9,10 +9,10 @@ from bayesideal_rs.checks import interval_level
 from bayesideal_rs.plots.lettering import shortened
 from bayesideal_rs.plots.naming import name_points
 from bayesideal_rs.plots.style import add_legend, finish, new_axes, public_plot, styled_groups
+from bayesideal_rs.rollcalls.item_lookup import find_items
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber
 from bayesideal_rs.summaries.frames import who
-from bayesideal_rs.votes.item_lookup import find_items
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

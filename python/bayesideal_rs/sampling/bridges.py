@@ -10,11 +10,11 @@ import numpy as np
 
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling import paths
 from bayesideal_rs.sampling.cuts import Cut, Part, thin_cuts
 from bayesideal_rs.spec import ItemSpec, VotesSpec
 from bayesideal_rs.text import count_of, listing
-from bayesideal_rs.votes.rollcall import RollCall
 
 # Chains reflect a part with fewer votes than this by themselves.
 _RIGID = 60

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Positions
-from bayesideal_rs.votes.rollcall import RollCall
+from bayesideal_rs.rollcalls.rollcall import RollCall
 
 Mask = NDArray[np.bool_]
 

@@ -9,6 +9,8 @@ import pandas as pd
 from bayesideal_rs.design.covariates import Covariates, build_covariates
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.priors import Blocs, Prior, RandomWalk
+from bayesideal_rs.rollcalls.prepare import prepare
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling import blocs, paths
 from bayesideal_rs.sampling.bridges import require_firm_bridges
 from bayesideal_rs.sampling.convergence import Advice
@@ -19,8 +21,6 @@ from bayesideal_rs.sampling.posterior import Posterior, Rows, roll_call
 from bayesideal_rs.sampling.selection import least_minority
 from bayesideal_rs.sampling.settings import RunSettings
 from bayesideal_rs.spec import BlocSpec, Chains, Draws, Engine, ItemSpec, PathSpec, VotesSpec
-from bayesideal_rs.votes.prepare import prepare
-from bayesideal_rs.votes.rollcall import RollCall
 
 # In one dimension, the mean and sd that x had before each draw was identified.
 _RAW_SCALE = {"centre": Parameter(), "spread": Parameter()}

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.identify import Frames, anchored_frames, standard_frames, well_measured
 from bayesideal_rs.sampling.posterior import Posterior, Rows
 from bayesideal_rs.spec import Draws, VotesSpec
 from bayesideal_rs.text import as_list, count_of, listing
-from bayesideal_rs.votes.rollcall import RollCall
 
 _REPUBLICAN = {"r", "rep", "republican", "republican party"}
 _DEMOCRAT = {"d", "dem", "democrat", "democratic", "democratic party"}

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.priors import RandomWalk
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.posterior import Rows
 from bayesideal_rs.spec import PathSpec
 from bayesideal_rs.text import listing
 from bayesideal_rs.votes.labels import is_shuffled
 from bayesideal_rs.votes.lookup import MemberFinder
 from bayesideal_rs.votes.periods import in_time_order
-from bayesideal_rs.votes.rollcall import RollCall
 
 MAX_PERIODS = 1000
 

@@ -13,8 +13,8 @@ from bayesideal_rs.arrays import Positions
 from bayesideal_rs.design.covariates import Covariates
 from bayesideal_rs.design.design import Design
 from bayesideal_rs.priors import SpikeSlab
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.probit.prior import Prior
-from bayesideal_rs.votes.rollcall import RollCall
 
 T = TypeVar("T")
 

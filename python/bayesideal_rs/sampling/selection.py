@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.votes.filters import passes_lopsided
-from bayesideal_rs.votes.rollcall import RollCall
 
 
 def least_minority(votes: RollCall, newcomers: int = 0) -> NDArray[np.int32]:

@@ -13,10 +13,10 @@ from bayesideal_rs.design.covariates import Covariates
 from bayesideal_rs.design.design import Design
 from bayesideal_rs.design.formula import Encoder
 from bayesideal_rs.design.response import Response
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.posterior import Checkpoint, Convergence, Marginal, Posterior, Rows
 from bayesideal_rs.sampling.probit.prior import Prior
 from bayesideal_rs.storage.tables import as_index, from_json, to_json
-from bayesideal_rs.votes.rollcall import RollCall
 
 Parts = dict[str, Any]
 

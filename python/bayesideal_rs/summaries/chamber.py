@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import whole_number
+from bayesideal_rs.rollcalls.item_lookup import find_item, item_positions, no_such_item
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import with_dims
 from bayesideal_rs.text import listing
 from bayesideal_rs.votes.dates import as_date, item_days
 from bayesideal_rs.votes.describe import seat_caveat
-from bayesideal_rs.votes.item_lookup import find_item, item_positions, no_such_item
 from bayesideal_rs.votes.lookup import matches
-from bayesideal_rs.votes.rollcall import RollCall
 
 
 class Lineup(NamedTuple):

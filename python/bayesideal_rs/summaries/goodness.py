@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, spaced
 from bayesideal_rs.checks import one_of
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import beside, intervals, pooled, who
 from bayesideal_rs.summaries.prediction import of_votes_cast, tallies
-from bayesideal_rs.votes.rollcall import RollCall
 
 STATISTICS = ("classification", "apre", "gmp")
 # Each draw behind the intervals takes a pass over the votes.

@@ -10,11 +10,11 @@ from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.checks import whole_number
 from bayesideal_rs.machine import cores, require_memory
+from bayesideal_rs.rollcalls.item_lookup import find_items
 from bayesideal_rs.sampling.posterior import Posterior, cached, roll_call
 from bayesideal_rs.spec import Parameters, VotesSpec
 from bayesideal_rs.summaries.chamber import rows_of
 from bayesideal_rs.summaries.frames import pooled, who, with_dims
-from bayesideal_rs.votes.item_lookup import find_items
 
 
 def pointwise(

@@ -15,6 +15,8 @@ import pandas as pd
 from bayesideal_rs.arrays import Positions
 from bayesideal_rs.checks import interval_level
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
+from bayesideal_rs.rollcalls.item_lookup import dropped_items, item_positions
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.diagnostics import describe
 from bayesideal_rs.sampling.ideal import IdealModel, item_spec
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
@@ -22,8 +24,6 @@ from bayesideal_rs.summaries.frames import beside
 from bayesideal_rs.summaries.parameters import suffixes
 from bayesideal_rs.summaries.refitting import on_the_same_scale, refit, run_settings
 from bayesideal_rs.text import key, listing
-from bayesideal_rs.votes.item_lookup import dropped_items, item_positions
-from bayesideal_rs.votes.rollcall import RollCall
 
 
 def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: Any) -> pd.DataFrame:

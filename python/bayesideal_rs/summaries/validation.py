@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.rollcalls.item_lookup import item_positions
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.posterior import Posterior, cached, regression, roll_call
 from bayesideal_rs.summaries.bayes_factors import require_same_observations
 from bayesideal_rs.summaries.frames import beside
@@ -19,8 +21,6 @@ from bayesideal_rs.summaries.observations import (
     fitted_observations,
 )
 from bayesideal_rs.text import keys, listing
-from bayesideal_rs.votes.item_lookup import item_positions
-from bayesideal_rs.votes.rollcall import RollCall
 
 # Past this many observations × draws, the draws are thinned, though never below `_MIN_DRAWS`.
 _MAX_CELLS = 2e8

@@ -1,1 +1,1 @@
-"""Roll calls in memory: who voted how, who held a seat, and ways to select and find them."""
+"""The parts of a set of votes: who voted how, who held a seat, and how to select them."""

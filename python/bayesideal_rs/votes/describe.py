@@ -1,16 +1,13 @@
 """What a `RollCall` says about itself."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.text import count_of, listing, printable
-
-if TYPE_CHECKING:
-    from bayesideal_rs.votes.rollcall import RollCall
+from bayesideal_rs.votes.interface import Votes
 
 INFERRED_SEATS = (
     "Seats are inferred from each member's first and last record, so an absence at either end "
@@ -18,7 +15,7 @@ INFERRED_SEATS = (
 )
 
 
-def overview(votes: "RollCall") -> str:
+def overview(votes: Votes) -> str:
     lines = [
         f"RollCall: {len(votes.members):,} members × {len(votes.items):,} items, "
         f"{len(votes.yea):,} votes ({votes.yea.sum():,} yea)",
@@ -35,7 +32,7 @@ def overview(votes: "RollCall") -> str:
     return "\n  ".join(map(printable, lines))
 
 
-def unfilled_seats(votes: "RollCall") -> NDArray[np.intp]:
+def unfilled_seats(votes: Votes) -> NDArray[np.intp]:
     """For each item, how many fewer sat than in the fullest line-up of its chamber."""
     counts = votes._seats.filled(~votes.has_role("president", "delegate"), len(votes.items))
     seated = pd.Series(counts + votes._other_seats)
@@ -43,7 +40,7 @@ def unfilled_seats(votes: "RollCall") -> NDArray[np.intp]:
     return np.asarray(seated.groupby(chamber).transform("max") - seated)
 
 
-def seat_caveat(votes: "RollCall", item: int) -> str:
+def seat_caveat(votes: Votes, item: int) -> str:
     short = unfilled_seats(votes)[item] if votes.seats_inferred else 0
     seated = votes.seats(item)
     caveat = f"This line-up has {seated:,} members, and the fullest has {seated + short:,}. "

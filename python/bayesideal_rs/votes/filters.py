@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.text import find_column, listing, need_column, suggestion
+from bayesideal_rs.votes import interface
 from bayesideal_rs.votes.align import as_mask
 from bayesideal_rs.votes.dates import as_date, item_days
 from bayesideal_rs.votes.dropped import Step, kept
 from bayesideal_rs.votes.labels import Kind
 from bayesideal_rs.votes.lookup import matches
 
-if TYPE_CHECKING:
-    from bayesideal_rs.votes.rollcall import RollCall
-
-Votes = TypeVar("Votes", bound="RollCall")
+Votes = TypeVar("Votes", bound=interface.Votes)
 
 # On a member these describe only the latest seat, so a filter on them means the items.
 OF_THE_SITTING = ("chamber", "congress", "session")

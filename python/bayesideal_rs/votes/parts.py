@@ -1,7 +1,7 @@
 """A `RollCall` as plain arrays and frames, for saving, and back."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,14 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.votes import dropped
 from bayesideal_rs.votes.history import History
+from bayesideal_rs.votes.interface import Votes
 from bayesideal_rs.votes.seats import Seats
-
-if TYPE_CHECKING:
-    from bayesideal_rs.votes.rollcall import RollCall
 
 Parts = dict[str, NDArray[Any] | pd.DataFrame]
 _PUBLIC = ("member_index", "item_index", "yea", "members", "items")
 
 
-def to_parts(votes: "RollCall") -> Parts:
+def to_parts(votes: Votes) -> Parts:
     parts: Parts = {name: getattr(votes, name) for name in _PUBLIC}
     parts |= {f"seat_{name}": array for name, array in votes._seats._asdict().items()}
     parts["other_seats"] = votes._other_seats
@@ -30,7 +28,7 @@ def to_parts(votes: "RollCall") -> Parts:
     return parts | dropped.to_parts(votes.dropped)
 
 
-def fill(votes: "RollCall", parts: Mapping[str, Any]) -> None:
+def fill(votes: Votes, parts: Mapping[str, Any]) -> None:
     """Set the attributes of a new `RollCall`. Format 1 lacks the parts that are tested for."""
     for name in _PUBLIC:
         setattr(votes, name, parts[name])

@@ -12,6 +12,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.readers import frames
+from bayesideal_rs.readers.matrices import index_record
 from bayesideal_rs.text import listing
 from bayesideal_rs.votes import describe, dropped, filters, lookup, parts
 from bayesideal_rs.votes.align import AlignedFrame, as_mask
@@ -60,8 +62,6 @@ class RollCall:
     _other_seats: NDArray[np.intp]
 
     def __init__(self, Y: Any, members: Any = None, items: Any = None, **options: Any) -> None:
-        from bayesideal_rs.readers import frames
-
         with taking_notes():
             self._adopt(frames.from_wide(Y, members, items, **options))
 
@@ -75,8 +75,6 @@ class RollCall:
         cls, frame: Any, member: Any = None, item: Any = None, vote: Any = None, **options: Any
     ) -> Self:
         """A frame with one row for each vote. The options are those of `read_votes`."""
-        from bayesideal_rs.readers import frames
-
         with taking_notes():
             return cls.from_record(frames.from_long(frame, member, item, vote, **options))
 
@@ -92,8 +90,6 @@ class RollCall:
         codes: Codes | None = None,
     ) -> Self:
         """Votes as three lists of one length: zero-based positions, and 1 or 0 (or `codes`)."""
-        from bayesideal_rs.readers.matrices import index_record
-
         return cls.from_record(index_record(member_index, item_index, yea, members, items, codes))
 
     @classmethod

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bayesideal_rs.arrays import Positions
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.text import as_list, key, keys, listing
 from bayesideal_rs.votes.lookup import rows_matching
-from bayesideal_rs.votes.rollcall import RollCall
 
 
 def find_items(votes: RollCall, query: object) -> Positions:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesideal_rs.checks import number, whole_number
-from bayesideal_rs.votes.rollcall import RollCall
+from bayesideal_rs.rollcalls.rollcall import RollCall
 
 
 def split_votes(

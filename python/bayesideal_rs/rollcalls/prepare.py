@@ -5,11 +5,11 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.text import listing, plain
 from bayesideal_rs.votes.describe import flagged
 from bayesideal_rs.votes.dropped import Step
 from bayesideal_rs.votes.filters import OF_THE_SITTING
-from bayesideal_rs.votes.rollcall import RollCall
 
 _GROUPS_SHOWN = 6
 

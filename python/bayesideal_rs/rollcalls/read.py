@@ -15,12 +15,12 @@ from bayesideal_rs.readers.options import FILE_OPTIONS, LONG_OPTIONS, WIDE_OPTIO
 from bayesideal_rs.readers.sides import attach
 from bayesideal_rs.readers.tables import R_SUFFIXES, TextTable, load, with_options
 from bayesideal_rs.readers.wide import wide_record
+from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.text import listing
 from bayesideal_rs.votes.codes import Codebook, Codes
 from bayesideal_rs.votes.labels import as_pandas
 from bayesideal_rs.votes.notes import note, taking_notes
 from bayesideal_rs.votes.record import Record
-from bayesideal_rs.votes.rollcall import RollCall
 
 Table = pd.DataFrame | TextTable
 _LAYOUT_OPTIONS = (*LONG_OPTIONS, *WIDE_OPTIONS, "labels")
