@@ -27,7 +27,9 @@ BLOC_LIMITS = {
 
 
 @pytest.mark.parametrize("name", CHAMBERS)
-@pytest.mark.parametrize("model", [{}, {"prior": bi.Normal()}, {"link": "logit"}])
+@pytest.mark.parametrize(
+    "model", [{}, {"prior": bi.Blocs()}, {"prior": bi.Blocs(), "link": "logit"}]
+)
 def test_degenerate_chambers(name, model):
     assert_finite(fit(CHAMBERS[name], draws=100, **model))
 

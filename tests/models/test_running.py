@@ -18,7 +18,8 @@ Y = matrix()
 
 
 @pytest.mark.parametrize(
-    "model", [{}, {"dims": 2}, {"link": "logit"}, {"prior": bi.RandomWalk(0.2, "term")}]
+    "model",
+    [{"prior": bi.Blocs()}, {"dims": 2}, {"link": "logit"}, {"prior": bi.RandomWalk(0.2, "term")}],
 )
 def test_threads_do_not_change_the_draws(model):
     one, several = (fit(chamber(), chains=3, threads=n, **model) for n in (1, 5))
