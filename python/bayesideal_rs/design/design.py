@@ -57,7 +57,7 @@ class Design:
             frame, names = _read_frame(data), list(self.encoder.frame.columns)
             for name in names:
                 need_once(name, list(frame.columns), "Among the new rows, ")
-            whole, rows = ~_gaps(frame, names)[0], frame.index
+            whole, rows = ~_gaps({name: frame[name] for name in names}, len(frame))[0], frame.index
             X = np.full((len(frame), len(self.names)), np.nan)
             X[whole] = self.encoder.encode(frame.loc[whole, names], self.X)
         check_values(X[whole], self.names, rows[whole])
@@ -158,12 +158,12 @@ def _read_frame(data: Any) -> pd.DataFrame:
     return frame.rename(columns=str)
 
 
-def _gaps(frame: pd.DataFrame, names: list[str]) -> tuple[NDArray[np.bool_], list[str]]:
+def _gaps(columns: Mapping[str, pd.Series], count: int) -> tuple[NDArray[np.bool_], list[str]]:
     """The rows with a missing value in any of these columns, and a note on them, if any."""
-    own = {name: gaps for name in names if (gaps := is_missing(frame[name])).any()}
-    missing = np.any([np.zeros(len(frame), dtype=bool), *own.values()], axis=0)
+    own = {name: gaps for name, column in columns.items() if (gaps := is_missing(column)).any()}
+    missing = np.any([np.zeros(count, dtype=bool), *own.values()], axis=0)
     counts = listing((f"{name} ({gaps.sum():,})" for name, gaps in own.items()), quote=False)
-    return missing, [f"{_GAPS}: {missing.sum():,} of {len(frame):,}, in {counts}."] * bool(own)
+    return missing, [f"{_GAPS}: {missing.sum():,} of {count:,}, in {counts}."] * bool(own)
 
 
 def _counted(
@@ -192,9 +192,8 @@ def _from_formula(text: str, data: Any, reading: Reading) -> Design:
     if formula.left is None:
         raise ValueError(f"Write the formula {text!r} as response ~ terms, as in 'low ~ age'.")
     extra = {sources.get(role, f"{role}="): values for role, values in per_row.items()}
-    missing, notes = _gaps(
-        frame[formula.variables].assign(**extra), list(dict.fromkeys([*formula.variables, *extra]))
-    )
+    used = frame[formula.variables].assign(**extra)
+    missing, notes = _gaps({name: used[name] for name in [*formula.variables, *extra]}, len(frame))
     kept, per_row = _counted(missing, per_row)
     complete = frame.loc[kept, formula.variables]
     rows, complete = complete.index, complete.reset_index(drop=True)
@@ -237,7 +236,7 @@ def _from_arrays(y: Any, X: Any, reading: Reading) -> Design:
         }
     per_row = read_per_row(reading.per_row, None, rows)
     columns |= {f"{role}=": pd.Series(own) for role, own in per_row.items()}
-    missing, notes = _gaps(pd.DataFrame(columns), list(columns))
+    missing, notes = _gaps(columns, len(matrix))
     kept, per_row = _counted(missing, per_row)
     if not kept.all():
         values, matrix, rows = values[kept], matrix[kept], rows[kept]

@@ -1,6 +1,6 @@
 """What a run produced, with everything needed to summarise it, save it or continue it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar, cast
@@ -78,11 +78,11 @@ class Checkpoint(NamedTuple):
 
     Attributes:
         state: the engine's own record of them, from which they go on.
-        moves: `chain`, `move`, `tries`, `accepted` and `seconds`, since warm-up.
+        moves: rows of chain, move, tries, accepted and seconds, since warm-up.
     """
 
     state: bytes
-    moves: pd.DataFrame
+    moves: Sequence[Sequence[Any]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ import math
 from importlib import import_module
 
 import numpy as np
-import pandas as pd
 
 from bayesideal_rs import _core
 from bayesideal_rs.machine import require_memory
@@ -207,8 +206,6 @@ class _Run:
             "engine": self._settings.caller.engine,
             "version": self._version,
         }
-        columns = ["chain", "move", "tries", "accepted", "seconds"]
-        moves = pd.DataFrame(self._chains.stats(), columns=columns)
         return Posterior(
             draws,
             latent,
@@ -216,7 +213,7 @@ class _Run:
             self._model.notes(self._draws),
             convergence,
             axes=axes,
-            checkpoint=Checkpoint(self._chains.state(), moves),
+            checkpoint=Checkpoint(self._chains.state(), self._chains.stats()),
             **self._model.data,
             **self._model.results(self._chains),
         )

@@ -10,7 +10,8 @@ def sampler_stats(posterior: Posterior) -> pd.DataFrame:
     `acceptance`, and its `seconds` with their `share` of the chain's work."""
     if posterior.checkpoint is None:
         raise ValueError("This fit was saved in format 1, which has no record of the moves.")
-    moves = posterior.checkpoint.moves
+    columns = ["chain", "move", "tries", "accepted", "seconds"]
+    moves = pd.DataFrame(posterior.checkpoint.moves, columns=columns)
     table = moves.assign(
         acceptance=moves["accepted"] / moves["tries"],
         share=moves["seconds"] / moves.groupby("chain")["seconds"].transform("sum"),
