@@ -90,7 +90,7 @@ def sweep_cost(
 
 def profile(case: str, seed: int, sweeps: int, shape: list[Any] | None) -> Record:
     votes = cases.simulated_chamber(*shape) if shape else cases.chamber(case)
-    cast = VotesSpec(votes.member_index, votes.item_index, votes.yea, *votes.shape)
+    cast = VotesSpec(votes.member_index, votes.item_index, votes.answer, *votes.shape)
     points = paths.standard_paths(paths.static_rows(votes))
     timings = _core.profile(cast, ItemSpec("probit", 1, 5.0, 5.0), points, seed, (300, sweeps))
     return dict(timings) | {"votes": len(votes.yea)}

@@ -1,5 +1,6 @@
 """Votes simulated from the model, with the parameters that made them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from bayesideal_rs.arrays import Floats
 from bayesideal_rs.checks import number, one_of, whole_number
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.rollcalls.rollcall import RollCall
+from bayesideal_rs.votes.record import MAX_ANSWERS
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ def simulate(
     alpha_sd: float = 1.0,
     beta_sd: float = 1.5,
     missing: float = 0.0,
+    answers: int | Sequence[int] = 2,
     seed: int | None = None,
 ) -> Simulation:
     """Simulate a chamber.
@@ -62,6 +65,8 @@ def simulate(
         dims: dimensions past the first are standard normal.
         periods, step_sd: with several periods, which share the items equally, x is a random walk.
         alpha_sd, beta_sd: the sds of the item parameters.
+        answers: how many ordered answers, 1 to K, each item has; a list is repeated across the
+            items. Neighbouring thresholds are 0.5 to 1.5 apart, about the item's α.
         missing: the chance that a vote is not cast.
     """
     members, items = (
@@ -92,7 +97,7 @@ def simulate(
     noise = rng.normal if one_of("link", link, ("probit", "logit")) == "probit" else rng.logistic
     utility = alpha + np.einsum("ijk,jk->ij", x[:, period], beta) + noise(size=(members, items))
     absent = rng.random(utility.shape) < number("missing", missing, 0, 0.999)
-    votes = RollCall(np.where(absent, np.nan, utility > 0))
+    votes = _answered(np.where(absent, np.nan, utility), answers, rng)
     named = pd.DataFrame(covariates).rename(columns="z{}".format)
     votes.members = pd.concat([votes.members, named], axis=1)
     if periods > 1:
@@ -101,6 +106,17 @@ def simulate(
     return Simulation(
         votes, x.squeeze(), alpha, beta, covariates, bloc, gamma / spread, sigma / spread
     )
+
+
+def _answered(utility: Floats, answers: Any, rng: np.random.Generator) -> RollCall:
+    sizes = [whole_number("answers", k, 2, MAX_ANSWERS) for k in np.ravel(answers).tolist() or [0]]
+    passed = np.where(np.isnan(utility), np.nan, 0)
+    if max(sizes) == 2:
+        return RollCall(passed + (utility > 0))
+    for item, size in enumerate(np.resize(sizes, utility.shape[1])):
+        cuts = np.append(0, rng.uniform(0.5, 1.5, size - 2).cumsum())
+        passed[:, item] += np.searchsorted(cuts - cuts.mean(), utility[:, item])
+    return RollCall(passed + 1, codes={"scale": range(1, max(sizes) + 1)})
 
 
 def _blocs(

@@ -21,14 +21,16 @@ Progress = Callable[[int], object] | None
 class VotesSpec:
     """The votes cast, sorted by item and then by row. A row is one position in x.
 
-    `least_minority` has, for each item, the fewest votes on its losing side with which it would
-    have been kept, and the likelihood is conditional on that. With None it is not. The last
+    `answer` is a vote's rank among its item's answers: 0 for a nay, and 1 for a yea.
+
+    `least_minority` has, for each item, the fewest votes against its commonest answer with which it
+    would have been kept, and the likelihood is conditional on that. With None it is not. The last
     `outsiders` rows had no part in that selection.
     """
 
     row: NDArray[np.int32]
     item: NDArray[np.int32]
-    yea: NDArray[np.bool_]
+    answer: NDArray[np.uint8]
     n_rows: int
     n_items: int
     least_minority: NDArray[np.int32] | None = None
@@ -120,6 +122,7 @@ class Parameters(NamedTuple):
     alpha: NDArray[np.float32]
     beta: NDArray[np.float32]
     link: str
+    gaps: NDArray[np.float32] | None = None
 
 
 class Chains(Protocol):

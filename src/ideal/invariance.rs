@@ -6,6 +6,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::context::Context;
+use super::gaps::Gaps;
 use super::moves::{Noncentred, OrderedOverrelaxation, Points, RejectedItems, Warp};
 use super::params::Params;
 use super::state::{Position, State};
@@ -33,6 +34,7 @@ fn centred(dims: usize) -> ItemModel {
         link: LinkKind::Probit,
         dims,
         prior: ItemPrior::centred(ITEMS, dims, [1.0, 2.0]),
+        gap_scale: 2.0,
     }
 }
 
@@ -50,58 +52,75 @@ fn informative(dims: usize) -> ItemModel {
         link: LinkKind::Logit,
         dims,
         prior: ItemPrior::new(dims, uneven(ITEMS * (dims + 1), 0.2)),
+        gap_scale: 4.0,
     }
 }
 
-/// Draws items with their votes, each until its losing side has `least`.
+/// The items' model, the least minority, and the numbers of answers that the items have in turn.
+type Items = (ItemModel, usize, &'static [usize]);
+const BINARY: &[usize] = &[2];
+const MIXED: &[usize] = &[3, 2, 5, 3, 11, 4];
+
+/// Draws items with their votes, each until its minority has `least`.
 /// The first row votes on three, and the others on all of their period's.
 fn simulate<P: PointPrior>(
-    (items, least): &(ItemModel, usize),
+    (items, least, categories): &Items,
     points: P,
     (x, prior): (Vec<f64>, P::State),
     rng: &mut Rng,
 ) -> (Ideal<P>, State<P::State>) {
     let dims = items.dims;
-    let (mut thetas, mut row, mut item, mut yea) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut thetas, mut row, mut item, mut answer) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (categories, mut all_gaps) = (|j: usize| categories[j % categories.len()], Vec::new());
     for j in 0..ITEMS {
         let takes_part =
             |&i: &usize| (i > 0 || j < 3) && points.row_period(i) == points.item_period(j);
         let voters = Vec::from_iter((0..ROWS).filter(takes_part));
         let (theta, votes) = loop {
             let theta = Vec::from_iter(items.prior.of(j).iter().map(|&law| draw_from(law, rng)));
+            let rate = items.gap_rate(categories(j));
+            let gaps = Gaps::new((2..categories(j)).map(|_| draw::exponential(rng) / rate));
             let votes = Vec::from_iter(voters.iter().map(|i| {
                 let noise = match items.link {
                     LinkKind::Probit => draw::normal(rng),
                     LinkKind::Logit => (draw::exponential(rng) / draw::exponential(rng)).ln(),
                 };
-                theta[0]
+                let utility = theta[0]
                     + (0..dims)
                         .map(|k| theta[k + 1] * x[i * dims + k])
                         .sum::<f64>()
-                    + noise
-                    > 0.0
+                    + noise;
+                (1..categories(j))
+                    .filter(|&k| utility + gaps.offset(k) > 0.0)
+                    .count() as u8
             }));
-            let yeas = votes.iter().filter(|&&yea| yea).count();
-            if yeas.min(votes.len() - yeas) >= *least {
+            let others = |own: &u8| votes.iter().filter(|&other| other != own).count();
+            if votes.iter().all(|own| others(own) >= *least) {
+                all_gaps.push(gaps);
                 break (theta, votes);
             }
         };
         thetas.extend(theta);
         row.extend(voters.iter().map(|&i| i as i32));
         item.extend(voters.iter().map(|_| j as i32));
-        yea.extend(votes);
+        answer.extend(votes);
     }
     let mut votes = Votes::new(
         Cast {
             row: &row,
             item: &item,
-            yea: &yea,
+            answer: &answer,
         },
         ROWS,
         ITEMS,
     )
     .unwrap();
     assert!(votes.order.is_sorted());
+    let mut params = Params::new(dims, x, thetas);
+    if categories(0) > 2 {
+        (votes, params.gaps) = (votes.with_categories(categories), all_gaps.into());
+    }
     if *least > 0 {
         votes = votes.selected_by(&[*least as i32; ITEMS]).unwrap();
     }
@@ -110,7 +129,7 @@ fn simulate<P: PointPrior>(
         items: items.clone(),
         points,
     };
-    let mut state = model.state_at(Params::new(dims, x, thetas), prior);
+    let mut state = model.state_at(params, prior);
     state.usual_information = (0..ROWS)
         .map(|row| if row == 0 { 0.5 } else { 9.0 })
         .collect();
@@ -188,6 +207,7 @@ fn check<P: PointPrior>(
             sum(&|t| t[1] * t[last]),
             sum(&|t| t[1]),
         ];
+        let gaps = params.gaps.iter().take(3).flat_map(Gaps::widths);
         let shear = params
             .x
             .chunks(last)
@@ -197,6 +217,8 @@ fn check<P: PointPrior>(
         [
             points,
             items.into(),
+            bounded(&Vec::from_iter(gaps)),
+            vec![params.gaps.iter().flat_map(Gaps::widths).map(f64::ln).sum()],
             vec![likelihood.total()],
             of_prior(&state.prior),
         ]
@@ -205,7 +227,7 @@ fn check<P: PointPrior>(
 }
 
 /// Rows with the laws `steps`. The first member has one row, and each other one `periods`.
-fn check_paths(items: (ItemModel, usize), periods: usize, steps: Vec<Normal>) {
+fn check_paths(items: Items, periods: usize, steps: Vec<Normal>) {
     let member = Vec::from_iter((0..ROWS).map(|row| row.div_ceil(periods)));
     let row_period = Vec::from_iter((0..ROWS).map(|row| row.saturating_sub(1) % periods));
     let item_period = Vec::from_iter((0..ITEMS).map(|item| item * periods / ITEMS));
@@ -232,28 +254,38 @@ const STANDARD: Normal = Normal {
 
 #[test]
 fn every_move_keeps_the_posterior_under_the_standard_normal() {
-    check_paths((centred(1), 0), 1, vec![STANDARD; ROWS]);
+    check_paths((centred(1), 0, BINARY), 1, vec![STANDARD; ROWS]);
 }
 
 #[test]
 fn every_move_keeps_the_posterior_given_that_items_are_contested() {
-    check_paths((centred(1), 1), 1, vec![STANDARD; ROWS]);
+    check_paths((centred(1), 1, BINARY), 1, vec![STANDARD; ROWS]);
 }
 
 #[test]
 fn every_move_keeps_the_posterior_in_two_dimensions() {
-    check_paths((centred(2), 2), 1, vec![STANDARD; 2 * ROWS]);
+    check_paths((centred(2), 2, BINARY), 1, vec![STANDARD; 2 * ROWS]);
 }
 
 #[test]
 fn every_move_keeps_the_posterior_under_informative_priors() {
-    check_paths((informative(1), 3), 1, uneven(ROWS, 0.3));
-    check_paths((informative(2), 0), 1, uneven(2 * ROWS, 0.3));
+    check_paths((informative(1), 3, BINARY), 1, uneven(ROWS, 0.3));
+    check_paths((informative(2), 0, BINARY), 1, uneven(2 * ROWS, 0.3));
 }
 
 #[test]
 fn every_move_keeps_the_posterior_under_a_random_walk() {
-    check_paths((informative(1), 1), 2, uneven(ROWS, 0.3));
+    check_paths((informative(1), 1, BINARY), 2, uneven(ROWS, 0.3));
+}
+
+#[test]
+fn every_move_keeps_the_posterior_of_ordered_answers() {
+    check_paths((centred(1), 1, MIXED), 1, vec![STANDARD; ROWS]);
+}
+
+#[test]
+fn every_move_keeps_the_posterior_of_ordered_answers_in_two_dimensions() {
+    check_paths((informative(2), 3, MIXED), 1, uneven(2 * ROWS, 0.3));
 }
 
 /// Up to three blocs with one covariate, and x drawn from them.
@@ -305,7 +337,7 @@ fn every_move_keeps_the_posterior_under_blocs() {
             schedule: Schedule::suited_to(ROWS, 0),
         };
         let drawn = draw_blocs(&model, rng);
-        simulate(&(centred(1), 1), model, drawn, rng)
+        simulate(&(centred(1), 1, BINARY), model, drawn, rng)
     };
     check(exact, |blocs| {
         let own = [0, 1].map(|row| &blocs.slots[blocs.label(row)]);

@@ -3,6 +3,7 @@
 //! A "row" is one position in x: a member, or a member in one period.
 
 mod context;
+mod gaps;
 #[cfg(test)]
 mod invariance;
 mod likelihood;
@@ -19,6 +20,7 @@ mod start;
 mod state;
 mod votes;
 
+pub use gaps::MAX_CATEGORIES;
 pub use likelihood::{PointwiseDraws, Predictor};
 pub use model::{Ideal, PARAMETERS};
 pub use params::{ItemModel, LinkKind, MAX_DIMS};

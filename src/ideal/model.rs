@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::context::Context;
-use super::moves::{ItemFlow, RejectedItems, each_expansion};
+use super::moves::{ItemFlow, RejectedItems, Thresholds, each_expansion};
 use super::params::{ItemModel, Params};
 use super::priors::PointPrior;
 use super::search::best_starts;
@@ -36,6 +36,14 @@ const BETA: Parameter = Parameter {
     transform: Transform::Slope,
     watched: false,
 };
+/// Between an ordered item's thresholds, from its lowest answers up. Those that it lacks are zero.
+const GAPS: Parameter = Parameter {
+    name: "gaps",
+    axes: &["item", "gap"],
+    dtype: Dtype::Float32,
+    transform: Transform::None,
+    watched: false,
+};
 /// Of the votes cast, with no allowance for the selection of items.
 const LOG_LIKELIHOOD: Parameter = Parameter {
     name: "log_likelihood",
@@ -45,7 +53,7 @@ const LOG_LIKELIHOOD: Parameter = Parameter {
     watched: true,
 };
 /// Those of the prior on x follow these.
-pub const PARAMETERS: &[&Parameter] = &[&X, &ALPHA, &BETA, &LOG_LIKELIHOOD];
+pub const PARAMETERS: &[&Parameter] = &[&X, &ALPHA, &BETA, &LOG_LIKELIHOOD, &GAPS];
 
 pub struct Ideal<P> {
     pub votes: Arc<Votes>,
@@ -81,6 +89,7 @@ impl<P: PointPrior> Ideal<P> {
             self.items.dims,
         );
         let mut params = Params::new(dims, x, vec![0.0; self.votes.items() * (dims + 1)]);
+        params.gaps = self.votes.first_gaps.clone().into();
         for _ in 0..6 {
             each_expansion(
                 &context,
@@ -118,12 +127,14 @@ impl<P: PointPrior> Model for Ideal<P> {
 
     fn schema(&self) -> Schema {
         let (rows, items, dims) = (self.votes.rows, self.votes.items(), self.items.dims);
-        let own = vec![
+        let mut own = vec![
             (&X, vec![rows, dims]),
             (&ALPHA, vec![items]),
             (&BETA, vec![items, dims]),
             (&LOG_LIKELIHOOD, vec![]),
         ];
+        let gaps = self.votes.most_categories() - 2;
+        own.extend((gaps > 0).then(|| (&GAPS, vec![items, gaps])));
         [own, self.points.schema()].concat()
     }
 
@@ -131,6 +142,9 @@ impl<P: PointPrior> Model for Ideal<P> {
     fn moves(&self) -> Moves<Self> {
         let mut moves = P::moves(self);
         moves.push(Box::new(ItemFlow::default()));
+        if self.votes.most_categories() > 2 {
+            moves.push(Box::new(Thresholds::default()));
+        }
         if !self.votes.least_minority.is_empty() {
             moves.push(Box::new(RejectedItems::default()));
         }
@@ -164,6 +178,14 @@ impl<P: PointPrior> Model for Ideal<P> {
         for (theta, &item) in params.each_item().zip(&self.votes.order) {
             alpha[item as usize] = theta[0] as f32;
             (0..dims).for_each(|k| beta[item as usize * dims + k] = theta[k + 1] as f32);
+        }
+        if !params.gaps.is_empty() {
+            let room = trace.float32(&GAPS);
+            let each = room.len() / self.votes.items();
+            for (gaps, &item) in params.gaps.iter().zip(&self.votes.order) {
+                let own = room[item as usize * each..].iter_mut().zip(gaps.widths());
+                own.for_each(|(room, gap)| *room = gap as f32);
+            }
         }
         P::record(&state.prior, trace);
         Ok(())

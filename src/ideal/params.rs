@@ -5,6 +5,7 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
 use serde::{Deserialize, Serialize};
 
+use super::gaps::Gaps;
 use super::priors::ItemPrior;
 use super::votes::rejected::Rejected;
 
@@ -22,6 +23,14 @@ pub struct ItemModel {
     pub link: LinkKind,
     pub dims: usize,
     pub prior: ItemPrior,
+    /// Each gap of an item with K answers is exponential, with the mean `gap_scale`/(K − 1).
+    pub gap_scale: f64,
+}
+
+impl ItemModel {
+    pub fn gap_rate(&self, categories: usize) -> f64 {
+        (categories - 1) as f64 / self.gap_scale
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -33,6 +42,9 @@ pub struct Params {
     /// them the rejected ones.
     pub items: Vec<f64>,
     pub rejected: Arc<Rejected>,
+    /// For each of those items, unless all are binary.
+    #[serde(default)]
+    pub gaps: Arc<Vec<Gaps>>,
 }
 
 impl Params {
@@ -42,6 +54,7 @@ impl Params {
             x,
             items,
             rejected: Arc::default(),
+            gaps: Arc::default(),
         }
     }
 

@@ -3,6 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::context::Context;
+use super::gaps::gaps_of;
 use super::likelihood::Expansions;
 use super::likelihood::kernels::{Voters, specialise};
 use super::moves::items::events::Events;
@@ -26,7 +27,7 @@ pub fn item_rates(
     let (slab, dims, mut lanes) = (&votes.slabs[0], model.dims, Vec::new());
     slab.gather(x, dims, &mut lanes);
     specialise!(model, L, K => dispatch!(level(), simd => {
-        let voters = Voters { simd, dims, signs: slab.signs_of(0), x: &lanes };
+        let voters = Voters { simd, dims, signs: slab.signs_of(0), x: &lanes, gaps: gaps_of(&votes.first_gaps, 0) };
         let motion = Vec::from_iter([&[horizon], velocities].concat().iter().map(|&value| value as f32));
         let mut events = Events::<_, K>::empty(simd, dims);
         events.launch(0, theta, model.prior.of(0), &motion, motion[0]);
@@ -54,7 +55,11 @@ pub fn row_expansions(
     let theta = |&item: &u32| &items[item as usize * size..][..size];
     let ordered = Vec::from_iter(votes.order.iter().flat_map(theta).copied());
     let mut expansions = Expansions::default();
-    expansions.evaluate(&context, &Params::new(model.dims, x.into(), ordered), false)?;
+    let params = Params {
+        gaps: votes.first_gaps.clone().into(),
+        ..Params::new(model.dims, x.into(), ordered)
+    };
+    expansions.evaluate(&context, &params, false)?;
     let rows = (0..votes.rows).map(|row| expansions.row(row));
     Ok(rows
         .map(|row| [&[row.value], row.gradient, row.information].concat())

@@ -50,7 +50,7 @@ pub fn profile(
         for bound in [false, true] {
             timed(&mut seconds[1 + usize::from(bound)], || {
                 dispatch!(level(), simd => {
-                    let all = Voters::of_slabs(simd, 1, &model.votes.slabs, &lanes);
+                    let all = Voters::of_slabs(simd, 1, &model.votes.slabs, &lanes, &params.gaps);
                     for (voters, theta) in all.zip(params.each_item()) {
                         black_box(match bound {
                             false => voters.gradient::<Probit, 2>(&narrow(theta)),

@@ -100,19 +100,26 @@ impl Fit<'_> {
                 let x = Vec::from_iter(roster.iter().map(|&i| self.x[(dim, i)]));
                 let mut totals = vec![[0.0; 2]; roster.len()];
                 for index in 0..slab.items.len() {
-                    let sign = |place| f64::from(Chunk::at(slab.signs_of(index), place));
+                    // An answer's score, from −1 to 1, and whether it was given.
+                    let step = 2.0 / (self.votes.categories(slab.items.start + index) - 1) as f64;
+                    let answer = |place| {
+                        let cell = f64::from(Chunk::at(slab.signs_of(index), place));
+                        let given = f64::from(cell != 0.0);
+                        (cell.max(0.0) * step - given, given)
+                    };
                     let [mut n, mut sx, mut sxx, mut sy, mut sxy] = [1e-9; 5];
                     for (place, (x, placed)) in x.iter().zip(&placed).enumerate() {
-                        let y = sign(place) * placed;
-                        (n, sx, sxx) = (n + y * y, sx + y * y * x, sxx + y * y * x * x);
+                        let (y, given) = answer(place);
+                        let (y, given) = (y * placed, given * placed);
+                        (n, sx, sxx) = (n + given, sx + given * x, sxx + given * x * x);
                         (sy, sxy) = (sy + y, sxy + x * y);
                     }
                     let slope = (sxy - sx * sy / n) / (sxx - sx * sx / n + 0.1);
                     let level = (sy - slope * sx) / n;
                     for (place, [sum, weight]) in totals.iter_mut().enumerate() {
-                        let y = sign(place);
-                        *sum += slope * (y - y * y * level);
-                        *weight += y * y * slope * slope;
+                        let (y, given) = answer(place);
+                        *sum += slope * (y - given * level);
+                        *weight += given * slope * slope;
                     }
                 }
                 for (&i, [sum, weight]) in roster.iter().zip(totals) {

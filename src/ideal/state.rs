@@ -57,6 +57,7 @@ impl Position {
         own.x.clone_from(&params.x);
         own.items.clone_from(&params.items);
         own.rejected = params.rejected.clone();
+        own.gaps = params.gaps.clone();
         own
     }
 

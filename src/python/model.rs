@@ -17,7 +17,7 @@ use crate::zigzag::SpikeSlab;
 pub struct VotesSpec<'py> {
     row: PyReadonlyArray1<'py, i32>,
     item: PyReadonlyArray1<'py, i32>,
-    yea: PyReadonlyArray1<'py, bool>,
+    answer: PyReadonlyArray1<'py, u8>,
     pub n_rows: usize,
     pub n_items: usize,
     least_minority: Option<PyReadonlyArray1<'py, i32>>,
@@ -29,7 +29,7 @@ impl VotesSpec<'_> {
         Ok(Cast {
             row: self.row.as_slice()?,
             item: self.item.as_slice()?,
-            yea: self.yea.as_slice()?,
+            answer: self.answer.as_slice()?,
         })
     }
 }
@@ -57,6 +57,7 @@ impl ItemSpec {
             link: link_kind(&self.link)?,
             dims: self.dims,
             prior: ItemPrior::centred(items, self.dims, [self.alpha_sd, self.beta_sd]),
+            gap_scale: self.alpha_sd,
         })
     }
 }
@@ -133,7 +134,7 @@ impl BlocSpec<'_> {
     /// As the prior on ideal points.
     pub fn build_for(&self, votes: &VotesSpec<'_>, items: &ItemSpec) -> PyResult<BlocModel> {
         require(items.dims == 1, "blocs have one dimension")?;
-        self.build(votes.n_rows, votes.cast()?.yea.len())
+        self.build(votes.n_rows, votes.cast()?.answer.len())
     }
 }
 

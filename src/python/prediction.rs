@@ -14,6 +14,7 @@ pub struct Parameters<'py> {
     alpha: PyReadonlyArray2<'py, f32>,
     beta: PyReadonlyArray3<'py, f32>,
     link: String,
+    gaps: Option<PyReadonlyArray3<'py, f32>>,
 }
 
 impl Parameters<'_> {
@@ -23,6 +24,10 @@ impl Parameters<'_> {
             x: self.x.as_slice()?,
             alpha: self.alpha.as_slice()?,
             beta: self.beta.as_slice()?,
+            gaps: self
+                .gaps
+                .as_ref()
+                .map_or(Ok(&[][..]), |gaps| gaps.as_slice())?,
             link: link_kind(&self.link)?,
             draws,
             dims,

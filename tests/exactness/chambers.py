@@ -21,11 +21,15 @@ MODELS = {
     "three dimensions, logit": ("normal", "logit", 3),
     "random walk": ("walk", "probit", 1),
 }
+# The same, with items of three, two and four answers in turn.
+ORDERED = {
+    f"{model}, ordered": model for model in ("blocs", "logit", "two dimensions", "random walk")
+}
 
 
 def votes_spec(cast, yea):
     item, row = np.array(np.nonzero(cast.T), dtype=np.int32, order="C")
-    return VotesSpec(row, item, yea[row, item], *cast.shape)
+    return VotesSpec(row, item, yea[row, item].astype(np.uint8), *cast.shape)
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Chamber:
     @classmethod
     def of(cls, model, members, items):
         """The last member casts no vote, the one before one, and others miss one in seven."""
-        kind, link, dims = MODELS[model]
+        kind, link, dims = MODELS[ORDERED.get(model, model)]
         rng = np.random.default_rng(0)
         present = np.add.outer(3 * np.arange(members), np.arange(items)) % 7 != 4
         present[-1], present[-2] = False, np.arange(items) == 0
@@ -53,6 +57,7 @@ class Chamber:
         else:
             points = (_walks if kind == "walk" else _standard)(members, items)
             present = present[points.member] & np.equal.outer(points.row_period, points.item_period)
+        cls = OrderedChamber if model in ORDERED else cls
         return cls(ItemSpec(link, dims, alpha_sd=0.7, beta_sd=1.2), points, present)
 
     def start(self, engine, yea, seed, chains):
@@ -61,9 +66,10 @@ class Chamber:
         return engine.ideal(votes, self.items, self.points, seed, chains, 1)
 
     def minority(self, yea):
-        """Each item's votes on its losing side, without the outsiders'."""
+        """Each item's votes against its commonest answer, without the outsiders'."""
         counted = self.cast & (np.arange(len(self.cast)) < len(self.cast) - self.outsiders)[:, None]
-        return np.minimum((yea & counted).sum(axis=-2), (~yea & counted).sum(axis=-2))
+        counts = np.array([((yea == k) & counted).sum(axis=-2) for k in range(4)])
+        return counts.sum(axis=0) - counts.max(axis=0)
 
     def tries_until_kept(self, draws, rng):
         """For each draw's x, an unbiased estimate of 1 / P(every item is kept | x)."""
@@ -89,10 +95,16 @@ class Chamber:
         x = steps @ np.triu(np.equal.outer(paths.member, paths.member)) + paths.mean[paths.member]
         return draws | {"x": x.swapaxes(-1, -2).reshape(*shape, -1)}
 
-    def draw_votes(self, draws, rng):
+    def draw_utilities(self, draws, rng):
         noise = rng.normal if self.items.link == "probit" else rng.logistic
         predictor = self.predictor(draws)
-        return predictor + noise(size=predictor.shape) > 0
+        return predictor + noise(size=predictor.shape)
+
+    def draw_votes(self, draws, rng):
+        return self.draw_utilities(draws, rng) > 0
+
+    def is_possible(self, yea):
+        return True
 
     def vectors(self, values):
         return values.reshape(*values.shape[:2], -1, self.items.dims).astype(np.float64)
@@ -101,7 +113,8 @@ class Chamber:
         x, beta = self.vectors(draws["x"]), self.vectors(draws["beta"])
         return draws["alpha"][..., None, :] + x @ beta.swapaxes(-1, -2)
 
-    def log_likelihood(self, predictor, yea):
+    def log_likelihood(self, draws, yea):
+        predictor = self.predictor(draws)
         log_cdf = special.log_ndtr if self.items.link == "probit" else special.log_expit
         return log_cdf((predictor * np.where(yea, 1, -1))[..., self.cast]).sum(axis=-1)
 
@@ -110,7 +123,7 @@ class Chamber:
         x, beta, alpha = self.vectors(draws["x"]), self.vectors(draws["beta"]), draws["alpha"]
         predictor, few = self.predictor(draws), [0, 1, -2, -1]
         watched = {
-            "log likelihood": np.log1p(-self.log_likelihood(predictor, yea)),
+            "log likelihood": np.log1p(-self.log_likelihood(draws, yea)),
             "sd(x)": np.log(x.var(axis=2).sum(axis=-1)),
             "mean(x)": _size(x.mean(axis=2)),
             "sum of beta²": np.log((beta**2).sum(axis=(2, 3))),
@@ -131,6 +144,49 @@ class Chamber:
         if self.points.mean.any():
             watched |= _watch_walks(self.points, x[..., 0], beta[..., 0])
         return watched
+
+
+class OrderedChamber(Chamber):
+    @property
+    def categories(self):
+        return np.resize([3, 2, 4], self.cast.shape[1])
+
+    def is_possible(self, answers):
+        """A sampler counts an item's answers up to the highest that was given."""
+        return ((answers * self.cast).max(axis=0).clip(1) + 1 == self.categories).all()
+
+    def draw_prior(self, shape, rng):
+        count = self.categories[:, None] - 1
+        gaps = rng.exponential(self.items.alpha_sd / count, (*shape, len(count), 2))
+        gaps = (gaps * (count > [1, 2])).reshape(*shape, -1)
+        return super().draw_prior(shape, rng) | {"gaps": gaps}
+
+    def cuts(self, draws):
+        """(chain, draw, item, k): answer k has a utility between cuts k and k + 1."""
+        gaps = draws["gaps"].reshape(*draws["alpha"].shape, 2).astype(np.float64)
+        cuts = np.insert(gaps.cumsum(axis=-1), 0, 0, axis=-1)
+        cuts[..., np.arange(3) >= self.categories[:, None] - 1] = np.nan
+        cuts = np.nan_to_num(cuts - np.nanmean(cuts, axis=-1, keepdims=True), nan=inf)
+        return np.insert(cuts, [0, 3], [-inf, inf], axis=-1)
+
+    def draw_votes(self, draws, rng):
+        utilities = self.draw_utilities(draws, rng)[..., None]
+        return (utilities > self.cuts(draws)[:, :, None]).sum(axis=-1) - 1
+
+    def log_likelihood(self, draws, answers):
+        cdf, (row, item) = (
+            special.ndtr if self.items.link == "probit" else special.expit,
+            self.cast.nonzero(),
+        )
+        predictor, cuts = self.predictor(draws)[..., row, item], self.cuts(draws)
+        low, high = (cuts[..., item, answers[row, item] + k] - predictor for k in (0, 1))
+        chances = np.where(low > 0, cdf(-low) - cdf(-high), cdf(high) - cdf(low))
+        return np.log(chances.clip(1e-300)).sum(axis=-1)
+
+    def watch(self, draws, answers):
+        gaps = np.log(draws["gaps"][..., [0, 4, 5]])
+        sizes = _size(self.vectors(draws["beta"])[:, :, [0, 2, 2]])
+        return super().watch(draws, answers) | {"gaps": gaps, "gaps·|beta|": gaps * sizes}
 
 
 def _size(vectors):

@@ -9,15 +9,18 @@ first detects a posterior that is shifted, and the second one that is too wide o
 import numpy as np
 import pytest
 from bayesideal_rs import _core
-from exactness.chambers import MODELS, Chamber
+from exactness.chambers import MODELS, ORDERED, Chamber
 from exactness.monte_carlo import assert_centred, run
 
 
 def check(chamber, repeats, warmup):
     rng, moments = np.random.default_rng(1), []
     for seed in range(repeats):
-        truth = chamber.draw_prior((1, 1), rng)
-        yea = chamber.draw_votes(truth, rng)[0, 0]
+        # Choosing among data sets by the data alone leaves the truth a posterior draw.
+        while True:
+            truth = chamber.draw_prior((1, 1), rng)
+            if chamber.is_possible(yea := chamber.draw_votes(truth, rng)[0, 0]):
+                break
         raw = run(chamber.start(_core.Sampler, yea, seed, 2), draws=15, thin=3, warmup=warmup)
         both = {k: np.concatenate([truth[k].repeat(2, axis=0), raw[k]], axis=1) for k in raw}
         moments.append({})
@@ -35,6 +38,6 @@ def test_the_truth_ranks_like_a_posterior_draw(model):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, *ORDERED])
 def test_the_truth_ranks_like_a_posterior_draw_in_a_larger_chamber(model):
     check(Chamber.of(model, members=30, items=24), repeats=300, warmup=300)

@@ -15,6 +15,7 @@ MODELS = {
     "normal": ({}, {"prior": bi.Normal()}),
     "logit": ({"link": "logit"}, {"prior": bi.Normal(), "link": "logit"}),
     "two dimensions": ({"dims": 2}, {"dims": 2}),
+    "ordered": ({"answers": [3, 2, 5]}, {}),
     "random walk": ({"periods": 2}, {"prior": bi.RandomWalk(0.6, period="period")}),
 }
 
@@ -32,6 +33,8 @@ def watch(fit):
             "x·x": (x * np.roll(x, 1, axis=2)).sum(axis=-1),
             "beta·x": (beta * x[:, :, :1]).sum(axis=-1),
         }
+    if "gaps" in watched:
+        watched["gaps"] = np.log(watched["gaps"][:, :, watched["gaps"][0, 0] > 0])
     if "sigma" in watched:
         labels, gamma = fit.posterior.latent["bloc"], fit.posterior.latent["gamma"]
         own = np.take_along_axis(gamma, labels[..., None], axis=2)

@@ -112,7 +112,8 @@ def test_the_law_of_the_number_of_blocs(kappa):
 
 def test_the_scale_density(rng):
     spec, points = ItemSpec("probit", 1, 2.0, 3.0), BlocSpec(PRIOR, rng.normal(size=(20, 3)))
-    chain = IdealChain(Likelihood(random_votes(20, 13, rng), spec), spec, points, rng)
+    votes = random_votes(20, 13, rng)
+    chain = IdealChain(votes, Likelihood(votes, spec), spec, points, rng)
     level = chain.level
     level.gamma = rng.normal(size=(6, 4)) * (rng.random((6, 4)) < [1, 0.5, 0.5, 0.5])
     slopes = (chain.items.theta[:, 1] ** 2).sum() / spec.beta_sd**2

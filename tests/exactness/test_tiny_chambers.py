@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 from bayesideal_rs import _core
 from bayesideal_rs.reference.sampler import Sampler as Reference
-from exactness.chambers import MODELS, Chamber
+from exactness.chambers import MODELS, ORDERED, Chamber
 from exactness.monte_carlo import WARMUP, assert_agree, chain_means, run
 
 # Two camps with one dissent, and an item on which all agree.
 VOTES = np.array([[1, 1, 1], [0, 0, 1], [1, 0, 1], [0, 0, 1], [0, 1, 1], [1, 1, 0]], dtype=bool)
+ANSWERS = np.array([[2, 1, 3], [0, 0, 2], [1, 0, 3], [0, 0, 1], [1, 1, 3], [2, 1, 0]])
 # How many of the members selected the items, each of which only just passed.
 SELECTIONS = {"none": None, "by all": 6, "by the first three": 3}
 
@@ -22,10 +23,12 @@ SELECTIONS = {"none": None, "by all": 6, "by the first three": 3}
 def tiny(model, selection):
     chamber = Chamber.of(model, *VOTES.shape)
     member = getattr(chamber.points, "member", np.arange(len(VOTES)))
+    votes = (ANSWERS if model in ORDERED else VOTES)[member]
     if (selectors := SELECTIONS[selection]) is not None:
         chamber = replace(chamber, outsiders=int((member >= selectors).sum()))
-        chamber = replace(chamber, least_minority=chamber.minority(VOTES[member]).astype(np.int32))
-    return chamber, VOTES[member]
+        chamber = replace(chamber, least_minority=chamber.minority(votes).astype(np.int32))
+    assert chamber.is_possible(votes)
+    return chamber, votes
 
 
 def with_squares(watched):
@@ -39,7 +42,7 @@ def importance_sample(model, selection, size, batches=64):
     totals, sums = [], []
     for _ in range(batches):
         draws = chamber.draw_prior((1, size), rng)
-        weights = np.exp(chamber.log_likelihood(chamber.predictor(draws), yea)[0])
+        weights = np.exp(chamber.log_likelihood(draws, yea)[0])
         # Light draws are kept at random and weighted up, which saves time and adds no bias.
         floor = 2 * weights.mean()
         kept = rng.random(size) * floor < weights
@@ -68,6 +71,7 @@ def check(engine, model, selection, size, draws, thin, chains=64, warmup=WARMUP)
     ("model", "selection"),
     [
         *((model, "by all") for model in MODELS),
+        ("logit, ordered", "by all"),
         ("blocs", "none"),
         ("normal", "none"),
         ("normal", "by the first three"),
@@ -79,13 +83,13 @@ def test_rust_matches_importance_sampling(model, selection):
 
 @pytest.mark.long
 @pytest.mark.parametrize("selection", SELECTIONS)
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, *ORDERED])
 def test_rust_matches_importance_sampling_closely(model, selection):
     check(_core.Sampler, model, selection, size=25_000, draws=1500, thin=4)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("selection", SELECTIONS)
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, *ORDERED])
 def test_the_reference_matches_importance_sampling(model, selection):
     check(Reference, model, selection, size=25_000, draws=100, thin=1, chains=24, warmup=30)

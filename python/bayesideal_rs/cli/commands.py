@@ -31,7 +31,9 @@ def fit(options: Namespace) -> None:
         options.files,
         [options.members, options.items, options.holdout],
     )
-    model = _given(options, "covariates link dims alpha_sd beta_sd literal presidents thin")
+    model = _given(
+        options, "covariates link dims alpha_sd beta_sd literal presidents thin absences"
+    )
     if options.right is not None:
         column, equals, value = options.right.partition("=")
         model["right"] = {column.strip(): value} if equals else options.right
@@ -91,13 +93,15 @@ def _run(options: Namespace) -> dict[str, Any]:
 
 def _read_votes(files: list[str], options: Namespace, filtered: bool = True) -> "bi.RollCall":
     reading = _given(options, f"{_FILE} {_LAYOUT}")
-    if codes := _given(options, "yea nay missing not_seated"):
+    if codes := _given(options, "yea nay abstain scale missing not_seated"):
         if options.codes:
             raise ValueError("Pass --codes, or --yea and --nay, but not both.")
         reading["codes"] = codes
     if options.votes:
         reading["votes"] = slice(*options.votes)
     votes = bi.read_votes(files, missing=options.na, **reading)
+    if options.abstentions not in (None, "missing"):
+        votes = votes.with_abstentions(options.abstentions)
     conditions: dict[str, Any] = {}
     for column, values in options.where or []:
         if column in conditions:

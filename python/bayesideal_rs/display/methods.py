@@ -52,6 +52,14 @@ def _ideal(posterior: Posterior) -> tuple[list[str], pd.DataFrame | None]:
         f"{settings['alpha_sd']:g} for α and {settings['beta_sd']:g} for β.",
         _selection(posterior),
     ]
+    if (votes := roll_call(posterior)[0]).is_ordered:
+        lines[0] = (
+            f"Answers, lowest first: {listing(votes.scale, len(votes.scale))}. Each item has the K "
+            f"that someone gave, and P(answer ≥ k) = {link}(α_k + β·x). The mean of the α_k, and "
+            f"β, have independent normal priors of mean 0, and sd {settings['alpha_sd']:g} and "
+            f"{settings['beta_sd']:g}. The gaps between the α_k are exponential with mean "
+            f"{settings['alpha_sd']:g}/(K − 1)."
+        )
     if settings["prior"] == "Blocs":
         lines += _blocs(posterior, "x")
     elif settings["prior"] == "RandomWalk":
@@ -63,8 +71,9 @@ def _ideal(posterior: Posterior) -> tuple[list[str], pd.DataFrame | None]:
 
 
 def _selection(posterior: Posterior) -> str:
-    share = roll_call(posterior)[0].lopsided
-    rule = f"a minority of at least {100 * share:g}%" if share else "both a yea and a nay"
+    votes, _ = roll_call(posterior)
+    rule = "two different answers" if votes.is_ordered else "both a yea and a nay"
+    rule = f"a minority of at least {100 * votes.lopsided:g}%" if votes.lopsided else rule
     effect = "ignores" if posterior.settings["literal"] else "is conditional on"
     return f"Selection: only roll calls with {rule} are fitted, and the likelihood {effect} that."
 

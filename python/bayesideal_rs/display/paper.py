@@ -177,7 +177,7 @@ def _facts(posterior: Posterior) -> dict[str, str]:
     facts = {}
     if posterior.votes is not None:
         facts["Roll calls"] = f"{len(posterior.votes.items):,}"
-        facts["Votes"] = f"{len(posterior.votes.yea):,}"
+        facts["Votes"] = f"{len(posterior.votes.answer):,}"
     if posterior.response is not None:
         facts["Observations"] = f"{len(posterior.response):,}"
     if posterior.design is not None:

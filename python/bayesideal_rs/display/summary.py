@@ -55,7 +55,7 @@ def _model(posterior: Posterior) -> list[str]:
         data = f"Bloc regression of {len(who(posterior)):,} observations."
     else:
         data = (
-            f"Ideal points of {len(votes.members):,} members from {len(votes.yea):,} votes on "
+            f"Ideal points of {len(votes.members):,} members from {len(votes.answer):,} votes on "
             f"{len(votes.items):,} roll calls; {count_of(settings['dims'], 'dimension')}, "
             f"{settings['link']} link, {prior} prior."
         )
@@ -88,10 +88,14 @@ def _members(posterior: Posterior, level: float) -> pd.DataFrame:
 
 def _parties(posterior: Posterior, level: float, interval: str, rows: int) -> Section:
     axis = " on the first dimension" * (posterior.settings["dims"] > 1)
-    lead = (
-        f"Each party's median, with {interval}, and the sd of its members about their mean. Rice's "
-        "index runs from 0, for a party that always splits evenly, to 1. Rebellions are votes "
-        "against the party's majority; fit.rebellions() has each member's."
+    table = party_table(posterior, level=level).drop(columns="sd")
+    index, line = (
+        ("Rice's", "majority") if "rice" in table else ("The agreement", "commonest answer")
     )
-    table = party_table(posterior, level=level).drop(columns=["sd", "agreement"])
+    table = table.drop(columns="agreement") if "rice" in table else table
+    lead = (
+        f"Each party's median, with {interval}, and the sd of its members about their mean. "
+        f"{index} index runs from 0, for a party that always splits evenly, to 1. Rebellions are "
+        f"votes against the party's {line}; fit.rebellions() has each member's."
+    )
     return Section(f"Party medians{axis}, and cohesion", [lead], table, rows)

@@ -9,6 +9,7 @@ from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.ideal import IdealModel
 from bayesideal_rs.sampling.settings import USER, Caller, RunSettings
 from bayesideal_rs.spec import ItemSpec
+from bayesideal_rs.votes.non_votes import with_absence_items, with_abstentions
 
 MAX_DIMS = 10
 
@@ -19,6 +20,8 @@ def ideal(
     *,
     prior: Prior | None = None,
     literal: bool = False,
+    abstentions: str = "missing",
+    absences: str = "missing",
     link: str = "probit",
     dims: int = 1,
     alpha_sd: float = 5.0,
@@ -35,7 +38,7 @@ def ideal(
     progress: bool | None = None,
     _caller: Caller = USER,
 ) -> IdealFit:
-    """Fit P(yea) = F(α + β·x) to roll-call votes.
+    """Fit P(yea) = F(α + β·x) to roll-call votes, or P(answer ≥ k) = F(α_k + β·x) to ordered ones.
 
     Args:
         votes: a `RollCall`, or members × items of 1, 0 and missing values.
@@ -45,6 +48,9 @@ def ideal(
             `RandomWalk(...)`.
         literal: fit the model exactly as its source states it, without the corrections that
             docs/model.md lists. It is for comparing with other software.
+        abstentions: "missing"; "middle", an answer between nay and yea; "nay"; or "yea".
+        absences: "missing"; or "informative", which gives each roll call a second item, on whether
+            each seated member voted.
         link: "probit" or "logit".
         dims: the number of dimensions.
         alpha_sd, beta_sd: the sds of the items' normal priors.
@@ -66,6 +72,9 @@ def ideal(
     )
     prior = _checked_prior(prior, items.dims, covariates)
     given = votes if isinstance(votes, RollCall) else RollCall(votes)
+    given = with_abstentions(given, abstentions)
+    if one_of("absences", absences, ("missing", "informative")) == "informative":
+        given = with_absence_items(given)
     model = IdealModel.from_votes(
         given, items, prior, flag("literal", literal), covariates, right, anchors, presidents
     )

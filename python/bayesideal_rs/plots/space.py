@@ -13,6 +13,8 @@ from bayesideal_rs.rollcalls.item_lookup import find_items
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber
 from bayesideal_rs.summaries.frames import who
+from bayesideal_rs.summaries.parameters import thresholds
+from bayesideal_rs.votes.answers import rank_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,8 +39,8 @@ def plot_map(
     """Members with ellipses that hold `level` of a normal fit to their draws.
 
     `items` adds those roll calls' cutting lines, where a yea is as likely as a nay, with an arrow
-    to the yea side; dimensions not shown are held at zero. `names` is True, False or the members
-    to name; by default up to 30 are.
+    to the yea side; an ordered item has one for each threshold. Dimensions not shown are held at
+    zero. `names` is True, False or the members to name; by default up to 30 are.
     """
     from matplotlib.collections import EllipseCollection
     from matplotlib.colors import to_rgb
@@ -105,7 +107,11 @@ def plot_map(
 def _cutting_lines(
     ax: "Axes", posterior: Posterior, items: Positions, dims: tuple[int, int]
 ) -> None:
-    alpha = posterior.draws["alpha"][:, :, items].mean(axis=(0, 1), dtype=float)
+    votes, _ = roll_call(posterior)
+    ranks = rank_table(votes)[items]
+    which, answers = np.nonzero(ranks > 0)
+    items = items[which]
+    alpha = thresholds(posterior, items, ranks[which, answers]).mean(axis=0, dtype=float)
     beta = posterior.draws["beta"][:, :, items].mean(axis=(0, 1), dtype=float)[
         :, np.subtract(dims, 1)
     ]
@@ -113,8 +119,10 @@ def _cutting_lines(
     # Each arrow starts at its own distance along its line, so that their labels stay apart.
     limits = np.array([ax.get_xlim(), ax.get_ylim()])
     middle, shifts = limits.mean(1), np.ptp(limits, 1).min() * np.linspace(0.3, -0.3, len(items))
-    ids = roll_call(posterior)[0].items["id"].iloc[items]
-    for id_, offset, normal, shift in zip(ids, alpha, beta, shifts, strict=True):
+    sides = [shortened(f"≥ {label}" if votes.is_ordered else label, 20) for label in votes.scale]
+    ids = votes.items["id"].iloc[items]
+    labels = [f"{sides[k]} on {shortened(id_, 20)}" for k, id_ in zip(answers, ids, strict=True)]
+    for label, offset, normal, shift in zip(labels, alpha, beta, shifts, strict=True):
         nearest = middle - (offset + normal @ middle) * normal / (normal @ normal)
         towards_yea = normal / np.hypot(*normal)
         along = np.array([-towards_yea[1], towards_yea[0]])
@@ -122,7 +130,7 @@ def _cutting_lines(
         ax.axline(*ends, color="black", linewidth=0.9 if few else 0.4, alpha=0.8 if few else 0.3)
         if few:
             ax.annotate(
-                f"yea on {shortened(id_, 20)}",
+                label,
                 tuple(nearest + shift * along * np.sign(along[np.abs(along).argmax()])),
                 tuple(50 * towards_yea),
                 textcoords="offset points",

@@ -80,7 +80,9 @@ def long_record(frame: pd.DataFrame, options: Options, owner: str) -> Record:
         latest = frame[column].groupby(member).last()
         members[column] = latest.reset_index(drop=True)
     items = _describe(frame, item_rows, item_keys, of_items)
-    return Record(member, item, status, members, items, codebook.lists_absences, sightings)
+    return Record(
+        member, item, status, members, items, codebook.lists_absences, sightings, codebook.scale
+    )
 
 
 def group_rows(

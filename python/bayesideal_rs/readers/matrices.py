@@ -29,7 +29,7 @@ def matrix_record(Y: Any, codes: Codes | None, members_in: str | None) -> Record
         pd.DataFrame(index=range(len(status))),
         pd.DataFrame(index=range(len(status.T))),
     )
-    return dense_record(status, members, items, codebook.lists_absences)
+    return dense_record(status, members, items, codebook.lists_absences, codebook.scale)
 
 
 def index_record(
@@ -60,6 +60,7 @@ def index_record(
         label_frame(None, rows.max() + 1, "member") if members is None else members,
         label_frame(None, columns.max() + 1, "item") if items is None else items,
         codebook.lists_absences,
+        scale=codebook.scale,
     )
 
 

@@ -52,7 +52,9 @@ def wide_record(
         check_alike(sheet, block, are_items=in_rows)
     members, member_of = _identify(rows if in_rows else columns, options, "member", owner, True)
     items, item_of = _identify(columns if in_rows else rows, options, "item", owner, not in_rows)
-    record = dense_record(status if in_rows else status.T, members, items, codebook.lists_absences)
+    record = dense_record(
+        status if in_rows else status.T, members, items, codebook.lists_absences, codebook.scale
+    )
     return replace(
         record, member_index=member_of[record.member_index], item_index=item_of[record.item_index]
     )

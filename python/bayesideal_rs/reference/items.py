@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.reference.likelihood import Likelihood, with_ones
-from bayesideal_rs.reference.steps import first_event, thin
+from bayesideal_rs.reference.steps import accept, first_event, thin
 from bayesideal_rs.spec import ItemSpec
 
 DURATION = 1.0
@@ -21,14 +21,35 @@ HORIZON = 0.5
 class Items:
     """`theta` is item × parameter, and `velocities` is item × coordinate × parameter."""
 
-    VARIABLES = ("theta", "velocities", "covariance")
+    VARIABLES = ("theta", "velocities", "covariance", "gaps")
 
     def __init__(self, likelihood: Likelihood, spec: ItemSpec) -> None:
         self.likelihood = likelihood
         self.precision = np.array([spec.alpha_sd] + [spec.beta_sd] * spec.dims) ** -2.0
+        # The rate of each item's exponential prior on its gaps.
+        self.gap_rates = (1 + (likelihood.gaps > 0).sum(axis=1)) / spec.alpha_sd
         self.theta = np.zeros((likelihood.signs.shape[1], spec.dims + 1))
         self.velocities = np.zeros((*self.theta.shape, spec.dims + 1))
         self.covariance = np.zeros_like(self.velocities)
+
+    @property
+    def gaps(self) -> Floats:
+        return self.likelihood.gaps
+
+    @gaps.setter
+    def gaps(self, gaps: Floats) -> None:
+        self.likelihood = self.likelihood.with_gaps(gaps.reshape(self.gaps.shape))
+
+    def move_gaps(self, x: Floats, rng: Generator) -> None:
+        """A random-walk Metropolis step in the logarithm of each gap in turn."""
+        for k in range(self.gaps.shape[1]):
+            given = (self.likelihood.answers == k + 1).sum(axis=0)
+            step, gaps = rng.normal(0, 2 / np.sqrt(1 + given)), self.gaps.copy()
+            gaps[:, k] *= np.exp(step)
+            gain = self.likelihood.with_gaps(gaps).by_item(x, self.theta)
+            gain -= self.likelihood.by_item(x, self.theta)
+            gain += step - self.gap_rates * (gaps - self.gaps)[:, k]
+            self.gaps = np.where(accept(gain, rng)[:, None], gaps, self.gaps)
 
     def log_prior(self, theta: Floats) -> float:
         return float(-(self.precision * theta**2).sum() / 2)
@@ -66,7 +87,7 @@ class Items:
         signs, t = self.likelihood.signs, self.likelihood.t(x, self.theta)
         c = signs[..., None] * np.tensordot(with_ones(x), self.velocities, (1, 2))
         d = c.sum(axis=2)
-        envelope = self.likelihood.link.envelope(t, t + d * horizon)
+        envelope = self.likelihood.envelope(t, t + d * horizon)
         votes = np.einsum("ij,ijk->jk", envelope, np.maximum(c * d[..., None], 0))
         pull = self.precision * self.velocities.sum(axis=1)
         return np.maximum(votes + np.einsum("jkl,jl->jk", self.velocities, pull), 0)

@@ -9,28 +9,30 @@ import numpy as np
 from numpy.random import Generator
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.reference.likelihood import Likelihood, with_ones
+from bayesideal_rs.reference.items import Items
+from bayesideal_rs.reference.likelihood import Likelihood, offsets, with_ones
 from bayesideal_rs.spec import VotesSpec
 
 
 def draw_rejected(
-    x: Floats, item_sds: Floats, likelihood: Likelihood, votes: VotesSpec, rng: Generator
-) -> tuple[Floats, Floats]:
-    """The rejected items' θ, as item × parameter, and their signs, as row × item."""
-    thetas, signs = [np.empty((0, len(item_sds)))], [np.empty((len(x), 0))]
+    x: Floats, items: Items, votes: VotesSpec, rng: Generator
+) -> tuple[Floats, Likelihood]:
+    """The rejected items' θ, as item × parameter, and the likelihood that has them too."""
+    likelihood, thetas, sds = items.likelihood, [items.theta[:0]], items.precision**-0.5
     if votes.least_minority is None:
-        return thetas[0], signs[0]
+        return thetas[0], likelihood
     voters = likelihood.cast & (np.arange(len(x)) < len(x) - votes.outsiders)[:, None]
     waiting = np.arange(votes.n_items)
     while len(waiting):
-        theta = rng.normal(0, item_sds, (len(waiting), len(item_sds)))
-        log_yea = likelihood.link.log_cdf(with_ones(x) @ theta.T)
-        drawn = (
-            np.where(rng.random(log_yea.shape) < np.exp(log_yea), 1.0, -1.0) * voters[:, waiting]
-        )
-        minority = np.minimum((drawn > 0).sum(axis=0), (drawn < 0).sum(axis=0))
-        rejected = minority < votes.least_minority[waiting]
+        theta = rng.normal(0, sds, (len(waiting), len(sds)))
+        exists = items.gaps[waiting] > 0
+        gaps = exists * rng.exponential(size=exists.shape) / items.gap_rates[waiting, None]
+        linear = (with_ones(x) @ theta.T)[..., None]
+        passed = rng.random(linear.shape) < np.exp(likelihood.link.log_cdf(linear + offsets(gaps)))
+        drawn = np.where(voters[:, waiting], passed.sum(axis=2), -1)
+        counts = (drawn[..., None] == np.arange(gaps.shape[1] + 2)).sum(axis=0)
+        rejected = counts.sum(axis=1) - counts.max(axis=1) < votes.least_minority[waiting]
         thetas.append(theta[rejected])
-        signs.append(drawn[:, rejected])
+        likelihood = likelihood.joined(drawn[:, rejected], gaps[rejected])
         waiting = waiting[rejected]
-    return np.vstack(thetas), np.hstack(signs)
+    return np.vstack(thetas), likelihood

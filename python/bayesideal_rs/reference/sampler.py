@@ -109,7 +109,7 @@ class Sampler:
     @property
     def schema(self) -> list[tuple[_core.Parameter, tuple[int, ...]]]:
         draw = self.chains[0].record()
-        return [(parameter, draw[parameter.name].shape) for parameter in self._parameters]
+        return [(p, draw[p.name].shape) for p in self._parameters if p.name in draw]
 
     def warm_up(self, sweeps: int, progress: Progress) -> None:
         for chain in self.chains:

@@ -48,7 +48,7 @@ class IdealChain:
         points: PathSpec | BlocSpec,
         rng: Generator,
     ) -> None:
-        self.votes, self.likelihood, self.rng = votes, likelihood, rng
+        self.votes, self.rng = votes, rng
         self.level: Paths | Level
         if isinstance(points, PathSpec):
             self.x = _start(likelihood.signs, points.member, items.dims, rng)
@@ -68,11 +68,9 @@ class IdealChain:
         if tune:
             self.items.tune(self.x, 0.1, self.rng)
         self.items.flow(self.x, self.rng)
-        sds = self.items.precision**-0.5
-        self.rejected, signs = draw_rejected(self.x, sds, self.likelihood, self.votes, self.rng)
-        self.x = self.level.update(
-            self.x, self.theta, self.likelihood.joined(signs), tune, self.rng
-        )
+        self.items.move_gaps(self.x, self.rng)
+        self.rejected, likelihood = draw_rejected(self.x, self.items, self.votes, self.rng)
+        self.x = self.level.update(self.x, self.theta, likelihood, tune, self.rng)
         for dim in range(self.x.shape[1]):
             self.shift_scale_and_reflect(dim)
 
@@ -107,7 +105,8 @@ class IdealChain:
     def record(self) -> Draws:
         theta = self.items.theta
         draw = {"x": self.x, "alpha": theta[:, 0], "beta": theta[:, 1:]}
-        draw["log_likelihood"] = self.likelihood.by_row(self.x, theta).sum()
+        draw["log_likelihood"] = self.items.likelihood.by_row(self.x, theta).sum()
+        draw |= {"gaps": self.items.gaps} if self.items.gaps.size else {}
         return draw | self.level.record()
 
     def variables(self) -> list[tuple[object, str]]:

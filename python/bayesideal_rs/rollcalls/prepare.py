@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.text import listing, plain
+from bayesideal_rs.votes.answers import minority
 from bayesideal_rs.votes.describe import flagged
 from bayesideal_rs.votes.dropped import Step
 from bayesideal_rs.votes.filters import OF_THE_SITTING
@@ -21,21 +22,23 @@ def prepare(votes: RollCall, presidents: bool = False) -> RollCall:
     votes on the other items go into `dropped`.
     """
     counted = ~votes.has_role("president") | bool(presidents)
-    yeas, nays = votes.tallies(counted)
+    counts = votes.counts(counted)
     original = ~flagged(votes.items, "duplicate")
-    contested = (np.minimum(yeas, nays) > 0) & original
+    contested = (minority(counts) > 0) & original
     # Dropping a member with no votes changes no tally, so nothing more can become unanimous.
     steps = [
         Step("member", counted, "president"),
         Step("member", votes.votes_cast() > 0, "no votes"),
         Step("item", original, "repeats another roll call"),
-        Step("item", yeas + nays > 0, "no votes"),
+        Step("item", counts.sum(axis=1) > 0, "no votes"),
         Step("item", contested, "unanimous"),
         Step("member", votes.votes_cast(contested) > 0, "no votes on contested items"),
     ]
     if not all(step.keep.all() for step in steps):
         votes = votes.subset_in_steps(steps)
-    if not len(votes.yea):
+    if not len(votes.answer):
+        if votes.is_ordered:
+            raise ValueError("No item has two different answers, so there is nothing to fit.")
         raise ValueError(
             "No item has both a yea and a nay, so there is nothing to fit. Check that yeas are "
             "1 and nays 0, or pass codes=."

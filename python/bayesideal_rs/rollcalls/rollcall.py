@@ -15,7 +15,7 @@ from bayesideal_rs.arrays import Floats
 from bayesideal_rs.readers import frames
 from bayesideal_rs.readers.matrices import index_record
 from bayesideal_rs.text import listing
-from bayesideal_rs.votes import describe, dropped, filters, lookup, parts
+from bayesideal_rs.votes import describe, dropped, filters, lookup, non_votes, parts
 from bayesideal_rs.votes.align import AlignedFrame, as_mask
 from bayesideal_rs.votes.codes import Codes
 from bayesideal_rs.votes.dates import latest_item
@@ -24,12 +24,12 @@ from bayesideal_rs.votes.history import History
 from bayesideal_rs.votes.labels import standardise
 from bayesideal_rs.votes.limits import MAX_CELLS, check_size
 from bayesideal_rs.votes.notes import taking_notes
-from bayesideal_rs.votes.record import ABSENT, YEA, Record
+from bayesideal_rs.votes.record import ABSTAIN, BINARY, LOWEST, Record, is_answer
 from bayesideal_rs.votes.seats import Seats, find_seats
 
 
 class RollCall:
-    """Who voted yea or nay on what.
+    """Who voted yea or nay on what, or gave which answer on an ordered scale.
 
     `Y` is members × items, holding 1 (yea), 0 (nay) and missing values: an array, a masked
     array, nested lists, or a pandas or polars frame. `members` and `items` describe its rows and
@@ -38,7 +38,10 @@ class RollCall:
     `item_key`, `skip_rows` and `keep_rows`, as in `read_votes`.
 
     Attributes:
-        member_index, item_index, yea: one entry for each yea or nay, sorted by item then member.
+        member_index, item_index, answer: one entry for each vote, sorted by item then member.
+        scale: the labels of the answers, lowest first. `answer` counts along it from 0.
+        abstentions: the members' positions, and the items', of those not counted as answers.
+        abstentions_as: "missing", unless `with_abstentions` has counted them.
         members: a row for each member, with a unique `id` and a `name`.
         items: a row for each roll call, with a unique `id`.
         dropped: the `kind`, `id`, `name` and `reason` of whatever has been left out.
@@ -49,7 +52,10 @@ class RollCall:
 
     member_index: NDArray[np.int32]
     item_index: NDArray[np.int32]
-    yea: NDArray[np.bool_]
+    answer: NDArray[np.uint8]
+    scale: tuple[str, ...] = BINARY
+    abstentions: NDArray[np.int32] = np.empty((2, 0), dtype=np.int32)
+    abstentions_as: str = "missing"
     members = AlignedFrame()
     items = AlignedFrame()
     dropped: pd.DataFrame
@@ -106,10 +112,14 @@ class RollCall:
                 standardise(record.items, "item"),
             )
             record = replace(record, members=members, items=items).tidy()
-        cast = record.status != ABSENT
+        cast, abstained = is_answer(record.status), record.status == ABSTAIN
         self.member_index = record.member_index[cast].astype(np.int32, copy=False)
         self.item_index = record.item_index[cast].astype(np.int32, copy=False)
-        self.yea = record.status[cast] == YEA
+        self.scale, top = record.scale, len(record.scale) - 1
+        answers = np.array([0, top, *[0] * (LOWEST - 2), *range(top + 1)], dtype=np.uint8)
+        self.answer = answers.take(record.status[cast])
+        indices = record.member_index[abstained], record.item_index[abstained]
+        self.abstentions = np.array(indices, dtype=np.int32)
         seen = record.sightings
         self._describe(members, items, None if seen is None else History.of(seen, items))
         self.dropped, self.notes = dropped.table([]), tuple(notes)
@@ -130,24 +140,52 @@ class RollCall:
         """The numbers of members and of items."""
         return len(self.members), len(self.items)
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the scale has more answers than nay and yea."""
+        return len(self.scale) > 2
+
+    @property
+    def yea(self) -> NDArray[np.bool_]:
+        """Whether each vote is a yea."""
+        self._require_binary()
+        return self.answer.view(np.bool_)
+
+    def _require_binary(self) -> None:
+        if self.is_ordered:
+            raise ValueError(
+                f"This needs yeas and nays, and these answers are {listing(self.scale, 11)}. See "
+                "votes.answer and votes.counts()."
+            )
+
+    def with_abstentions(self, meaning: str) -> Self:
+        """The votes with abstentions counted as a "middle" answer, or as "nay" or "yea"."""
+        return non_votes.with_abstentions(self, meaning)
+
     def matrix(self) -> Floats:
-        """Members × items: 1.0 for yea, 0.0 for nay and nan otherwise."""
+        """Members × items: 1.0 for yea and 0.0 for nay, or the place on `scale`; otherwise nan."""
         check_size(len(self.members) * len(self.items), MAX_CELLS, "cells in the matrix")
         matrix = np.full(self.shape, np.nan)
-        matrix[self.member_index, self.item_index] = self.yea
+        matrix[self.member_index, self.item_index] = self.answer
         return matrix
 
     def votes_cast(self, items: NDArray[np.bool_] | None = None) -> NDArray[np.intp]:
-        """Each member's number of yeas and nays, on all items or on those of a mask."""
+        """Each member's number of votes, on all items or on those of a mask."""
         return np.bincount(self.member_index[self._among(None, items)], minlength=len(self.members))
 
     def tallies(
         self, members: NDArray[np.bool_] | None = None
     ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Each item's yeas, and its nays, from all members or from those of a mask."""
-        cells = (2 * self.item_index + self.yea)[self._among(members, None)]
-        counts = np.bincount(cells, minlength=2 * len(self.items))
-        return counts[1::2], counts[::2]
+        self._require_binary()
+        nays, yeas = self.counts(members).T
+        return yeas, nays
+
+    def counts(self, members: NDArray[np.bool_] | None = None) -> NDArray[np.intp]:
+        """Item × `scale`: how many gave each answer, of all members or of those of a mask."""
+        size = len(self.scale)
+        cells = (size * self.item_index + self.answer)[self._among(members, None)]
+        return np.bincount(cells, minlength=size * len(self.items)).reshape(-1, size)
 
     def _among(self, members: Any, items: Any) -> NDArray[np.bool_] | slice:
         """Which votes are those of these members on these items."""
@@ -247,9 +285,13 @@ class RollCall:
         members, items = (kept(steps, "member", self.members), kept(steps, "item", self.items))
         keep = self._among(members, items)
         votes = type(self).__new__(type(self))
-        votes.member_index = (np.cumsum(members, dtype=np.int32) - 1).take(self.member_index[keep])
-        votes.item_index = (np.cumsum(items, dtype=np.int32) - 1).take(self.item_index[keep])
-        votes.yea = self.yea[keep].copy()
+        new_member, new_item = (np.cumsum(mask, dtype=np.int32) - 1 for mask in (members, items))
+        votes.member_index = new_member.take(self.member_index[keep])
+        votes.item_index = new_item.take(self.item_index[keep])
+        votes.answer, votes.scale = self.answer[keep].copy(), self.scale
+        who, what = self.abstentions[:, members[self.abstentions[0]] & items[self.abstentions[1]]]
+        votes.abstentions = np.array([new_member[who], new_item[what]])
+        votes.abstentions_as = self.abstentions_as
         votes.notes, votes.lopsided = self.notes, self.lopsided
         votes.seats_inferred = self.seats_inferred
         history = None if self._history is None else self._history.subset(members, items)
@@ -274,7 +316,8 @@ class RollCall:
         """Keep what meets every condition; `dropped` says what went and why.
 
         Args:
-            lopsided: drop items whose smaller side has under this share of the yeas and nays.
+            lopsided: drop items whose smaller side has under this share of the yeas and nays. On
+                an ordered scale that side is everyone who did not give the commonest answer.
             min_votes: drop members with fewer yeas and nays than this on the items kept.
             start, end: the first and last dates to keep.
             members, items: a mask, or a dict of conditions on that frame's columns.

@@ -4,6 +4,7 @@ import numpy as np
 
 from bayesideal_rs.checks import number, whole_number
 from bayesideal_rs.rollcalls.rollcall import RollCall
+from bayesideal_rs.votes.record import ABSTAIN, LOWEST, Record
 
 
 def split_votes(
@@ -12,15 +13,22 @@ def split_votes(
     """The votes to fit, and a random `share` of them for `fit.holdout`."""
     if not isinstance(votes, RollCall):
         raise ValueError(f"split_votes takes a RollCall, not {type(votes).__name__}.")
-    count = len(votes.yea)
+    count = len(votes.answer)
     held = round(number("share", share, 0, 1) * count)
     if not 0 < held < count:
         raise ValueError(f"A share of {share:g} of {count:,} votes leaves one part empty.")
     rng = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0, 2**64 - 1))
     is_held = rng.permutation(count) < held
+    is_held = np.append(is_held, rng.random(votes.abstentions.shape[1]) < share)
+    member, item = np.hstack([[votes.member_index, votes.item_index], votes.abstentions])
+    status = np.append(LOWEST + votes.answer, [ABSTAIN] * votes.abstentions.shape[1])
+    whole = Record(
+        member, item, status.astype(np.int8), votes.members, votes.items, scale=votes.scale
+    )
 
     def part(chosen: np.typing.NDArray[np.bool_]) -> RollCall:
-        cast = votes.member_index[chosen], votes.item_index[chosen], votes.yea[chosen]
-        return RollCall.from_indices(*cast, votes.members, votes.items)
+        own = RollCall.from_record(whole.take(chosen))
+        own.abstentions_as = votes.abstentions_as
+        return own
 
     return part(~is_held), part(is_held)

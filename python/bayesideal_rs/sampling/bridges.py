@@ -15,6 +15,7 @@ from bayesideal_rs.sampling import paths
 from bayesideal_rs.sampling.cuts import Cut, Part, thin_cuts
 from bayesideal_rs.spec import ItemSpec, VotesSpec
 from bayesideal_rs.text import count_of, listing
+from bayesideal_rs.votes.answers import dichotomised
 
 # Chains reflect a part with fewer votes than this by themselves.
 _RIGID = 60
@@ -37,6 +38,7 @@ class _Pilot(NamedTuple):
 
 def require_firm_bridges(votes: RollCall, dims: int) -> None:
     """No seed enters, so the same votes are always refused or always fitted."""
+    votes = dichotomised(votes)
     for cut in thin_cuts(votes):
         if min(part.holds(votes).sum() for part in cut.parts) < _RIGID:
             continue
@@ -69,7 +71,7 @@ def _near_the_cut(votes: RollCall, part: Part, cut: Cut) -> Part:
 
 def _pilot(votes: RollCall, part: Part) -> _Pilot:
     (members, items), own = part, votes.subset(*part)
-    cast = VotesSpec(own.member_index, own.item_index, own.yea, *own.shape)
+    cast = VotesSpec(own.member_index, own.item_index, own.answer, *own.shape)
     prior = paths.standard_paths(paths.static_rows(own))
     chain = _core.Sampler.ideal(cast, ItemSpec("probit", 1, 5.0, 5.0), prior, 0, 1, 1)
     chain.warm_up(_PILOT_WARMUP, None)

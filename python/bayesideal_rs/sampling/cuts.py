@@ -44,7 +44,7 @@ def thin_cuts(votes: RollCall) -> Iterator[Cut]:
     n_members, n_items = votes.shape
     # Members and then items are the nodes of one graph, and votes are its edges.
     member, item = votes.member_index, votes.item_index + n_members
-    degree = np.append(votes.votes_cast(), np.add(*votes.tallies()))
+    degree = np.append(votes.votes_cast(), votes.counts().sum(axis=1))
     needed = np.minimum(degree / 2, _FIRM)
     inside = np.zeros(n_members + n_items, dtype=bool)
     # An item of middling size is seldom a bridge, which has the voters of both sides.

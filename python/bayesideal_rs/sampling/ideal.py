@@ -21,6 +21,7 @@ from bayesideal_rs.sampling.posterior import Posterior, Rows, roll_call
 from bayesideal_rs.sampling.selection import least_minority
 from bayesideal_rs.sampling.settings import RunSettings
 from bayesideal_rs.spec import BlocSpec, Chains, Draws, Engine, ItemSpec, PathSpec, VotesSpec
+from bayesideal_rs.votes.answers import ranks
 
 # In one dimension, the mean and sd that x had before each draw was identified.
 _RAW_SCALE = {"centre": Parameter(), "spread": Parameter()}
@@ -40,12 +41,12 @@ class IdealModel(Model):
         newcomers = settings.get("newcomers", 0)
         least = None if settings["literal"] else least_minority(votes, newcomers)
         outsiders = int((rows.member >= len(votes.members) - newcomers).sum())
-        cast = (rows.of_votes(votes), votes.item_index, votes.yea)
+        cast = (rows.of_votes(votes), votes.item_index, ranks(votes))
         self._cast = VotesSpec(*cast, n_rows, n_items, least, outsiders)
         self._orientation = Orientation(votes, rows, settings)
         self.labels = {"x": _labels(votes, rows, dims), "log_likelihood": ["the log likelihood"]}
         self.advice = _SEVERAL_MODES if covariates is None else blocs.SEVERAL_MODES
-        self.work = float(dims * (len(votes.yea) + 100 * (n_items + n_rows)))
+        self.work = float(dims * (len(votes.answer) + 100 * (n_items + n_rows)))
         self._points: PathSpec | BlocSpec
         if covariates is not None:
             self._points = blocs.bloc_spec(covariates, settings)
@@ -100,9 +101,11 @@ class IdealModel(Model):
 
     def start(self, engine: Engine, run: RunSettings, state: bytes | None) -> Chains:
         cast, items = self._cast, item_spec(self.settings)
-        per_chain = 8 * len(cast.yea) + 100 * (items.dims + 1) ** 2 * (cast.n_rows + cast.n_items)
-        needed = 24 * len(cast.yea) + run.chains * per_chain
-        what = f"{run.chains} chains on {len(cast.yea):,} votes"
+        per_chain = 8 * len(cast.answer) + 100 * (items.dims + 1) ** 2 * (
+            cast.n_rows + cast.n_items
+        )
+        needed = 24 * len(cast.answer) + run.chains * per_chain
+        what = f"{run.chains} chains on {len(cast.answer):,} votes"
         require_memory(needed, what, "use fewer chains or votes", run.threads)
         if isinstance(self._points, BlocSpec):
             blocs.require_bloc_memory(self._points, run, needed)

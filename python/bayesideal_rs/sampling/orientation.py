@@ -14,6 +14,7 @@ from bayesideal_rs.sampling.identify import Frames, anchored_frames, standard_fr
 from bayesideal_rs.sampling.posterior import Posterior, Rows
 from bayesideal_rs.spec import Draws, VotesSpec
 from bayesideal_rs.text import as_list, count_of, listing
+from bayesideal_rs.votes.answers import dichotomised
 
 _REPUBLICAN = {"r", "rep", "republican", "republican party"}
 _DEMOCRAT = {"d", "dem", "democrat", "democratic", "democratic party"}
@@ -144,7 +145,7 @@ class Orientation:
             return np.ones((1, 1))
         inverse = np.linalg.inv(frames.matrix).astype(np.float32)
         slopes = np.einsum("cdjk,cdlk->jl", beta, inverse, optimize=True) / inverse[..., 0, 0].size
-        weights = np.add(*self._votes.tallies()) / (1 + (slopes**2).sum(axis=1))
+        weights = self._votes.counts().sum(axis=1) / (1 + (slopes**2).sum(axis=1))
         return np.linalg.eigh((slopes.T * weights) @ slopes).eigenvectors[:, ::-1]
 
     def _signs(self, mean: Floats) -> Floats:
@@ -167,8 +168,8 @@ class Orientation:
         If so the vector rises with the ones, and otherwise it is skewed to the right. No seed
         enters, so no sign varies.
         """
-        votes = self._votes
-        spec = VotesSpec(votes.member_index, votes.item_index, votes.yea, *votes.shape)
+        votes = dichotomised(self._votes)
+        spec = VotesSpec(votes.member_index, votes.item_index, votes.answer, *votes.shape)
         vectors = _core.singular_vectors(spec, self._dims).reshape(-1, self._dims)
         item, (yeas, nays) = votes.item_index, votes.tallies()
         centred: Floats = votes.yea - (yeas / (yeas + nays))[item]

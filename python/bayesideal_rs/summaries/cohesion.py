@@ -12,16 +12,17 @@ from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber
 from bayesideal_rs.summaries.frames import beside, who
 from bayesideal_rs.summaries.parties import groups, median_table
+from bayesideal_rs.votes.non_votes import absence_items
+from bayesideal_rs.votes.record import BINARY, WITH_ABSTENTIONS
 
 _SPREAD_DRAWS = 400
 
 
 class _Divisions(NamedTuple):
-    """How groups voted: `yeas` and `nays` are group × item. For each row of x, `lines` counts its
+    """How groups voted: `counts` is answer × group × item. For each row of x, `lines` counts its
     votes on which its group had a majority, and `rebellions` those against that majority."""
 
-    yeas: NDArray[np.intp]
-    nays: NDArray[np.intp]
+    counts: NDArray[np.intp]
     lines: NDArray[np.intp]
     rebellions: NDArray[np.intp]
 
@@ -32,16 +33,16 @@ def _divisions(posterior: Posterior, parties: dict[Any, Positions]) -> _Division
     for index, own in enumerate(parties.values()):
         group[own] = index
     row = rows.of_votes(votes)
-    counted = group[row] >= 0
-    row, yea = row[counted], votes.yea[counted]
+    counted = (group[row] >= 0) & ~absence_items(votes)[votes.item_index]
+    row, answer = row[counted], votes.answer[counted]
     cell = group[row] * n_items + votes.item_index[counted]
-    yeas, nays = (np.bincount(cell[side], minlength=len(parties) * n_items) for side in (yea, ~yea))
+    sides = (cell[answer == k] for k in range(len(votes.scale)))
+    counts = np.array([np.bincount(side, minlength=len(parties) * n_items) for side in sides])
     # Someone who votes alone has no line to follow.
-    has_line = ((yeas != nays) & (yeas + nays > 1))[cell]
-    against = has_line & (yea != (yeas > nays)[cell])
+    has_line = (((counts == counts.max(axis=0)).sum(axis=0) == 1) & (counts.sum(axis=0) > 1))[cell]
+    against = has_line & (answer != counts.argmax(axis=0)[cell])
     return _Divisions(
-        yeas.reshape(-1, n_items),
-        nays.reshape(-1, n_items),
+        counts.reshape(len(counts), -1, n_items),
         *(np.bincount(row[which], minlength=len(group)) for which in (has_line, against)),
     )
 
@@ -60,29 +61,32 @@ def party_table(
 
     `rice` and `agreement` are means over the fitted roll calls on which two or more of the party
     voted. The agreement index has a third option, abstaining, which is empty unless
-    `count_absent` puts every seated member who did not vote there.
+    `count_absent` puts every seated member who did not vote there, or the fit has
+    `abstentions="middle"`. On any other ordered scale it has an option for each answer, and there
+    is no `rice`.
     """
     parties = groups(posterior, by, chamber.counted(posterior, on, period))
     x, found = chamber.axis(posterior, dim), _divisions(posterior, parties)
     x = x[spaced(len(x), _SPREAD_DRAWS)]
-    voted = found.yeas + found.nays
-    present = (
-        np.maximum(voted, _seated(posterior, parties))
-        if flag("count_absent", count_absent)
-        else voted
-    )
-    largest = np.maximum.reduce([found.yeas, found.nays, present - voted])
+    votes, voted = roll_call(posterior)[0], found.counts.sum(axis=0)
+    nays, yeas, options = found.counts[0], found.counts[-1], max(3, len(votes.scale))
+    has_sides = votes.scale in (BINARY, WITH_ABSTENTIONS)
+    if flag("count_absent", count_absent) and not has_sides:
+        raise ValueError("count_absent counts absence as abstention, which this scale has not.")
+    present = np.maximum(voted, _seated(posterior, parties)) if count_absent else voted
+    largest = np.maximum(found.counts.max(axis=0), (present - yeas - nays) * has_sides)
 
-    def mean(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
-        each = np.where(voted > 1, top / np.maximum(bottom, 1), 0)
-        return _ratio(each.sum(axis=1), (voted > 1).sum(axis=1))
+    def mean(top: NDArray[Any], bottom: NDArray[Any], voters: NDArray[Any]) -> Floats:
+        each = np.where(voters > 1, top / np.maximum(bottom, 1), 0)
+        return _ratio(each.sum(axis=1), (voters > 1).sum(axis=1))
 
     table = median_table(posterior, by, parties, dim, level).assign(
         spread=[x[:, rows].std(axis=1).mean() for rows in parties.values()],
-        rice=mean(np.abs(found.yeas - found.nays), voted),
-        agreement=mean(largest - (present - largest) / 2, present),
+        rice=mean(np.abs(yeas - nays), yeas + nays, yeas + nays),
+        agreement=mean(largest - (present - largest) / (options - 1), present, voted),
         rebellions=[found.rebellions[rows].sum() for rows in parties.values()],
     )
+    table = table if has_sides else table.drop(columns="rice")
     return table.sort_values("mean", kind="stable", ignore_index=True)
 
 
@@ -90,7 +94,8 @@ def rebellions(posterior: Posterior, *, by: str = "party", period: Any = None) -
     """Each member's votes against the majority of their party, the most rebellious first.
 
     `votes` counts the member's fitted votes on which the party had a majority, and `share` is
-    `rebellions` over that. `by` may be "bloc" or any member column.
+    `rebellions` over that. On an ordered scale the majority is the commonest answer.
+    `by` may be "bloc" or any member column.
     """
     parties = groups(posterior, by, chamber.counted(posterior, None, period))
     found, rows = _divisions(posterior, parties), np.concatenate(list(parties.values()))

@@ -12,7 +12,7 @@ from bayesideal_rs.checks import one_of
 from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import beside, intervals, pooled, who
-from bayesideal_rs.summaries.prediction import of_votes_cast, tallies
+from bayesideal_rs.summaries.prediction import mispredicted, of_votes_cast, tallies
 
 STATISTICS = ("classification", "apre", "gmp")
 # Each draw behind the intervals takes a pass over the votes.
@@ -26,23 +26,25 @@ class _Tally:
 
     def __init__(self, posterior: Posterior, by: str | None) -> None:
         votes, rows = roll_call(posterior)
-        self.group = np.zeros(len(votes.yea), dtype=np.intp)
+        self.group = np.zeros(len(votes.answer), dtype=np.intp)
         self.labels = pd.DataFrame(index=[0])
         if by == "member":
             self.group, self.labels = rows.of_votes(votes).astype(np.intp), who(posterior)
         elif by == "item":
             self.group, self.labels = votes.item_index.astype(np.intp), votes.items[["id"]]
-        lead = np.subtract(*votes.tallies())[votes.item_index]
-        self.votes = self._sum(np.ones(len(lead)))
-        # Predicting the majority errs on the minority; in a tie, on half of each side.
-        self.minority = self._sum(np.where(lead == 0, 0.5, (lead > 0) != votes.yea))
+        self.votes, counts = self._sum(np.ones(len(self.group))), votes.counts()
+        # Predicting the commonest answer errs on the others. A tie is broken at random.
+        commonest = counts == counts.max(axis=1, keepdims=True)
+        error = 1 - commonest / commonest.sum(axis=1, keepdims=True)
+        self.minority = self._sum(error[votes.item_index, votes.answer])
 
     def _sum(self, values: NDArray[Any]) -> Floats:
         return np.bincount(self.group, values, len(self.labels)).astype(float)
 
-    def __call__(self, probability: Floats) -> Floats:
-        """Statistic × group."""
-        return self.of_sums(self._sum(probability < 0.5), self._sum(np.log(probability)))
+    def __call__(self, posterior: Posterior) -> Floats:
+        """Statistic × group, at the posterior mean probabilities."""
+        logs = np.log(of_votes_cast(posterior)[0])
+        return self.of_sums(self._sum(mispredicted(posterior)), self._sum(logs))
 
     def of_sums(self, errors: Floats, log_likelihood: Floats) -> Floats:
         """A group that was never in a minority has no APRE."""
@@ -64,7 +66,7 @@ def fit_statistics(
     sums = tallies(posterior, chosen, tally.group, len(tally.labels))
     draws = tally.of_sums(*sums)
     tables = [pd.DataFrame({"votes": tally.votes.astype(int)})]
-    for k, overall in enumerate(tally(of_votes_cast(posterior)[0])):
+    for k, overall in enumerate(tally(posterior)):
         spread = intervals(draws[k], level).drop(columns="sd").add_prefix(f"{STATISTICS[k]}_")
         tables += [pd.DataFrame({STATISTICS[k]: overall}), spread]
     return beside(tally.labels, *tables)
@@ -72,9 +74,7 @@ def fit_statistics(
 
 def overall(posterior: Posterior) -> pd.DataFrame:
     """One row: the statistics at the posterior mean probabilities, and WAIC."""
-    statistics = pd.DataFrame(
-        _Tally(posterior, None)(of_votes_cast(posterior)[0]).T, columns=list(STATISTICS)
-    )
+    statistics = pd.DataFrame(_Tally(posterior, None)(posterior).T, columns=list(STATISTICS))
     return beside(statistics, waic(posterior))
 
 
@@ -111,7 +111,7 @@ def compare_dimensions(posteriors: Sequence[Posterior]) -> pd.DataFrame:
 
 
 def same_votes(one: RollCall, other: RollCall) -> bool:
-    names = ("member_index", "item_index", "yea")
+    names = ("member_index", "item_index", "answer", "scale")
     return all(np.array_equal(getattr(one, name), getattr(other, name)) for name in names)
 
 

@@ -11,7 +11,9 @@ from bayesideal_rs.sampling.posterior import Posterior, cached, roll_call
 from bayesideal_rs.summaries import chamber
 from bayesideal_rs.summaries.frames import is_dynamic, who
 from bayesideal_rs.summaries.parties import groups, has_parties
-from bayesideal_rs.summaries.prediction import at_posterior_means
+from bayesideal_rs.summaries.prediction import of_each_answer
+from bayesideal_rs.votes.answers import dichotomised
+from bayesideal_rs.votes.non_votes import absence_items
 
 # A misfit casts votes that are less likely than one of these keys, so many times as often as
 # expected, and significantly so at this rate. The mavericks of a well-fitted Senate reach 2 and 6.
@@ -42,11 +44,11 @@ def misfit(posterior: Posterior) -> Misfit:
 
     votes, rows = roll_call(posterior)
     row, count, x = rows.of_votes(votes), len(rows.member), chamber.axis(posterior, 1)
-    chance = at_posterior_means(posterior)
-    lesser, counts, p_values = np.minimum(chance, 1 - chance), {}, []
+    each = of_each_answer(posterior, row, votes.item_index, at_means=True)
+    chance, counts, p_values = each[votes.answer, np.arange(len(row))], {}, []
     for limit, excess in _EXCESS.items():
         found = np.bincount(row[chance < limit], minlength=count)
-        expected = sums(row, lesser * (lesser < limit), count)
+        expected = sums(row, (each * (each < limit)).sum(axis=0), count)
         counts[limit] = found, expected
         # Votes are independent, so the Poisson tail overstates the chance of so many.
         many = found >= np.maximum(excess * expected, 3)
@@ -102,6 +104,7 @@ def _beyond_rivals(posterior: Posterior, x: Floats) -> NDArray[np.bool_]:
 def _ends_against_the_middle(posterior: Posterior, x: Floats) -> NDArray[np.bool_]:
     """The items that two cut points classify far better than one, given each row's position."""
     votes, rows = roll_call(posterior)
+    votes = dichotomised(votes)
     item, tallies = votes.item_index.astype(np.int64), votes.tallies()
     yea = votes.yea[np.argsort(item * len(x) + x.argsort().argsort()[rows.of_votes(votes)])]
     voters = np.add(*tallies)
@@ -115,4 +118,4 @@ def _ends_against_the_middle(posterior: Posterior, x: Floats) -> NDArray[np.bool
         one_cut.append(count - np.maximum.reduceat(lead, first).clip(0))
         two_cuts.append(count - np.maximum.reduceat(lead - lowest, first))
     one, two = np.minimum(*one_cut), np.minimum(*two_cuts)
-    return np.asarray((one - two >= _SAVED) & (one >= _SAVING * two))
+    return np.asarray((one - two >= _SAVED) & (one >= _SAVING * two) & ~absence_items(votes))

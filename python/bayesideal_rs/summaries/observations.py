@@ -13,14 +13,18 @@ from bayesideal_rs.arrays import Floats, Positions, blocks, spaced
 from bayesideal_rs.design.design import Design
 from bayesideal_rs.sampling.posterior import Posterior, regression, roll_call
 from bayesideal_rs.summaries.frames import pooled, row_details, who, with_dims
+from bayesideal_rs.summaries.parameters import offsets_and_gaps
 from bayesideal_rs.summaries.scenarios import Scenario, by_columns
 from bayesideal_rs.text import as_list, need_column
+from bayesideal_rs.votes.answers import rank_table
 
 Singles = NDArray[np.float32]
 
 _BLOCK_CELLS = 2**17
 # An interval that is this far from zero, or this wide, is open.
 _FAR, _OPEN = 1e12, 1e18
+# The log probability of an answer that nobody gave on its item.
+_IMPOSSIBLE = -1e30
 
 
 class Observations(ABC):
@@ -113,9 +117,19 @@ class RegressionRows(Observations):
 class Votes(Observations):
     """Votes by rows of a fit on its items."""
 
-    def __init__(self, posterior: Posterior, row: Any, item: Any, yea: NDArray[np.bool_]) -> None:
+    def __init__(
+        self, posterior: Posterior, row: Any, item: Any, answer: NDArray[np.uint8]
+    ) -> None:
         self._posterior, self._row, self._item = posterior, row, item
-        self.outcome, self.levels = yea.astype(np.uint8), ["nay", "yea"]
+        votes, _ = roll_call(posterior)
+        self.outcome, self.levels = answer, list(votes.scale)
+        self._ranks = rank_table(votes) if votes.is_ordered else None
+
+    def log_probabilities(self, block: slice, outcome: int | None = None) -> Singles:
+        logs = super().log_probabilities(block, outcome)
+        if self._ranks is not None and outcome is not None:
+            logs[self._ranks[self._item[block], outcome] < 0] = _IMPOSSIBLE
+        return logs
 
     def _take(self, posterior: Posterior, chosen: Positions) -> None:
         """Each is held as (dimension, row or item, draw)."""
@@ -123,17 +137,26 @@ class Votes(Observations):
             np.ascontiguousarray(with_dims(posterior.draws[name])[chosen].T, np.float32)
             for name in ("x", "alpha", "beta")
         )
+        if self._ranks is not None:
+            self._offsets, gaps = (
+                values.T.copy() for values in offsets_and_gaps(posterior, chosen)
+            )
+            self._gaps = np.where(gaps > 0, gaps, np.float32(_OPEN))
 
     def _intervals(self, block: slice, outcome: NDArray[Any]) -> tuple[Any, Any, str]:
         row, item = self._row[block], self._item[block]
         linear = self._alpha[0][item]
         for x, beta in zip(self._x, self._beta, strict=True):
             linear += x[row] * beta[item]
-        linear *= np.where(outcome, np.float32(1), np.float32(-1))[:, None]
-        return linear, None, self._posterior.settings["link"]
+        rank, gap = outcome, None
+        if self._ranks is not None:
+            rank = self._ranks[item, outcome].clip(0)
+            linear, gap = linear + self._offsets[rank, item], self._gaps[rank, item]
+        linear *= np.where(rank, np.float32(1), np.float32(-1))[:, None]
+        return linear, gap, self._posterior.settings["link"]
 
     def labels(self) -> pd.DataFrame:
-        members = who(self._posterior).iloc[self._row].reset_index(drop=True)
+        members: pd.DataFrame = who(self._posterior).iloc[self._row].reset_index(drop=True)
         return members.assign(item=roll_call(self._posterior)[0].items["id"].array.take(self._item))
 
     def columns(self, by: Any) -> pd.DataFrame:
@@ -152,4 +175,4 @@ def fitted_observations(posterior: Posterior) -> Observations:
     if posterior.design is not None:
         return RegressionRows(regression(posterior)[0])
     votes, rows = roll_call(posterior)
-    return Votes(posterior, rows.of_votes(votes), votes.item_index, votes.yea)
+    return Votes(posterior, rows.of_votes(votes), votes.item_index, votes.answer)

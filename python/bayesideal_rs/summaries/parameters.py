@@ -1,12 +1,13 @@
 """The tables of ideal points and of item parameters."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.arrays import blocks
+from bayesideal_rs.arrays import Positions, blocks
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import (
     beside,
@@ -16,6 +17,8 @@ from bayesideal_rs.summaries.frames import (
     with_dims,
 )
 from bayesideal_rs.summaries.twins import shared_intervals, twin_sets
+from bayesideal_rs.votes.answers import rank_table
+from bayesideal_rs.votes.record import MAX_ANSWERS
 
 
 def suffixes(dims: int) -> list[str]:
@@ -41,16 +44,64 @@ def member_table(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
 
 
 def item_table(posterior: Posterior, level: float = 0.95) -> pd.DataFrame:
-    """The items in the order of the draws, with alpha, beta (discrimination) and cut points."""
+    """The items in the order of the draws, with alpha, beta (discrimination) and cut points.
+
+    On an ordered scale `alpha` is the mean of an item's thresholds. Each answer has a count, and
+    above the item's lowest a threshold and a cut point, for giving that answer or a higher one.
+    """
     votes, _ = roll_call(posterior)
     alpha, beta = pooled(posterior.draws["alpha"]), with_dims(posterior.draws["beta"])
-    yeas, nays = votes.tallies()
-    tables = [pd.DataFrame({"yeas": yeas, "nays": nays}), _named(intervals(alpha, level), "alpha")]
+    names = [f"n_{label}" for label in votes.scale] if votes.is_ordered else ["nays", "yeas"]
+    counts = pd.DataFrame(votes.counts(), columns=names)
+    tables = [
+        counts if votes.is_ordered else counts[names[::-1]],
+        _named(intervals(alpha, level), "alpha"),
+    ]
     for k, end in enumerate(suffixes(beta.shape[2])):
         tables.append(_named(intervals(beta[:, :, k], level), f"beta{end}"))
     if beta.shape[2] == 1:
         tables.append(cut_points(alpha, beta[:, :, 0], level))
+    if votes.is_ordered:
+        tables += _answer_tables(posterior, level)
     return beside(votes.items, *tables)
+
+
+def offsets_and_gaps(
+    posterior: Posterior, draws: Positions | slice, items: Positions | slice = slice(None)
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Draw × item × rank: how far an answer's threshold is above α, and the gap to the next or 0.
+
+    That of the lowest answer is the first threshold, which it fails.
+    """
+    alpha = posterior.draws["alpha"]
+    gaps = pooled(posterior.draws.get("gaps", np.empty((*alpha.shape, 0), np.float32)))
+    gaps = np.pad(gaps[draws][:, items], [(0, 0), (0, 0), (1, 1)])
+    depths = gaps.cumsum(axis=2) - gaps
+    count = 1 + (gaps[:1] > 0).sum(axis=2, keepdims=True, dtype=np.float32)
+    # A gap lowers each of the thresholds after it.
+    later = count - np.arange(gaps.shape[2], dtype=np.float32)
+    return (gaps * later).sum(axis=2, keepdims=True) / count - depths, gaps
+
+
+def thresholds(posterior: Posterior, items: Positions, ranks: NDArray[Any]) -> NDArray[Any]:
+    """Draw × item: the α_k for an answer of at least each item's own one of `ranks`, from 1."""
+    alpha = pooled(posterior.draws["alpha"])[:, items]
+    for block in blocks(len(items), MAX_ANSWERS * len(alpha)):
+        offsets, _ = offsets_and_gaps(posterior, slice(None), items[block])
+        alpha[:, block] += offsets[:, np.arange(offsets.shape[1]), ranks[block]]
+    return alpha
+
+
+def _answer_tables(posterior: Posterior, level: float) -> Iterator[pd.DataFrame]:
+    votes, beta = roll_call(posterior)[0], with_dims(posterior.draws["beta"])
+    for label, ranks in zip(votes.scale, rank_table(votes).T, strict=True):
+        if len(items := np.flatnonzero(ranks > 0)):
+            alpha = thresholds(posterior, items, ranks[items])
+            table = _named(intervals(alpha, level), f"threshold_{label}")
+            if beta.shape[2] == 1:
+                ends = [f"cut_point_{label}{end}" for end in ("", "_lower", "_upper")]
+                table[ends] = cut_points(alpha, beta[:, items, 0], level).to_numpy()
+            yield table.set_axis(pd.Index(items)).reindex(range(len(ranks)))
 
 
 def cut_points(alpha: NDArray[Any], beta: NDArray[Any], level: float) -> pd.DataFrame:

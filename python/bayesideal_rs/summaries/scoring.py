@@ -24,6 +24,7 @@ from bayesideal_rs.summaries.frames import beside
 from bayesideal_rs.summaries.parameters import suffixes
 from bayesideal_rs.summaries.refitting import on_the_same_scale, refit, run_settings
 from bayesideal_rs.text import key, listing
+from bayesideal_rs.votes.non_votes import ABSENCE_ITEM, absence_items, codes_for, counted_like
 
 
 def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: Any) -> pd.DataFrame:
@@ -35,7 +36,8 @@ def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: An
     """
     interval_level(level)
     running = run_settings("score", posterior, run)
-    newcomers = _as_roll_call(votes, roll_call(posterior)[0])
+    fitted, _ = roll_call(posterior)
+    newcomers = counted_like(_as_roll_call(votes, fitted), fitted)
     settings = posterior.settings
     count, together = len(newcomers.members), _together(posterior, newcomers)
     prior = _prior(settings, count)
@@ -65,15 +67,19 @@ def _together(posterior: Posterior, newcomers: RollCall) -> RollCall:
     member = newcomers.member_index[usable]
     silent = newcomers.members["name"][np.bincount(member, minlength=newcomers.shape[0]) == 0]
     if len(silent):
-        raise ValueError(f"{listing(silent)}: no yea or nay on any roll call in the fit.")
+        raise ValueError(
+            f"{listing(silent)}: no yea or nay, or other answer, on any roll call in the fit."
+        )
     names = [*votes.members["name"], *newcomers.members["name"]]
     together = RollCall.from_indices(
         np.append(votes.member_index, member + len(votes.members)),
         np.append(votes.item_index, item[usable]),
-        np.append(votes.yea, newcomers.yea[usable]),
+        np.append(votes.answer, newcomers.answer[usable]),
         pd.DataFrame({"id": range(len(names)), "name": names}),
         pd.DataFrame({"id": range(len(votes.items)), "period": rows.item_period}),
+        codes={"scale": range(len(votes.scale))},
     )
+    together.items[ABSENCE_ITEM] = absence_items(votes)
     together.lopsided = votes.lopsided
     return together
 
@@ -93,21 +99,24 @@ def _prior(settings: dict[str, Any], newcomers: int) -> Prior:
 
 
 def _as_roll_call(votes: Any, fitted: RollCall) -> RollCall:
+    codes = codes_for(fitted)
     if isinstance(votes, RollCall):
         return votes
     if isinstance(votes, Mapping | pd.Series):
         name = getattr(votes, "name", None) or "new"
         pairs = list(votes.items())
-        return RollCall([[vote for _, vote in pairs]], [name], _ids(id_ for id_, _ in pairs))
+        return RollCall(
+            [[vote for _, vote in pairs]], [name], _ids(id_ for id_, _ in pairs), codes=codes
+        )
     if isinstance(votes, pd.DataFrame):
-        return RollCall(votes.to_numpy(), _ids(votes.index), _ids(votes.columns))
+        return RollCall(votes.to_numpy(), _ids(votes.index), _ids(votes.columns), codes=codes)
     rows = np.ma.atleast_2d(votes)
     if rows.shape[1] != len(fitted.items):
         raise ValueError(
             f"Votes without item ids must follow the {len(fitted.items):,} rows of fit.items, "
             f"which leaves out dropped items; there are {rows.shape[1]:,}."
         )
-    return RollCall(rows, items=fitted.items[["id"]])
+    return RollCall(rows, items=fitted.items[["id"]], codes=codes)
 
 
 def _ids(labels: Any) -> pd.DataFrame:

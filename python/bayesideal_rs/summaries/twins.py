@@ -21,8 +21,8 @@ def twin_sets(posterior: Posterior) -> Positions:
     votes, rows = roll_call(posterior)
     settings, n_members = posterior.settings, len(votes.members)
     # Equal records give equal sums of random weights, and unequal ones all but never do.
-    weights = np.random.default_rng(0).random((2, len(votes.items)))
-    cast = np.choose(votes.yea, weights[:, votes.item_index])
+    weights = np.random.default_rng(0).random((len(votes.scale), len(votes.items)))
+    cast = weights[votes.answer, votes.item_index]
     traits = [sums(votes.member_index, cast, n_members)]
     if posterior.covariates is not None:
         traits += list(posterior.covariates.standardised.T)

@@ -21,6 +21,7 @@ from bayesideal_rs.summaries.observations import (
     fitted_observations,
 )
 from bayesideal_rs.text import keys, listing
+from bayesideal_rs.votes.non_votes import codes_for, counted_like
 
 # Past this many observations × draws, the draws are thinned, though never below `_MIN_DRAWS`.
 _MAX_CELLS = 2e8
@@ -111,11 +112,12 @@ def holdout_votes(posterior: Posterior, votes: Any, *, pointwise: bool = False) 
     """How well the fit predicts other votes of its members on its roll calls, matched by their ids.
 
     `elpd` sums the log probabilities of the votes, `gmp` is their geometric mean, and
-    `classification` is the share that were the likelier. Votes that were fitted are `skipped`, as
-    are those of members and roll calls that the fit lacks.
+    `classification` is the share that were the likeliest. Votes that were fitted are `skipped`, as
+    are those of members and roll calls that the fit lacks, and answers that no fitted member gave.
     """
-    new = votes if isinstance(votes, RollCall) else RollCall(votes)
     fitted, rows = roll_call(posterior)
+    new = votes if isinstance(votes, RollCall) else RollCall(votes, codes=codes_for(fitted))
+    new = counted_like(new, fitted)
     member = pd.Index(keys(fitted.members["id"])).get_indexer(pd.Index(keys(new.members["id"])))
     member = member[new.member_index]
     item = item_positions(fitted, new.items["id"].tolist())[new.item_index]
@@ -124,6 +126,7 @@ def holdout_votes(posterior: Posterior, votes: Any, *, pointwise: bool = False) 
     row = seats.get_indexer(pd.Index(member * periods + rows.item_period[item]))
     cast = fitted.item_index.astype(np.int64) * len(fitted.members) + fitted.member_index
     known = (member >= 0) & (item >= 0) & (row >= 0)
+    known &= (fitted.counts() > 0)[item, new.answer] | (not fitted.is_ordered)
     usable = known & ~np.isin(item.astype(np.int64) * len(fitted.members) + member, cast)
     if not usable.any():
         raise ValueError(
@@ -132,7 +135,7 @@ def holdout_votes(posterior: Posterior, votes: Any, *, pointwise: bool = False) 
             else "None of these votes is by a member of the fit on one of its roll calls, whose "
             f"ids are like {listing(fitted.members['id'], 2)} and {listing(fitted.items['id'], 2)}."
         )
-    observations = Votes(posterior, row[usable], item[usable], new.yea[usable])
+    observations = Votes(posterior, row[usable], item[usable], new.answer[usable])
     return _scored(posterior, observations, int((~usable).sum()), pointwise)
 
 

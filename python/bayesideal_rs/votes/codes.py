@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.text import MISSING_WORDS, factorize, key, listing, plain, suggestion
-from bayesideal_rs.votes.record import ABSENT, BLANK, NAY, YEA
+from bayesideal_rs.votes.record import ABSENT, ABSTAIN, BINARY, BLANK, LOWEST, MAX_ANSWERS, NAY, YEA
 
 UNKNOWN = -1
 Codes = Mapping[str, Any] | str
@@ -21,19 +22,29 @@ _PUBLISHED: dict[str, Mapping[str, Any]] = {
     "legiscan": {"yea": [1, "Yea"], "nay": [2, "Nay"], "missing": [3, 4, "NV", "Absent"]},
 }
 _FORM = 'codes={"yea": [...], "nay": [...], "missing": [...]}'
-_MEANINGS = {"yea": YEA, "nay": NAY, "missing": ABSENT, "not_seated": BLANK, "notInLegis": BLANK}
+_SCALE_FORM = 'codes={"scale": [lowest, ..., highest], "missing": [...]}'
+_MEANINGS = {
+    "yea": YEA,
+    "nay": NAY,
+    "abstain": ABSTAIN,
+    "missing": ABSENT,
+    "not_seated": BLANK,
+    "notInLegis": BLANK,
+}
 _WORDS = {
     YEA: "yea|yes|aye|y|true|for|in favour|in favor|content|賛成|赞成|贊成|찬성|ja|sim|sí|si|sì|"
     "oui|pour|a favor|favorevole|voor|dafür",
     NAY: "nay|no|n|false|against|not content|反対|反对|反對|반대|nein|não|nao|non|contre|contra|"
     "en contra|contrario|nee|nej|nei|tegen|dagegen",
-    ABSENT: "abstain|abstained|abstention|abstentions|absent|absence|present|not voting|no vote|"
+    ABSTAIN: "abstain|abstained|abstention|abstentions|present|棄権|弃权|기권|enthaltung|enthalten|"
+    "abstenção|abstencao|obstrução|obstrucao|abstención|abstencion|astenuto|onthouding|avstår",
+    ABSENT: "absent|absence|not voting|no vote|"
     "no show|no_show|nv|did not vote|didn't vote|not voted|excused|excused absence|paired|"
-    "present, giving live pair|投票なし|棄権|欠席|弃权|缺席|기권|불참|"
-    "enthaltung|enthalten|abwesend|entschuldigt|nicht abgegeben|nicht teilgenommen|ungültig|"
-    "hat nicht teilgenommen|abstenção|abstencao|ausente|obstrução|obstrucao|não votou|art. 17|"
-    "abstención|abstencion|no vota|no votó|non-votant|non votant|excusé|n'a pas participé|"
-    "astenuto|assente|onthouding|afwezig|avstår|frånvarande",
+    "present, giving live pair|投票なし|欠席|缺席|불참|"
+    "abwesend|entschuldigt|nicht abgegeben|nicht teilgenommen|ungültig|"
+    "hat nicht teilgenommen|ausente|não votou|art. 17|"
+    "no vota|no votó|non-votant|non votant|excusé|n'a pas participé|"
+    "assente|afwezig|frånvarande",
 }
 VOTE_WORDS = {key(word): status for status, words in _WORDS.items() for word in words.split("|")}
 # The Swiss parliament's phrases for absence go on to cite the rule that excuses it.
@@ -48,7 +59,8 @@ class Codebook:
     def __init__(self, codes: Codes | None) -> None:
         self.given = codes is not None
         self._is_voteview = isinstance(codes, str) and codes.casefold() == "voteview"
-        listed = {"1": YEA, "0": NAY, **VOTE_WORDS} if codes is None else _listed(codes)
+        usual = {"1": YEA, "0": NAY, **VOTE_WORDS}, BINARY
+        listed, self.scale = usual if codes is None else _listed(codes)
         self.lists_absences = {BLANK, ABSENT} <= set(listed.values())
         blank = listed.get("", BLANK)
         # An empty cell shows a seat only where another code marks those who have none.
@@ -56,7 +68,7 @@ class Codebook:
         self._table = dict.fromkeys(MISSING_WORDS, blank) | listed | {"": blank}
 
     def status(self, value: object) -> int:
-        """NAY, YEA, ABSENT, BLANK or UNKNOWN."""
+        """One of those of `record`, or UNKNOWN."""
         word = key(value)
         if word not in self._table and isinstance(value, bool | np.bool_):
             word = str(int(value))
@@ -105,7 +117,7 @@ class Codebook:
         if self.given:
             return (
                 f"{opening} is not listed in the codes. The values found are {values}; "
-                "codes= must list each under 'yea', 'nay' or 'missing'."
+                "codes= must list each under 'yea', 'nay', 'abstain', 'scale' or 'missing'."
             )
         # Other schemes use the same digits, but only Poole's has 1 and 6 as its usual votes.
         rare = max(counts[code] for code in (2, 3, 4, 5))
@@ -113,7 +125,8 @@ class Codebook:
         hint = ' For the codes of Poole and Voteview, pass codes="voteview".' if like_poole else ""
         return (
             f"{opening} is not 1 (yea), 0 (nay), missing or a known word. The values found are "
-            f"{values}. Say what they mean with {_FORM}.{hint}"
+            f"{values}. Say what they mean with {_FORM}, or for ordered answers with {_SCALE_FORM}."
+            f"{hint}"
         )
 
 
@@ -127,26 +140,47 @@ def _counts(positions: NDArray[np.integer], distinct: NDArray[Any]) -> Counter[A
     return counts
 
 
-def _listed(codes: Codes) -> dict[str, int]:
+def _listed(codes: Codes) -> tuple[dict[str, int], tuple[str, ...]]:
+    """The status of each word, and the labels of the answers."""
     codes = _PUBLISHED.get(codes.casefold(), codes) if isinstance(codes, str) else codes
     if not isinstance(codes, Mapping):
         raise ValueError(
             f'codes must be a dict such as {{"yea": 1, "nay": 2}}, or one of '
             f"{listing(_PUBLISHED)}; not {codes!r}."
         )
-    table: dict[str, int] = {}
-    for meaning, values in codes.items():
-        if meaning not in _MEANINGS:
+    keys = [*_MEANINGS, "scale"]
+    for meaning in codes:
+        if meaning not in keys:
             raise ValueError(
-                f"codes has the key {meaning!r}, but its keys are 'yea', 'nay', 'missing' and "
-                f"'not_seated'.{suggestion(meaning, _MEANINGS)}"
+                f"codes has the key {meaning!r}, but its keys are 'yea', 'nay', 'abstain', "
+                f"'scale', 'missing' and 'not_seated'.{suggestion(meaning, keys)}"
             )
-        for value in values if pd.api.types.is_list_like(values) else [values]:
+    steps = _scale_steps(codes["scale"]) if "scale" in codes else []
+    meanings = [(_MEANINGS[name], _as_list(v)) for name, v in codes.items() if name != "scale"]
+    table: dict[str, int] = {}
+    for status, values in [*meanings, *enumerate(steps, LOWEST)]:
+        for value in values:
             word = "" if pd.isna(value) else key(value)
             if isinstance(value, bool | np.bool_):
-                table.setdefault(str(int(value)), _MEANINGS[meaning])
-            if table.setdefault(word, _MEANINGS[meaning]) != _MEANINGS[meaning]:
+                table.setdefault(str(int(value)), status)
+            if table.setdefault(word, status) != status:
                 raise ValueError(f"codes gives {plain(value)!r} two meanings.")
-    if not {YEA, NAY} <= set(table.values()):
+    if not steps and not {YEA, NAY} <= set(table.values()):
         raise ValueError("codes must list at least one value for 'yea' and one for 'nay'.")
-    return table
+    return table, tuple(str(plain(step[0])) for step in steps) if len(steps) > 2 else BINARY
+
+
+def _as_list(values: Any) -> list[Any]:
+    return list(values) if pd.api.types.is_list_like(values) else [values]
+
+
+def _scale_steps(scale: Any) -> list[list[Any]]:
+    """The values that stand for each answer, lowest first."""
+    in_order = pd.api.types.is_list_like(scale, allow_sets=False) and not isinstance(scale, Mapping)
+    steps = [_as_list(step) for step in islice(scale, MAX_ANSWERS + 1)] if in_order else []
+    if not 2 <= len(steps) <= MAX_ANSWERS or not all(s and not pd.isna(s).any() for s in steps):
+        raise ValueError(
+            f"The scale in codes must be a list of 2 to {MAX_ANSWERS} answers, lowest first, none "
+            "of them blank. To merge answers, put them in a list of their own: [[0, 1], 2, 3]."
+        )
+    return steps

@@ -16,9 +16,14 @@ INFERRED_SEATS = (
 
 
 def overview(votes: Votes) -> str:
+    totals = votes.counts().sum(axis=0)
+    each = ", ".join(f"{label}: {n:,}" for label, n in zip(votes.scale, totals, strict=True))
+    answers = each if votes.is_ordered else f"{totals[1]:,} yea"
+    abstained = votes.abstentions.shape[1]
+    apart = f", {count_of(abstained, 'abstention')}" if abstained else ""
     lines = [
         f"RollCall: {len(votes.members):,} members × {len(votes.items):,} items, "
-        f"{len(votes.yea):,} votes ({votes.yea.sum():,} yea)",
+        f"{len(votes.answer):,} votes ({answers}){apart}",
         f"members: {listing(votes.members, quote=False)}",
         f"items: {listing(votes.items, quote=False)}",
     ]

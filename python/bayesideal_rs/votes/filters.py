@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bayesideal_rs.text import find_column, listing, need_column, suggestion
 from bayesideal_rs.votes import interface
 from bayesideal_rs.votes.align import as_mask
+from bayesideal_rs.votes.answers import minority
 from bayesideal_rs.votes.dates import as_date, item_days
 from bayesideal_rs.votes.dropped import Step, kept
 from bayesideal_rs.votes.labels import Kind
@@ -38,19 +39,19 @@ def by_conditions(
     steps += _conditions(described, members, "member")
     steps += _conditions(described, named["member"], "member")
     cast = given.votes_cast(kept(steps, "item", given.items))
-    received = np.add(*given.tallies(kept(steps, "member", given.members)))
+    received = given.counts(kept(steps, "member", given.members)).sum(axis=1)
     reason = "no votes left after filtering"
     steps.append(Step("member", (cast > 0) | (given.votes_cast() == 0), reason))
-    steps.append(Step("item", (received > 0) | (np.add(*given.tallies()) == 0), reason))
+    steps.append(Step("item", (received > 0) | ~given.counts().any(axis=1), reason))
     return given.subset_in_steps(steps)
 
 
 def passes_lopsided(
-    yeas: NDArray[np.integer], nays: NDArray[np.integer], threshold: float
+    smaller: NDArray[np.integer], voters: NDArray[np.integer], threshold: float
 ) -> NDArray[np.bool_]:
     """Which items `filter(lopsided=threshold)` keeps: those whose smaller side has at least that
-    share of the yeas and nays."""
-    return np.asarray(np.minimum(yeas, nays) / np.maximum(yeas + nays, 1) >= threshold)
+    share of the voters."""
+    return np.asarray(smaller / np.maximum(voters, 1) >= threshold)
 
 
 def by_counts(votes: Votes, lopsided: float | None, min_votes: int | None) -> Votes:
@@ -58,7 +59,8 @@ def by_counts(votes: Votes, lopsided: float | None, min_votes: int | None) -> Vo
     if lopsided is not None:
         if not (isinstance(lopsided, Real) and 0 <= lopsided <= 0.5):
             raise ValueError(f"lopsided is a share from 0 to 0.5, such as 0.025, not {lopsided!r}.")
-        keep = passes_lopsided(*votes.tallies(), float(lopsided))
+        counts = votes.counts()
+        keep = passes_lopsided(minority(counts), counts.sum(axis=1), float(lopsided))
         votes = votes.subset(items=keep, reason=f"minority under {100 * lopsided:g}%")
         votes.lopsided = max(votes.lopsided, float(lopsided))
     if min_votes is not None:

@@ -11,9 +11,16 @@ from bayesideal_rs.text import listing, plain
 from bayesideal_rs.votes.limits import MAX_ENTRIES, check_size
 from bayesideal_rs.votes.notes import note
 
-# ABSENT is any record of a sitting member who cast neither vote. BLANK is no record at all.
-NAY, YEA, ABSENT, BLANK = 0, 1, 2, 3
-_STATUS_WORDS = ("nay", "yea", "not voting")
+# ABSENT is any other record of a sitting member who did not answer. BLANK is no record at all.
+# The answers of an ordered scale count up from LOWEST.
+NAY, YEA, ABSENT, BLANK, ABSTAIN, LOWEST = range(6)
+_STATUS_WORDS = ("nay", "yea", "not voting", "blank", "abstaining")
+MAX_ANSWERS = 11
+BINARY, WITH_ABSTENTIONS = ("nay", "yea"), ("nay", "abstain", "yea")
+
+
+def is_answer(status: NDArray[np.int8]) -> NDArray[np.bool_]:
+    return np.asarray((status == NAY) | (status == YEA) | (status >= LOWEST))
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,8 @@ class Record:
     lists_absences: bool = False
     # For members whose columns change: their values at some items, as `History.of` takes them.
     sightings: pd.DataFrame | None = None
+    # The labels of the answers. On a longer scale a nay is the lowest and a yea the highest.
+    scale: tuple[str, ...] = BINARY
 
     def take(self, which: NDArray[np.bool_] | NDArray[np.intp]) -> "Record":
         return replace(
@@ -65,7 +74,9 @@ class Record:
         at = conflicts[0]
         member = plain(self.members["id"].iloc[self.member_index[at]])
         item = plain(self.items["id"].iloc[self.item_index[at]])
-        first, second = (_STATUS_WORDS[status] for status in self.status[at : at + 2])
+        first, second = (
+            (_STATUS_WORDS + self.scale)[status] for status in self.status[at : at + 2]
+        )
         return (
             f"Repeated votes conflict: member {member!r} on item {item!r} is both {first} and "
             f"{second} ({len(conflicts):,} in all). If two members or two items share a label, "
@@ -79,11 +90,12 @@ def dense_record(
     members: pd.DataFrame,
     items: pd.DataFrame,
     lists_absences: bool = False,
+    scale: tuple[str, ...] = BINARY,
 ) -> Record:
     """The record of a members × items array of statuses."""
     item_index, member_index = np.nonzero(status.T != BLANK)
     spoken = status[member_index, item_index]
-    return Record(member_index, item_index, spoken, members, items, lists_absences)
+    return Record(member_index, item_index, spoken, members, items, lists_absences, scale=scale)
 
 
 def as_flat(array: NDArray[Any]) -> NDArray[Any]:

@@ -5,7 +5,10 @@
 
 use fearless_simd::prelude::*;
 
+use super::ordered::Respondents;
+use crate::ideal::gaps::{Gaps, gaps_of};
 use crate::ideal::votes::Slab;
+use crate::math::interval::Interval;
 use crate::math::link::Link;
 use crate::math::simd::lanes::{Chunk, LANES, Lanes, splat, sum_pair};
 use crate::math::simd::pack::{Pack, in_packs};
@@ -63,6 +66,8 @@ pub struct Voters<'a, S: Simd> {
     pub dims: usize,
     pub signs: &'a [Chunk],
     pub x: &'a [Chunk],
+    /// With these, the sums are those of `ordered`.
+    pub gaps: Option<&'a Gaps>,
 }
 
 /// θ'u.
@@ -79,8 +84,17 @@ fn linear<S: Simd, const N: usize, const K: usize>(
     sum
 }
 
+/// That of one chunk of binary votes, unless an ordered item's `weights` are given.
 #[inline(always)]
-fn curvature<S: Simd, L: Link, const N: usize>(sign: Pack<S, N>, linear: Pack<S, N>) -> Pack<S, N> {
+fn curvature<S: Simd, L: Link>(
+    sign: Pack<S, 1>,
+    linear: Pack<S, 1>,
+    weights: &Option<Vec<Chunk>>,
+    chunk: usize,
+) -> Pack<S, 1> {
+    if let Some(weights) = weights {
+        return Pack([weights[chunk].load(sign.0[0].simd)]);
+    }
     L::curvature(linear, L::slope(sign * linear) * sign)
         .max(0.0)
         .min(1.0)
@@ -96,22 +110,39 @@ pub fn expand_votes<S: Simd, L: Link, const N: usize, const K: usize>(
     (theta, x): (&[Lanes<S>; K], &[Pack<S, N>; K]),
     sums: &mut [Chunk],
 ) -> Pack<S, N> {
-    let (simd, stride, linear) = (theta[0].simd, expansion_size(dims), linear(dims, theta, x));
+    let linear = linear(dims, theta, x);
     let (loss, slope) = L::loss(sign * linear);
     let score = slope * sign;
-    let weight = L::curvature(linear, score);
+    add_expansion(
+        dims,
+        [loss, score, L::curvature(linear, score)],
+        &theta[1..],
+        sums,
+    );
+    score
+}
+
+/// Adds a loss, and the gradient and information that come of a score and a curvature in a quantity
+/// with these `slopes`, to `sums`.
+#[inline(always)]
+pub fn add_expansion<S: Simd, const N: usize>(
+    dims: usize,
+    [loss, score, weight]: [Pack<S, N>; 3],
+    slopes: &[Lanes<S>],
+    sums: &mut [Chunk],
+) {
+    let (simd, stride) = (slopes[0].simd, expansion_size(dims));
     (loss + Pack::<S, N>::load(simd, sums, stride)).store(sums, stride);
     for k in 0..dims {
-        score.add_products_into(theta[k + 1], &mut sums[1 + k..], stride);
+        score.add_products_into(slopes[k], &mut sums[1 + k..], stride);
         for l in 0..k + 1 {
             weight.add_products_into(
-                theta[k + 1] * theta[l + 1],
+                slopes[k] * slopes[l],
                 &mut sums[1 + dims + k * (k + 1) / 2 + l..],
                 stride,
             );
         }
     }
-    score
 }
 
 /// Turns one vector of those sums from losses into log likelihoods, and makes sure that no
@@ -133,6 +164,7 @@ impl<'a, S: Simd> Voters<'a, S> {
         dims: usize,
         slabs: &'a [Slab],
         mut lanes: &'a [Chunk],
+        gaps: &'a [Gaps],
     ) -> impl Iterator<Item = Self> {
         slabs.iter().flat_map(move |slab| {
             let x = lanes
@@ -143,7 +175,16 @@ impl<'a, S: Simd> Voters<'a, S> {
                 dims,
                 signs: slab.signs_of(index),
                 x,
+                gaps: gaps_of(gaps, slab.items.start + index),
             })
+        })
+    }
+
+    #[inline(always)]
+    fn ordered(&self) -> Option<Respondents<'a, S>> {
+        self.gaps.map(|gaps| Respondents {
+            voters: *self,
+            gaps,
         })
     }
 
@@ -182,7 +223,12 @@ impl<'a, S: Simd> Voters<'a, S> {
 
     /// The log likelihood's gradient in θ: Σ m(t) · s · u.
     #[inline(always)]
-    pub fn gradient<L: Link, const K: usize>(&self, theta: &[f32; K]) -> [f32; K] {
+    pub fn gradient<L: Interval, const K: usize>(&self, theta: &[f32; K]) -> [f32; K] {
+        if let Some(ordered) = self.ordered() {
+            let mut gradient = [0.0; K];
+            ordered.gradient::<L>(&{ *theta }, &mut gradient);
+            return gradient;
+        }
         let (dims, theta) = (size::<K>(self.dims) - 1, self.spread(theta));
         let mut sums = [splat(self.simd, 0.0); K];
         in_packs!(S, K == 2, self.signs.len(), first, N => {
@@ -200,13 +246,16 @@ impl<'a, S: Simd> Voters<'a, S> {
     /// It stops early, and returns nothing, once each side has `least`. Otherwise it says whether
     /// the yeas won.
     #[inline(always)]
-    pub fn draw_unless_contested<L: Link, const K: usize>(
+    pub fn draw_unless_contested<L: Interval, const K: usize>(
         &self,
         theta: &[f32; K],
         least: u32,
         rng: &mut LaneRng,
         drawn: &mut Vec<Chunk>,
     ) -> Option<bool> {
+        if let Some(ordered) = self.ordered() {
+            return ordered.draw_unless_contested::<L>(&{ *theta }, least, rng, drawn);
+        }
         let (dims, theta) = (size::<K>(self.dims) - 1, self.spread(theta));
         let (start, mut yeas, mut nays) = (drawn.len(), 0, 0);
         for chunk in 0..self.signs.len() {
@@ -243,16 +292,22 @@ impl<'a, S: Simd> Voters<'a, S> {
             .fold(0.0f32, |a, b| a.max(b.abs()));
         let largest =
             |v: &[f32]| f64::from(v[0].abs() + reach * v[1..].iter().map(|v| v.abs()).sum::<f32>());
-        1e-6 * (self.x.len() * LANES) as f64 * (2.0 + largest(theta)) * largest(direction)
+        let offsets = self
+            .gaps
+            .map_or(0.0, |gaps| 2.0 + gaps.widths().sum::<f64>());
+        1e-6 * (self.x.len() * LANES) as f64 * (2.0 + offsets + largest(theta)) * largest(direction)
     }
 
     /// `expand_votes` for every voter. Returns the rough gradient in α and in the first β, lane by lane.
     #[inline(always)]
-    pub fn add_expansions<L: Link, const K: usize>(
+    pub fn add_expansions<L: Interval, const K: usize>(
         &self,
         theta: &[f32; K],
         sums: &mut [Chunk],
     ) -> [Lanes<S>; 2] {
+        if let Some(ordered) = self.ordered() {
+            return ordered.add_expansions::<L>(&{ *theta }, sums);
+        }
         let (dims, theta) = (size::<K>(self.dims) - 1, self.spread(theta));
         let (mut alpha, mut beta) = (splat(self.simd, 0.0), splat(self.simd, 0.0));
         in_packs!(S, K == 2, self.signs.len(), first, N => {
@@ -267,12 +322,13 @@ impl<'a, S: Simd> Voters<'a, S> {
 
     /// Minus the log likelihood's Hessian in θ, Σ w(t) · uu', in the lower triangle.
     #[inline(always)]
-    pub fn information<L: Link, const K: usize>(&self, theta: &[f32; K]) -> [[f32; K]; K] {
+    pub fn information<L: Interval, const K: usize>(&self, theta: &[f32; K]) -> [[f32; K]; K] {
+        let weights = self.ordered().map(|ordered| ordered.weights::<L>(theta));
         let (dims, theta) = (size::<K>(self.dims) - 1, self.spread(theta));
         let mut sums = [[splat(self.simd, 0.0); K]; K];
         for chunk in 0..self.signs.len() {
             let (sign, x) = self.load::<1, K>(chunk);
-            let weight = curvature::<S, L, 1>(sign, linear(dims, &theta, &x));
+            let weight = curvature::<S, L>(sign, linear(dims, &theta, &x), &weights, chunk);
             weight.add_to(&mut sums[0][0]);
             for k in 0..dims {
                 let weighted = weight * x[k];
@@ -291,11 +347,17 @@ impl<'a, S: Simd> Voters<'a, S> {
 
     /// Adds Σ w(t) · column to `sums`, for `columns` laid out as (chunk, column). One dimension only.
     #[inline(always)]
-    pub fn add_weighted<L: Link>(&self, theta: &[f32; 2], columns: &[Chunk], sums: &mut [Chunk]) {
+    pub fn add_weighted<L: Interval>(
+        &self,
+        theta: &[f32; 2],
+        columns: &[Chunk],
+        sums: &mut [Chunk],
+    ) {
+        let weights = self.ordered().map(|ordered| ordered.weights::<L>(theta));
         let theta = self.spread(theta);
         for (chunk, columns) in columns.chunks_exact(sums.len()).enumerate() {
             let (sign, x) = self.load::<1, 2>(chunk);
-            let weight = curvature::<S, L, 1>(sign, linear(1, &theta, &x));
+            let weight = curvature::<S, L>(sign, linear(1, &theta, &x), &weights, chunk);
             for (sum, column) in sums.iter_mut().zip(columns) {
                 weight.add_products_into(column.load(self.simd), std::slice::from_mut(sum), 1);
             }
@@ -308,12 +370,17 @@ impl<'a, S: Simd> Voters<'a, S> {
     /// With c_k = s · u'velocities[k] and d = Σ c_k, rate k has the time derivative Σ w(t) c_k d.
     /// Since 0 ≤ w ≤ w̄ along the way, that is at most Σ w̄ · (c_k d)₊.
     #[inline(always)]
-    pub fn rate_slopes<L: Link, const K: usize>(
+    pub fn rate_slopes<L: Interval, const K: usize>(
         &self,
         theta: &[f32; K],
         velocities: &[[f32; K]; K],
         horizon: f32,
     ) -> [f32; K] {
+        if let Some(ordered) = self.ordered() {
+            let (mut slopes, velocities) = ([0.0; K], *velocities);
+            ordered.rate_slopes::<L>(&{ *theta }, velocities.as_flattened(), horizon, &mut slopes);
+            return slopes;
+        }
         let (size, zero) = (size::<K>(self.dims), splat(self.simd, 0.0));
         let (theta, horizon) = (self.spread(theta), splat(self.simd, horizon));
         let mut spread = [[zero; K]; K];

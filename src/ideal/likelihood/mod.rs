@@ -1,6 +1,7 @@
 //! Each row's log likelihood, given the items, with a rough gradient and curvature in x.
 
 pub mod kernels;
+pub mod ordered;
 mod pointwise;
 mod profiles;
 
@@ -12,10 +13,11 @@ pub use pointwise::{PointwiseDraws, Predictor};
 pub use profiles::Profiles;
 
 use super::context::Context;
+use super::gaps::gaps_of;
 use super::params::Params;
 use super::votes::{MAX_SLAB_ITEMS, Slab, Votes};
 use crate::error::Result;
-use crate::math::link::Link;
+use crate::math::interval::Interval;
 use crate::math::simd::lanes::{Chunk, LANES, by_lane, level, sum_pair};
 use kernels::{Voters, expansion_size, finish_expansions, narrow, size, specialise};
 
@@ -157,7 +159,7 @@ impl Expansions {
 
 impl Sums {
     #[inline(always)]
-    fn add_slabs<S: Simd, L: Link, const K: usize>(
+    fn add_slabs<S: Simd, L: Interval, const K: usize>(
         &mut self,
         simd: S,
         context: &Context<'_>,
@@ -180,6 +182,7 @@ impl Sums {
                     dims,
                     signs,
                     x: &lanes,
+                    gaps: gaps_of(&params.gaps, item),
                 };
                 let theta = narrow(&params.items[item * (dims + 1)..][..dims + 1]);
                 let [alpha, beta] = voters.add_expansions::<L, K>(&theta, &mut sums);

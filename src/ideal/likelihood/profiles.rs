@@ -1,15 +1,18 @@
 //! Each row's log likelihood along the whole line, at the knots of a grid. One dimension only.
 //!
-//! All rows share the knots, so each item's two curves are worked out once, and a vote costs only
+//! All rows share the knots, so each item's curves are worked out once, and a vote costs only
 //! the addition of one of them.
 
 use fearless_simd::{dispatch, prelude::*};
 
+use super::ordered::vectorised;
 use crate::error::Result;
 use crate::ideal::context::Context;
+use crate::ideal::gaps::{Gaps, gaps_of};
 use crate::ideal::params::{LinkKind, Params};
 use crate::ideal::votes::MAX_SLAB_ITEMS;
-use crate::math::link::{Link, Logit, Probit};
+use crate::math::interval::Interval;
+use crate::math::link::{Logit, Probit};
 use crate::math::simd::lanes::{Chunk, level};
 use crate::math::simd::pack::Pack;
 use crate::mcmc::griddy::{CHUNKS, Grid, Values};
@@ -44,7 +47,7 @@ impl Profiles {
     }
 
     #[inline(always)]
-    fn add<S: Simd, L: Link>(
+    fn add<S: Simd, L: Interval>(
         &mut self,
         simd: S,
         context: &Context<'_>,
@@ -53,8 +56,9 @@ impl Profiles {
         chosen: &[bool],
     ) -> Result<()> {
         let knots = Pack::<S, CHUNKS>::load(simd, &grid.knots(), 1);
-        // For each item: its signs, and the losses of a nay, of no vote and of a yea.
-        let (mut signs, mut losses) = (Vec::new(), vec![[Values::default(); 3]; MAX_SLAB_ITEMS]);
+        // For each item: its signs, and the losses of a nay, of no vote and of each higher answer.
+        let each = context.votes.most_categories() + 1;
+        let (mut signs, mut losses) = (Vec::new(), vec![Values::default(); each * MAX_SLAB_ITEMS]);
         for (index, slab) in context.votes.slabs.iter().enumerate() {
             let rows = slab
                 .roster
@@ -68,24 +72,29 @@ impl Profiles {
             while items.peek().is_some() && rows.clone().next().is_some() {
                 context.watch.check()?;
                 signs.clear();
-                for (losses, (item, own)) in losses.iter_mut().zip(&mut items) {
+                for (losses, (item, own)) in losses.chunks_exact_mut(each).zip(&mut items) {
                     let t = knots.mul_add(
                         params.items[2 * item + 1] as f32,
                         params.items[2 * item] as f32,
                     );
-                    for (answer, t) in [(0, -t), (2, t)] {
-                        L::loss(t).0.store(&mut losses[answer], 1);
+                    if let Some(gaps) = gaps_of(&params.gaps, item) {
+                        t.store(&mut losses[0], 1);
+                        ordered_losses::<S, L>(simd, gaps, losses);
+                    } else {
+                        for (answer, t) in [(0, -t), (2, t)] {
+                            L::loss(t).0.store(&mut losses[answer], 1);
+                        }
                     }
                     signs.push(own);
                 }
                 for (place, &row) in rows.clone() {
                     let mut sum = Pack::<S, CHUNKS>::load(simd, &self.0[row as usize], 1);
-                    for (signs, losses) in signs.iter().zip(&losses) {
+                    for (signs, losses) in signs.iter().zip(losses.chunks_exact(each)) {
                         let sign = Chunk::at(signs, place);
                         sum = sum
                             - Pack::<S, CHUNKS>::load(
                                 simd,
-                                &losses[usize::from(sign >= 0.0) + usize::from(sign > 0.0)],
+                                &losses[(sign + 1.0) as u8 as usize],
                                 1,
                             );
                     }
@@ -95,4 +104,23 @@ impl Profiles {
         }
         Ok(())
     }
+}
+
+/// Fills in the curve of each answer, given α + βx in the first.
+#[inline(never)]
+fn ordered_losses<S: Simd, L: Interval>(simd: S, gaps: &Gaps, losses: &mut [Values]) {
+    let linear = losses[0];
+    vectorised!(simd, {
+        for (answer, &[offset, gap]) in gaps.intervals().iter().enumerate() {
+            let (sign, place) = if answer == 0 {
+                (-1.0, 0)
+            } else {
+                (1.0, answer + 1)
+            };
+            for (loss, t) in losses[place].iter_mut().zip(&linear) {
+                let upper = (Pack([t.load(simd)]) + offset) * sign;
+                loss.store(L::interval(upper, upper.filled(gap)).loss.0[0]);
+            }
+        }
+    });
 }

@@ -8,6 +8,7 @@ mod ordered_overrelaxation;
 mod points;
 mod rejected_items;
 mod shift_scale;
+mod thresholds;
 mod warp;
 
 pub use absentees::Absentees;
@@ -18,4 +19,5 @@ pub use ordered_overrelaxation::OrderedOverrelaxation;
 pub use points::Points;
 pub use rejected_items::RejectedItems;
 pub use shift_scale::{Reflection, affine};
+pub use thresholds::Thresholds;
 pub use warp::{Companion, Field, Warp};

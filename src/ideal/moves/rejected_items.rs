@@ -15,13 +15,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::ideal::context::Context;
+use crate::ideal::gaps::Gaps;
 use crate::ideal::likelihood::kernels::{Voters, narrow, size, specialise};
 use crate::ideal::state::State;
 use crate::ideal::votes::Slab;
 use crate::ideal::votes::rejected::{Rejected, RejectedSlab};
 use crate::ideal::{Ideal, PointPrior};
 use crate::math::draw;
-use crate::math::link::Link;
+use crate::math::interval::{Interval, MIN_GAP};
 use crate::math::rng::Rng;
 use crate::math::simd::lanes::{Chunk, LANES, level};
 use crate::math::simd::random::LaneRng;
@@ -42,6 +43,7 @@ struct Drawn {
     /// For each slab, the number of items and their signs.
     slabs: Vec<(usize, Vec<Chunk>)>,
     thetas: Vec<f64>,
+    gaps: Vec<Gaps>,
     origins: Vec<(u32, bool)>,
 }
 
@@ -68,9 +70,12 @@ impl<P: PointPrior> Move<Ideal<P>> for RejectedItems {
             drawn.fill(context, &votes.slabs[part.clone()], &params.x, streams)
         })?;
         params.items.truncate(params.real_len());
+        let gaps = Arc::make_mut(&mut params.gaps);
+        gaps.truncate(votes.items());
         let (mut rejected, mut next) = (Rejected::default(), votes.items());
         for drawn in parts {
             params.items.extend(drawn.thetas);
+            gaps.extend(drawn.gaps);
             rejected.origins.extend(drawn.origins);
             for (count, signs) in drawn.slabs {
                 rejected.slabs.push(RejectedSlab { first: next, signs });
@@ -99,7 +104,7 @@ impl Drawn {
     }
 
     #[inline(always)]
-    fn fill_slabs<S: Simd, L: Link, const K: usize>(
+    fn fill_slabs<S: Simd, L: Interval, const K: usize>(
         &mut self,
         simd: S,
         context: &Context<'_>,
@@ -122,12 +127,6 @@ impl Drawn {
                 for place in selectors..slab.roster.len() {
                     own.to_mut()[place / LANES].0[place % LANES] = 0.0;
                 }
-                let voters = Voters {
-                    simd,
-                    dims: size - 1,
-                    signs: &own,
-                    x: &lanes,
-                };
                 let (laws, least) = (
                     context.model.prior.of(item),
                     context.votes.least_minority[item],
@@ -137,6 +136,20 @@ impl Drawn {
                     (0..size).for_each(|k| {
                         theta[k] = laws[k].mean + draw::normal(rng) / laws[k].precision.sqrt()
                     });
+                    let gaps = context.votes.first_gaps.get(item).map(|own| {
+                        let rate = context.model.gap_rate(own.categories());
+                        Gaps::new(
+                            own.widths()
+                                .map(|_| (draw::exponential(rng) / rate).max(MIN_GAP.into())),
+                        )
+                    });
+                    let voters = Voters {
+                        simd,
+                        dims: size - 1,
+                        signs: &own,
+                        x: &lanes,
+                        gaps: gaps.as_ref().filter(|gaps| gaps.categories() > 2),
+                    };
                     let outcome = voters.draw_unless_contested::<L, K>(
                         &narrow(&theta[..size]),
                         least,
@@ -145,6 +158,7 @@ impl Drawn {
                     );
                     let Some(yeas_won) = outcome else { break };
                     self.thetas.extend(&theta[..size]);
+                    self.gaps.extend(gaps);
                     self.origins.push((item as u32, yeas_won));
                     if self.origins.len() - before > MOST * (slab.items.len() + 25) {
                         return Err(Error::Input(TOO_RARE.into()));

@@ -2,14 +2,17 @@
 //!
 //! Items with nearly the same voters share a slab: a small dense table over one roster of rows.
 
+pub mod answers;
 pub mod record;
 pub mod rejected;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use answers::{answer_counts, cell_of, pivot, rough_gaps};
 use record::VotingRecord;
 
+use super::gaps::{Gaps, MAX_CATEGORIES};
 use crate::error::{Result, require};
 use crate::math::simd::lanes::{Chunk, LANES};
 
@@ -32,13 +35,14 @@ const MAX_PARTS: usize = 32;
 pub struct Cast<'a> {
     pub row: &'a [i32],
     pub item: &'a [i32],
-    pub yea: &'a [bool],
+    /// Its rank among its item's answers, from 0. A nay is 0 and a yea 1.
+    pub answer: &'a [u8],
 }
 
 impl Cast<'_> {
     /// Checks the votes, and gives each item's stretch of them.
     pub fn by_item(&self, rows: usize, items: usize) -> Result<Vec<Range<usize>>> {
-        let count = self.yea.len();
+        let count = self.answer.len();
         require(
             self.row.len() == count && self.item.len() == count,
             "the vote arrays differ in length",
@@ -47,6 +51,10 @@ impl Cast<'_> {
         require(
             within(self.row, rows) && within(self.item, items),
             "a vote's index is out of range",
+        )?;
+        require(
+            self.answer.iter().all(|&k| usize::from(k) < MAX_CATEGORIES),
+            "an item has too many answers",
         )?;
         let sorted = self.item.iter().zip(self.row).is_sorted_by(|a, b| a < b);
         require(
@@ -65,7 +73,8 @@ pub struct Slab {
     pub roster: Vec<u32>,
     /// Its items, as places in `Votes::order`.
     pub items: Range<usize>,
-    /// For each item, `width` chunks of +1 (yea), −1 (nay) and 0 (no vote, or padding).
+    /// For each item, `width` chunks of +1 (yea), −1 (nay) and 0 (no vote, or padding); or see
+    /// `answers`.
     pub signs: Vec<Chunk>,
 }
 
@@ -128,6 +137,9 @@ pub struct Votes {
     pub outsiders: usize,
     /// The cells of the slabs that hold no vote.
     pub empty_cells: usize,
+    /// Empty if all items are binary. Otherwise each one's gaps to start from, and its `pivot`.
+    pub first_gaps: Vec<Gaps>,
+    pub pivots: Vec<usize>,
     records: Vec<OnceLock<VotingRecord>>,
 }
 
@@ -189,7 +201,7 @@ impl Votes {
                 for vote in spans[item as usize].clone() {
                     let place = place[cast.row[vote] as usize];
                     signs[index * width + place / LANES].0[place % LANES] =
-                        if cast.yea[vote] { 1.0 } else { -1.0 };
+                        cell_of(cast.answer[vote]);
                 }
             }
             slabs.push(Slab {
@@ -199,8 +211,10 @@ impl Votes {
             });
             order.extend(items);
         }
-        Ok(Self {
+        let votes = Self {
             rows,
+            first_gaps: Vec::new(),
+            pivots: Vec::new(),
             order,
             least_minority: Vec::new(),
             outsiders: 0,
@@ -208,11 +222,47 @@ impl Votes {
                 .iter()
                 .map(|slab| slab.items.len() * slab.width() * LANES)
                 .sum::<usize>()
-                - cast.yea.len(),
+                - cast.answer.len(),
             records: vec![OnceLock::new(); rows],
             parts: cut_into_parts(&slabs, rows),
             slabs,
-        })
+        };
+        if cast.answer.iter().all(|&answer| answer < 2) {
+            return Ok(votes);
+        }
+        let highest =
+            |span: &Range<usize>| cast.answer[span.clone()].iter().fold(1, |a, &b| b.max(a));
+        Ok(votes.with_categories(|item| usize::from(highest(&spans[item])) + 1))
+    }
+
+    /// Says how many answers each item, by the caller's index, has.
+    pub fn with_categories(self, categories: impl Fn(usize) -> usize) -> Self {
+        let each = self
+            .slabs
+            .iter()
+            .flat_map(Slab::each_item)
+            .map(|(item, cells)| {
+                let counts = &answer_counts(cells)[..categories(self.order[item] as usize)];
+                (rough_gaps(counts), pivot(counts))
+            });
+        let (first_gaps, pivots) = each.unzip();
+        Self {
+            first_gaps,
+            pivots,
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn categories(&self, item: usize) -> usize {
+        self.first_gaps.get(item).map_or(2, Gaps::categories)
+    }
+
+    pub fn most_categories(&self) -> usize {
+        self.first_gaps
+            .iter()
+            .map(Gaps::categories)
+            .fold(2, usize::max)
     }
 
     /// Says by what rule the items, in the caller's order, were selected.
@@ -225,14 +275,9 @@ impl Votes {
                 .map(|&item| least_minority[item as usize] as u32),
         );
         for (item, signs) in self.slabs.iter().flat_map(Slab::each_item) {
-            let count = |sign| {
-                signs
-                    .iter()
-                    .flat_map(|chunk| chunk.0)
-                    .filter(|&s| s == sign)
-                    .count()
-            };
-            let passes = count(1.0).min(count(-1.0)) >= least_minority[item] as usize;
+            let counts = answer_counts(signs);
+            let minority = counts.iter().sum::<usize>() - counts.into_iter().fold(0, usize::max);
+            let passes = minority >= least_minority[item] as usize;
             require(passes, "an item fails the rule by which it was selected")?;
         }
         Ok(Self {
@@ -250,7 +295,7 @@ impl Votes {
                 slab.roster
                     .iter()
                     .zip(signs)
-                    .for_each(|(&row, sign)| counts[row as usize] += f64::from(sign.abs()));
+                    .for_each(|(&row, sign)| counts[row as usize] += f64::from(sign != 0.0));
             }
         }
         counts
@@ -323,28 +368,28 @@ mod tests {
             rows in 1..300usize, items in 1..200usize, fill in 0.01..1.0, tenure in 5..400usize, seed: u64,
         ) {
             let rng = &mut streams(seed, 1)[0];
-            let (mut row, mut item, mut yea) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut row, mut item, mut answer) = (Vec::new(), Vec::new(), Vec::new());
             for (j, i) in (0..items).flat_map(|j| (0..rows).map(move |i| (j, i))) {
                 if i.abs_diff(j) < tenure && draw::uniform(rng) < fill {
                     row.push(i as i32);
                     item.push(j as i32);
-                    yea.push(draw::coin(rng));
+                    answer.push(u8::from(draw::coin(rng)));
                 }
             }
-            let votes = Votes::new(Cast { row: &row, item: &item, yea: &yea }, rows, items).unwrap();
+            let votes = Votes::new(Cast { row: &row, item: &item, answer: &answer }, rows, items).unwrap();
             let mut found = Vec::new();
             for slab in votes.parts.iter().flat_map(|part| &votes.slabs[part.clone()]) {
                 for (index, &j) in votes.order[slab.items.clone()].iter().enumerate() {
                     for (place, &i) in slab.roster.iter().enumerate() {
                         let sign = Chunk::at(slab.signs_of(index), place);
-                        found.extend((sign != 0.0).then_some((j as i32, i as i32, sign > 0.0)));
+                        found.extend((sign != 0.0).then_some((j as i32, i as i32, u8::from(sign > 0.0))));
                     }
                 }
             }
             found.sort();
-            prop_assert_eq!(found, Vec::from_iter((0..yea.len()).map(|v| (item[v], row[v], yea[v]))));
+            prop_assert_eq!(found, Vec::from_iter((0..answer.len()).map(|v| (item[v], row[v], answer[v]))));
             let cells: usize = votes.slabs.iter().map(|slab| slab.signs.len() * LANES).sum();
-            prop_assert!(cells <= (1 + ROSTER_COST) * (yea.len() + LANES * items));
+            prop_assert!(cells <= (1 + ROSTER_COST) * (answer.len() + LANES * items));
         }
     }
 }

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use fearless_simd::{dispatch, prelude::*};
 
+use super::answers::answer_in;
 use super::rejected::Rejected;
 use super::{MAX_SLAB_ITEMS, Votes};
+use crate::ideal::gaps::Gaps;
 use crate::ideal::likelihood::kernels::{
     expand_votes, expansion_size, finish_expansions, size, specialise,
 };
+use crate::ideal::likelihood::ordered::expand_answers;
 use crate::ideal::params::{ItemModel, Params};
-use crate::math::link::Link;
+use crate::math::interval::{Interval, OPEN};
 use crate::math::simd::lanes::{Chunk, LANES, level, splat};
 use crate::math::simd::pack::Pack;
 
@@ -48,6 +51,9 @@ pub struct RowLikelihood<'a> {
     thetas: Vec<Chunk>,
     /// The chosen row's votes, on real and rejected items.
     record: VotingRecord,
+    gaps: Arc<Vec<Gaps>>,
+    /// If any item is ordered: the offsets and the gaps of those votes.
+    intervals: Vec<[Chunk; 2]>,
     sums: Vec<f64>,
 }
 
@@ -70,6 +76,8 @@ impl<'a> RowLikelihood<'a> {
             rejected,
             thetas,
             record: VotingRecord::default(),
+            gaps: params.gaps.clone(),
+            intervals: Vec::new(),
             sums,
         }
     }
@@ -82,6 +90,16 @@ impl<'a> RowLikelihood<'a> {
                     .extend(self.rejected.of_slab(slab, &self.votes.slabs[slab]), place);
             }
         }
+        self.intervals.clear();
+        if !self.gaps.is_empty() {
+            for (chunk, cells) in &self.record.0 {
+                let (mut offsets, mut widths) = (Chunk::default(), Chunk([OPEN; LANES]));
+                for (lane, gaps) in self.gaps[chunk * LANES..].iter().take(LANES).enumerate() {
+                    [offsets.0[lane], widths.0[lane]] = gaps.intervals()[answer_in(cells.0[lane])];
+                }
+                self.intervals.push([offsets, widths]);
+            }
+        }
     }
 
     /// The sums that make an `Expansion` at `x`. The value's constant is not that of `Expansions`.
@@ -91,19 +109,20 @@ impl<'a> RowLikelihood<'a> {
             record,
             thetas,
             sums,
+            intervals,
             ..
         } = self;
-        specialise!(model, L, K => dispatch!(level(), simd => record.sum::<_, L, K>(simd, thetas, x, sums)));
+        specialise!(model, L, K => dispatch!(level(), simd => record.sum::<_, L, K>(simd, (thetas, intervals), x, sums)));
         sums
     }
 }
 
 impl VotingRecord {
     #[inline(always)]
-    fn sum<S: Simd, L: Link, const K: usize>(
+    fn sum<S: Simd, L: Interval, const K: usize>(
         &self,
         simd: S,
-        thetas: &[Chunk],
+        (thetas, intervals): (&[Chunk], &[[Chunk; 2]]),
         x: &[f64],
         totals: &mut [f64],
     ) {
@@ -114,10 +133,16 @@ impl VotingRecord {
             point[k] = Pack([splat(simd, x[k] as f32)]);
         }
         // Each lane sums as few votes in `f32` as it would in a slab.
+        let mut intervals = intervals.iter();
         for votes in self.0.chunks(MAX_SLAB_ITEMS) {
             let sums = &mut [[Chunk::default(); K]; K];
             let sums = &mut sums.as_flattened_mut()[..expansion_size(dims)];
             for (chunk, signs) in votes {
+                if let Some(intervals) = intervals.next() {
+                    let theta = &thetas[chunk * (dims + 1)..][..dims + 1];
+                    expand_answers::<S, L>(simd, (signs, intervals), theta, x, sums);
+                    continue;
+                }
                 for k in 0..dims + 1 {
                     theta[k] = thetas[chunk * (dims + 1) + k].load(simd);
                 }
@@ -164,19 +189,20 @@ mod tests {
 
         #[test]
         fn a_record_gives_what_a_pass_over_all_votes_does(
-            rows in 1..40usize, items in 1..1500usize, dims in 1..5usize, logit: bool, seed: u64,
+            rows in 1..40usize, items in 1..1500usize, dims in 1..5usize, most in 1..4usize, logit: bool, seed: u64,
         ) {
             let rng = &mut streams(seed, 1)[0];
             let cells = (0..items as i32).flat_map(|j| (0..rows as i32).map(move |i| (i, j)));
             let (row, item): (Vec<_>, Vec<_>) = cells.filter(|&(i, j)| (i + j / 50) % 3 > 0 && draw::coin(rng)).unzip();
-            let yea = Vec::from_iter(row.iter().map(|_| draw::coin(rng)));
-            let votes = Votes::new(Cast { row: &row, item: &item, yea: &yea }, rows, items).unwrap();
+            let answer = Vec::from_iter(item.iter().map(|&j| draw::index(rng, 2 + j as usize % most) as u8));
+            let votes = Votes::new(Cast { row: &row, item: &item, answer: &answer }, rows, items).unwrap();
             let link = if logit { LinkKind::Logit } else { LinkKind::Probit };
-            let model = ItemModel { link, dims, prior: ItemPrior::centred(items, dims, [1.0; 2]) };
+            let model = ItemModel { link, dims, prior: ItemPrior::centred(items, dims, [1.0; 2]), gap_scale: 1.0 };
             let mut normals = |count| Vec::from_iter((0..count).map(|_| draw::normal(rng)));
             let (thetas, chosen) = (normals(items * (dims + 1)), rows / 2);
             let ordered = votes.order.iter().flat_map(|&j| &thetas[j as usize * (dims + 1)..][..dims + 1]);
-            let mut row = RowLikelihood::new(&votes, &model, &Params::new(dims, Vec::new(), ordered.copied().collect()));
+            let params = Params { gaps: votes.first_gaps.clone().into(), ..Params::new(dims, Vec::new(), ordered.copied().collect()) };
+            let mut row = RowLikelihood::new(&votes, &model, &params);
             row.choose(chosen);
             let gaps = [normals(rows * dims), normals(rows * dims)].map(|x| {
                 let whole = &probe::row_expansions(&votes, &model, &x, &thetas).unwrap()[chosen];
@@ -185,6 +211,8 @@ mod tests {
             });
             let rounding = 2e-5 * items as f64;
             prop_assert!((gaps[0][0] - gaps[1][0]).abs() < rounding);
+            // Among ordered items a binary one has exact slopes here, and rough ones in the pass.
+            let rounding = if most > 1 { 2e-3 * items as f64 } else { rounding };
             prop_assert!(gaps[0][1..].iter().all(|gap| gap.abs() < rounding));
         }
     }

@@ -57,6 +57,7 @@ def read(sources: list[Source], codebook: Codebook, options: Options) -> Record:
         members,
         with_id(items, list(items.columns)),
         lists_absences=True,
+        scale=codebook.scale,
     )
     sightings = sightings_by_sitting(terms.drop(columns="id"), member_of, *item_range(terms, items))
     return attach(within_seats(replace(record, sightings=sightings), terms, member_of), options)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Hashable
 from itertools import takewhile
 
-import numpy as np
 import pandas as pd
 
 from bayesideal_rs.readers.guesses.names import DESCRIPTIVE, INDICATORS, fold, name_parts
@@ -14,7 +13,7 @@ from bayesideal_rs.readers.sheets import Sheet
 from bayesideal_rs.text import key, listing, words
 from bayesideal_rs.votes.codes import UNKNOWN
 from bayesideal_rs.votes.notes import note
-from bayesideal_rs.votes.record import BLANK, NAY, YEA
+from bayesideal_rs.votes.record import BLANK, is_answer
 
 # Words for a position on a question, which may be a vote or somebody's view of one.
 _STANCES = frozenset(
@@ -46,7 +45,7 @@ def vote_columns(sheet: Sheet, labels: list[int]) -> list[int]:
     numbered = numbered if 2 * sharing > len(voting) else set()
 
     def in_words(at: int) -> bool:
-        return not _values(sheet, at) <= {*"0123456789", "-1", "true", "false"}
+        return not _values(sheet, at) <= {*"0123456789", "10", "11", "-1", "true", "false"}
 
     worded = bool(voting) and in_words(voting[len(voting) // 2])
 
@@ -133,14 +132,14 @@ def check_alike(sheet: Sheet, block: list[int], are_items: bool) -> None:
             at for at in block if are_items and plain[at] and _describes_members(sheet.names[at])
         ]
     if len(block) >= 4:
-        cast = (sheet.status == YEA) | (sheet.status == NAY)
+        cast = is_answer(sheet.status)
         for end, others in ((block[0], block[1:]), (block[-1], block[:-1])):
             own, rest = (
                 set(map(key, sheet.words[pd.unique(sheet.cells[:, near][cast[:, near]])]))
                 for near in ([end], others[:: len(others) // 50 + 1])
             )
             odd += [end] if own and len(rest) > 1 and not own & rest else []
-    if odd := sorted({at for at in odd if np.isin(sheet.status[:, at], (YEA, NAY)).any()}):
+    if odd := sorted({at for at in odd if is_answer(sheet.status[:, at]).any()}):
         raise _doubt(sheet, odd, block)
 
 

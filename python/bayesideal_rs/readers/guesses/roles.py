@@ -12,7 +12,7 @@ from bayesideal_rs.readers.options import LONG_OPTIONS, Options
 from bayesideal_rs.text import as_list, key, listing, need_column
 from bayesideal_rs.votes.codes import VOTE_WORDS
 from bayesideal_rs.votes.notes import note
-from bayesideal_rs.votes.record import NAY, YEA, Record
+from bayesideal_rs.votes.record import NAY, YEA, Record, is_answer
 
 _USUAL = {
     "member": (*names.MEMBER_ID[:-1], *names.MEMBER_NAME),
@@ -130,7 +130,7 @@ def check_namesakes(record: Record, id_columns: Sequence[Hashable], options: Opt
     if len(chambers) < 2 or options.lists("labels", "chamber"):
         return
     sat = np.zeros((len(ids), len(chambers) + 1), dtype=bool)
-    spoken = record.status <= YEA
+    spoken = is_answer(record.status)
     sat[record.member_index[spoken], chamber[record.item_index[spoken]]] = True
     twice = ids[sat[:, :-1].sum(axis=1) > 1]
     if twice.empty:

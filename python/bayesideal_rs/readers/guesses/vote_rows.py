@@ -13,7 +13,7 @@ from bayesideal_rs.readers.options import Options
 from bayesideal_rs.text import key, listing, words
 from bayesideal_rs.votes.codes import UNKNOWN, VOTE_WORDS
 from bayesideal_rs.votes.notes import note
-from bayesideal_rs.votes.record import ABSENT, BLANK, NAY, YEA
+from bayesideal_rs.votes.record import ABSENT, ABSTAIN, BLANK, NAY, YEA, is_answer
 
 _MOST_HEADER_ROWS = 40
 _RESULTS = words(
@@ -86,7 +86,7 @@ def without_tallies(
     """
     keep = np.ones(len(cells), dtype=bool)
     upper = status[: min(200, len(status) // 2 + 1)]
-    cast, unknown = ((upper == YEA) | (upper == NAY)).sum(axis=0), (upper == UNKNOWN).sum(axis=0)
+    cast, unknown = is_answer(upper).sum(axis=0), (upper == UNKNOWN).sum(axis=0)
     voting = np.flatnonzero((cast > unknown) & [fold(name) not in DESCRIPTIVE for name in names])
     if not voting.size or voting[0] == 0:
         return keep
@@ -103,14 +103,15 @@ def without_tallies(
     if 2 * suspects.sum() > len(cells) + 4 or suspects.all():
         return keep
     others = status[~suspects][:, voting] if suspects.any() else status[:0]
-    yeas, nays, absent = ((others == code).sum(axis=0) for code in (YEA, NAY, ABSENT))
+    yeas, nays, *rest = ((others == code).sum(axis=0) for code in (YEA, NAY, ABSENT, ABSTAIN))
+    rest.append(np.add(*rest))
     for row in np.flatnonzero(suspects):
         spoken = status[row, voting] != BLANK
         if options.keeps(numbers[row]) or not spoken.any():
             continue
         said = [key(word) for word in vocabulary[cells[row, voting[spoken]]]]
         label = parts.get(captions[row], set())
-        tallies = (yeas, yeas + nays) if label == {"sum"} else (yeas, nays, yeas + nays, absent)
+        tallies = (yeas, yeas + nays) if label == {"sum"} else (yeas, nays, yeas + nays, *rest)
         is_tally = any(said == [str(n) for n in tally[spoken]] for tally in tallies)
         never_a_name = bool(label & _NEVER_NAMES)
         strange = (status[row, voting[spoken]] == UNKNOWN).mean()

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::ideal::context::Context;
+use crate::ideal::gaps::gaps_of;
 use crate::ideal::likelihood::kernels::{Voters, narrow, specialise};
 use crate::ideal::params::Params;
 use crate::math::draw;
@@ -38,7 +39,7 @@ pub fn each_expansion(
                 newton.reset(size, dims);
                 specialise!(model, L, K => {
                     let (gradient, information) = dispatch!(level(), simd => {
-                        let (voters, at) = (Voters { simd, dims, signs: slab.signs_of(index), x: &lanes }, narrow(theta));
+                        let (voters, at) = (Voters { simd, dims, signs: slab.signs_of(index), x: &lanes, gaps: gaps_of(&params.gaps, item) }, narrow(theta));
                         (voters.gradient::<L, K>(&at), voters.information::<L, K>(&at))
                     });
                     for k in 0..size {

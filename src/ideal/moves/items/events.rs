@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use crate::error::Result;
 use crate::ideal::likelihood::kernels::{Voters, size};
 use crate::ideal::priors::Normal;
-use crate::math::link::Link;
+use crate::math::interval::Interval;
 use crate::math::simd::lanes::{LANES, Lanes, splat};
 use crate::math::simd::random::LaneRng;
 use crate::run::Report;
@@ -113,13 +113,13 @@ impl<S: Simd, const K: usize> Events<S, K> {
     }
 
     #[inline(always)]
-    pub fn measure<L: Link>(&mut self, lane: usize, voters: Voters<'_, S>) {
+    pub fn measure<L: Interval>(&mut self, lane: usize, voters: Voters<'_, S>) {
         let gradient = voters.gradient::<L, K>(&lane_of(&self.theta, lane));
         (0..self.size()).for_each(|l| self.gradient[l][lane] = gradient[l]);
     }
 
     #[inline(always)]
-    pub fn bound<L: Link>(&mut self, lane: usize, voters: Voters<'_, S>) {
+    pub fn bound<L: Interval>(&mut self, lane: usize, voters: Voters<'_, S>) {
         let mut velocities = [[0.0; K]; K];
         (0..self.size()).for_each(|k| velocities[k] = lane_of(&self.velocities[k], lane));
         let theta = lane_of(&self.theta, lane);

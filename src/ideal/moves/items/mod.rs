@@ -13,12 +13,13 @@ pub use axes::each_expansion;
 
 use crate::error::Result;
 use crate::ideal::context::Context;
+use crate::ideal::gaps::Gaps;
 use crate::ideal::likelihood::kernels::{Voters, size, specialise};
 use crate::ideal::params::Params;
 use crate::ideal::state::State;
 use crate::ideal::votes::{MAX_SLAB_ITEMS, Slab};
 use crate::ideal::{Ideal, PointPrior};
-use crate::math::link::Link;
+use crate::math::interval::Interval;
 use crate::math::rng::Rng;
 use crate::math::simd::lanes::{LANES, level};
 use crate::math::simd::random::LaneRng;
@@ -97,7 +98,7 @@ impl ItemFlow {
             .zip(&mut self.parts);
         context.each_part(shares, |(((slabs, thetas), (_, motions)), part)| {
             specialise!(context.model, L, K => dispatch!(level(), simd => {
-                flow_slabs::<_, L, K>(simd, context, slabs, &params.x, (thetas, motions), part)
+                flow_slabs::<_, L, K>(simd, context, slabs, (&params.x, &params.gaps), (thetas, motions), part)
             }))
         })?;
         let mut report = Report::default();
@@ -156,11 +157,11 @@ fn places(mut bits: u64) -> impl Iterator<Item = usize> {
 }
 
 #[inline(always)]
-fn flow_slabs<S: Simd, L: Link, const K: usize>(
+fn flow_slabs<S: Simd, L: Interval, const K: usize>(
     simd: S,
     context: &Context<'_>,
     mut slabs: &[Slab],
-    x: &[f64],
+    (x, gaps): (&[f64], &[Gaps]),
     (thetas, motions): (&mut [f64], &mut [f32]),
     Part {
         rng,
@@ -182,7 +183,7 @@ fn flow_slabs<S: Simd, L: Link, const K: usize>(
             slab.gather(x, dims, &mut lanes);
         }
         let mut voters = Vec::with_capacity(MAX_SLAB_ITEMS);
-        voters.extend(Voters::of_slabs(simd, dims, batch, &lanes));
+        voters.extend(Voters::of_slabs(simd, dims, batch, &lanes, gaps));
         let done = first.items.start - first_item;
         let thetas = &mut thetas[done * size..][..voters.len() * size];
         let motions = &mut motions[done * (1 + size * size)..];

@@ -6,6 +6,7 @@ use nalgebra::DMatrix;
 use super::field::{Field, classes};
 use crate::error::Result;
 use crate::ideal::context::Context;
+use crate::ideal::gaps::gaps_of;
 use crate::ideal::likelihood::Expansions;
 use crate::ideal::likelihood::kernels::{Voters, narrow};
 use crate::ideal::params::{LinkKind, Params};
@@ -102,7 +103,7 @@ impl Field {
                     let weight = f64::from(theta[1]).powi(2) / states.len() as f64;
                     let totals = &mut moments[classes[item] * count..][..count];
                     dispatch!(level(), simd => {
-                        let voters = Voters { simd, dims: 1, signs, x: &x };
+                        let voters = Voters { simd, dims: 1, signs, x: &x, gaps: gaps_of(&state.gaps, item) };
                         match context.model.link {
                             LinkKind::Probit => voters.add_weighted::<Probit>(&theta, &columns, sums),
                             LinkKind::Logit => voters.add_weighted::<Logit>(&theta, &columns, sums),
