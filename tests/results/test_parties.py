@@ -40,6 +40,15 @@ def test_cohesion_and_rebellions_by_hand():
     assert rebels.set_index("name")["votes"]["g"] == 0
 
 
+def test_recorded_abstentions_lower_agreement_however_the_fit_treats_them():
+    codes = {"yea": 1, "nay": 6, "abstain": 7, "missing": 9}
+    people = {"name": list("abcdef"), "party": list("AAAABB")}
+    votes = bi.RollCall([[1, 1], [1, 1], [7, 1], [9, 1], [6, 6], [6, 6]], people, codes=codes)
+    for meaning in ("missing", "middle"):
+        table = short_fit(votes, abstentions=meaning).party_table().set_index("party")
+        assert table.loc["A", ["rice", "agreement"]].tolist() == [1, ((2 - 1 / 2) / 3 + 1) / 2]
+
+
 def test_a_period_counts_only_its_own_votes(dynamic):
     table = dynamic.rebellions(period=2001)
     cast = dynamic.members.query("period == 2001").set_index("id")["votes"]

@@ -60,10 +60,9 @@ def party_table(
     """Each party's median, `spread` and cohesion; `by` may be "bloc" or any member column.
 
     `rice` and `agreement` are means over the fitted roll calls on which two or more of the party
-    voted. The agreement index has a third option, abstaining, which is empty unless
-    `count_absent` puts every seated member who did not vote there, or the fit has
-    `abstentions="middle"`. On any other ordered scale it has an option for each answer, and there
-    is no `rice`.
+    voted. The agreement index has a third option: the abstentions that the data record or, with
+    `count_absent`, every seated member who did not vote. On any other ordered scale it has an
+    option for each answer, and there is no `rice`.
     """
     parties = groups(posterior, by, chamber.counted(posterior, on, period))
     x, found = chamber.axis(posterior, dim), _divisions(posterior, parties)
@@ -73,7 +72,9 @@ def party_table(
     has_sides = votes.scale in (BINARY, WITH_ABSTENTIONS)
     if flag("count_absent", count_absent) and not has_sides:
         raise ValueError("count_absent counts absence as abstention, which this scale has not.")
-    present = np.maximum(voted, _seated(posterior, parties)) if count_absent else voted
+    present = voted + has_sides * _abstained(posterior, parties)
+    if count_absent:
+        present = np.maximum(present, _seated(posterior, parties))
     largest = np.maximum(found.counts.max(axis=0), (present - yeas - nays) * has_sides)
 
     def mean(top: NDArray[Any], bottom: NDArray[Any], voters: NDArray[Any]) -> Floats:
@@ -106,6 +107,14 @@ def rebellions(posterior: Posterior, *, by: str = "party", period: Any = None) -
     share = _ratio(found.rebellions[rows], found.lines[rows])
     table = beside(people, pd.DataFrame(counts).assign(share=share))
     return table.sort_values("rebellions", ascending=False, kind="stable", ignore_index=True)
+
+
+def _abstained(posterior: Posterior, parties: dict[Any, Positions]) -> NDArray[np.intp]:
+    """Group × item: the abstentions that the fit did not count as answers."""
+    votes, rows = roll_call(posterior)
+    member, item = votes.abstentions
+    owns = (np.isin(member, rows.member[own]) for own in parties.values())
+    return np.array([np.bincount(item[own], minlength=len(votes.items)) for own in owns])
 
 
 def _seated(posterior: Posterior, parties: dict[Any, Positions]) -> NDArray[np.intp]:
