@@ -162,6 +162,22 @@ def test_results_are_replaced_as_a_set_and_only_from_the_same_input(tmp_path, ca
     assert (folder / "report.html").read_text() == "edited"
 
 
+def test_results_with_no_manifest_are_moved_aside(tmp_path, capsys):
+    folder = tmp_path / "council-results"
+    folder.mkdir()
+    (folder / "coefficients.csv").write_text("old")
+    page = '<!doctype html>\n<meta http-equiv="Content-Security-Policy">\n<title>{}</title>'
+    (folder / "report.html").write_text(page.format("Ideal points: other.csv"))
+    assert run(*FIT) == 1
+    (folder / "report.html").write_text(page.format("Ideal points: council.csv"))
+    before = contents(folder)
+    assert run(*FIT) == 0
+    (kept,) = folder.glob("earlier-*")
+    assert contents(kept) == before
+    assert kept.name in capsys.readouterr().err
+    assert not (folder / "coefficients.csv").exists()
+
+
 def test_a_users_own_file_is_never_replaced(tmp_path, capsys):
     (tmp_path / "report.html").write_text("mine")
     assert run(*FIT, "-o", ".") == 1

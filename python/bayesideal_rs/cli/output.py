@@ -4,14 +4,18 @@ import csv
 import hashlib
 import json
 import os
+import shutil
+import sys
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from html import escape
 from pathlib import Path
 
 import pandas as pd
 
 from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import FilePath
+from bayesideal_rs.cli.terminal import show
 from bayesideal_rs.text import listing, printable
 
 _RESULTS = (
@@ -33,7 +37,7 @@ class ResultsFolder:
     """Checked when it is made, so that no time is spent on results that could not be written."""
 
     def __init__(
-        self, path: FilePath, inputs: Iterable[str], also_read: Iterable[str | None] = ()
+        self, path: FilePath, inputs: Sequence[str], also_read: Iterable[str | None] = ()
     ) -> None:
         self.path = Path(path).expanduser()
         nearest = next(one for one in (self.path, *self.path.absolute().parents) if one.exists())
@@ -43,11 +47,32 @@ class ResultsFolder:
         # Relative to the folder, so that a project can be moved.
         self._inputs = sorted(_relative(source, self.path.resolve()) for source in sources)
         self._read = sources + [Path(name).expanduser().resolve() for name in also_read if name]
-        self._earlier()
+        self._titles = ["The 109th US Senate<"]
+        if names := [Path(name).name for name in inputs]:
+            self._titles = [f"Ideal points: {escape(names[0])}<", "Probit regression: "]
+        if not self._unlisted():
+            self._earlier()
+
+    def _present(self) -> list[Path]:
+        return [self.path / name for name in _RESULTS if os.path.lexists(self.path / name)]
+
+    def _unlisted(self) -> list[Path]:
+        """The results of a version that wrote no manifest, known by the title of their report.
+
+        Nothing shows that they are unchanged, or of this very input, so they are never deleted.
+        """
+        present, report = self._present(), self.path / "report.html"
+        if os.path.lexists(self.path / _MANIFEST) or not report.is_file():
+            return []
+        with report.open(encoding="utf-8", errors="replace") as page:
+            head = page.read(2000)
+        ours = any(f"\n<title>{title}" in head for title in self._titles)
+        ours &= head.startswith("<!doctype html>\n") and "Content-Security-Policy" in head
+        return present if ours and not any(f.resolve() in self._read for f in present) else []
 
     def _earlier(self) -> dict[Path, str]:
         """The results that are there, with their checksums. Anything else in the way is refused."""
-        present = [self.path / name for name in _RESULTS if os.path.lexists(self.path / name)]
+        present = self._present()
         try:
             manifest = json.loads((self.path / _MANIFEST).read_bytes())
             inputs, checksums = list(manifest["inputs"]), list(manifest["checksums"])
@@ -76,6 +101,12 @@ class ResultsFolder:
             drafts = [Path(aside, name) for name in writers]
             for draft in drafts:
                 writers[draft.name](draft)
+            if unlisted := self._unlisted():
+                kept = Path(tempfile.mkdtemp(prefix="earlier-", dir=self.path))
+                shutil.copymode(self.path, kept)
+                for file in unlisted:
+                    file.replace(kept / file.name)
+                show(f"bayesideal: the results of an earlier version are now in {kept}", sys.stderr)
             earlier = self._earlier()
             checksums = [*earlier.values(), *map(_checksum, drafts)]
             with replacing(self.path / _MANIFEST) as stream:
