@@ -10,6 +10,7 @@ from bayesideal_rs.data.tables import read_table
 from bayesideal_rs.design.covariates import build_covariates
 from bayesideal_rs.design.design import read_design
 from bayesideal_rs.design.formula import Encoder
+from bayesideal_rs.design.response import Reading
 from numpy.testing import assert_allclose
 
 RNG = np.random.default_rng(0)
@@ -19,7 +20,7 @@ MEMBERS = pd.DataFrame({"id": range(60), "name": [f"N{i}" for i in range(60)]})
 
 
 def probit_columns(terms, data=DATA):
-    return read_design(f"y ~ {terms}", data, None).X[:, 1:]
+    return read_design(f"y ~ {terms}", data, Reading()).X[:, 1:]
 
 
 def covariate_columns(terms, data=DATA):
@@ -111,7 +112,7 @@ def test_too_many_columns_are_refused_before_they_are_built(columns, terms):
 )
 def test_a_saved_formula_runs_only_fixed_transforms(term, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    encoder = Encoder(f"y ~ {term}", ["y", "x", "g", "open"], DATA[["x", "g"]], trusted=False)
+    encoder = Encoder(f"y ~ {term}", ["y", "x", "g", "open"], DATA[["x", "g"]], False, True)
     with pytest.raises(ValueError, match=r"more than arithmetic|expands to"):
         encoder.encode(DATA, np.ones((60, 2)))
     assert not any(tmp_path.iterdir())
@@ -120,14 +121,16 @@ def test_a_saved_formula_runs_only_fixed_transforms(term, tmp_path, monkeypatch)
 def test_a_saved_formula_keeps_its_transforms_and_an_old_one_its_meaning():
     ours = "poly(x, 2) + C(g, Treatment(2)) + I(np.where(z > -1, z^2, 2**-1)) + bs(z, knots=[0])"
     for fitted, saved in ((ours, ours), ("x", "x + x**2")):
-        design = read_design(f"y ~ {fitted}", DATA, None)
-        loaded = Encoder(f"y ~ {saved}", design.encoder.columns, design.encoder.frame, False)
+        design = read_design(f"y ~ {fitted}", DATA, Reading())
+        loaded = Encoder(f"y ~ {saved}", design.encoder.columns, design.encoder.frame, False, True)
         assert_allclose(loaded.encode(DATA, design.X), design.X)
 
 
-@pytest.mark.parametrize(("no", "yes"), [("Nein", "Ja"), ("No", "Aye"), ("反対", "賛成")])
+@pytest.mark.parametrize(
+    ("no", "yes"), [("Nein", "Ja"), ("Нет", "Да"), ("No", "Aye"), ("反対", "賛成")]
+)
 def test_the_event_is_the_word_for_a_yea(no, yes):
-    response = read_design("y ~ x", DATA.assign(y=np.where(DATA["y"], yes, no)), None).response
+    response = read_design("y ~ x", DATA.assign(y=np.where(DATA["y"], yes, no)), Reading()).response
     assert (response.event, response.y.tolist()) == (yes, (DATA["y"] == 1).tolist())
 
 
@@ -164,3 +167,42 @@ def test_covariates_in_another_order_are_matched_by_label(label):
     for frame in (given.reset_index(drop=True), given.set_index(label)):
         found = build_covariates(frame, MEMBERS, np.arange(60))
         assert_allclose(found.standardised[:, 0] * found.scale + found.centre, DATA["z"])
+
+
+@pytest.mark.parametrize(
+    ("terms", "advice"),
+    [
+        ("I((x > 2) + (z > 0))", r"1 \* \(a\)"),
+        ("I(old + tall)", r"1 \* \(a\)"),
+        ("I(-old)", r"-1 \* \(a\)"),
+        ("log(x, z)", "takes no base"),
+        ("x:2", r"I\(2 \* x\)"),
+        ("I(g == 1 | g == 2)", "Conditions are combined"),
+    ],
+)
+def test_arithmetic_that_means_something_else_in_r_is_refused(terms, advice):
+    with pytest.raises(ValueError, match=advice):
+        probit_columns(terms, DATA.assign(old=DATA["x"] > 2, tall=DATA["z"] > 0))
+
+
+def test_conditions_are_counted_as_the_refusal_advises():
+    counts = probit_columns("I(1 * (x > 2) + 1 * (z > 0))")[:, 0]
+    assert_allclose(counts, np.sum([DATA["x"] > 2, DATA["z"] > 0], axis=0))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_value_outside_the_levels_is_refused_whatever_the_warning_filters():
+    with pytest.raises(ValueError, match="value 3, which is outside its levels"):
+        probit_columns("C(g, levels=[1, 2])")
+    design = read_design("y ~ C(np.floor(x))", DATA, Reading())
+    with pytest.raises(ValueError, match="value 7, which is outside its levels"):
+        design.encode({"x": [7.5]})
+
+
+@pytest.mark.parametrize("form", ["{} kg", "{}pct", "R${}", "{}.5k"])
+def test_many_amounts_with_one_unit_are_not_levels(form):
+    data = DATA.assign(w=[form.format(n % 20) for n in range(60)])
+    with pytest.raises(ValueError, match="numbers as text"):
+        probit_columns("w", data)
+    doses = DATA.assign(w=[form.format(n % 3) for n in range(60)])
+    assert probit_columns("w", doses).shape == (60, 2)

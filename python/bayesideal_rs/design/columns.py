@@ -11,6 +11,8 @@ from bayesideal_rs.readers.guesses.spellings import doubt_about
 from bayesideal_rs.readers.guesses.values import AMOUNT
 from bayesideal_rs.text import listing, suggestion
 
+_WITH_UNIT = r"# ?(?!th$)[^\d#]{1,12}|[A-Z]{0,2}[$₹₩] ?#|(USD|EUR|GBP|CHF) ?#"
+
 
 def is_missing(values: pd.Series) -> NDArray[np.bool_]:
     """Where a column holds nothing, or blank text."""
@@ -55,6 +57,10 @@ def tidy(column: pd.Series, categorised: bool) -> pd.Series:
 
 def _numbers_as_text(levels: list[str]) -> str:
     strays = [level for level in levels if not re.fullmatch(AMOUNT, level.strip())]
+    units = {re.sub(r"[-+]?\d([\d.,]*\d)?", "#", level, count=1) for level in levels}
+    # Many numbers with one unit, as in 41 kg or R$3, are amounts; a few may be doses or grades.
+    if len(levels) > 5 and len(units) == 1 and re.fullmatch(_WITH_UNIT, units.pop()):
+        strays = []
     if 2 * len(strays) >= len(levels):
         return ""
     shown = f"among them {listing(strays, 3)}" if strays else f"such as {levels[0]!r}"

@@ -61,6 +61,8 @@ def build_covariates(given: Any, members: pd.DataFrame, kept: NDArray[np.intp]) 
 
 def _as_frame(given: Any, members: pd.DataFrame) -> pd.DataFrame:
     """A frame in the order of `members`: by label if it has the members' labels, else by row."""
+    if isinstance(given, dict) and not any(map(pd.api.types.is_list_like, given.values())):
+        given = pd.Series(given, name="z0")
     if isinstance(given, pd.Series | dict):
         frame = _by_label(pd.DataFrame(given), members)
     elif (

@@ -45,6 +45,34 @@ def categorised(expression: str) -> str | None:
     return None
 
 
+def check_meaning(expression: str, truths: Collection[object]) -> None:
+    """Refuse what runs in NumPy but means something else than in R. `truths` are True/False."""
+
+    def is_truth(node: ast.AST) -> bool:
+        match node:
+            case ast.BinOp(left, ast.BitAnd() | ast.BitOr() | ast.Mult(), right):
+                return is_truth(left) and is_truth(right)
+            case ast.UnaryOp(ast.Invert(), inner) | ast.Call(ast.Name("I"), [inner]):
+                return is_truth(inner)
+        return isinstance(node, ast.Compare) or _variable(node) in truths
+
+    for node in ast.walk(parse(expression)):
+        match node:
+            case ast.BinOp(left, ast.Add() | ast.Sub(), right) if is_truth(left) and is_truth(
+                right
+            ):
+                raise ValueError(
+                    "True + True is True here, not 2. To count, write 1 * (a) + 1 * (b); for "
+                    "either one, (a) | (b)."
+                )
+            case ast.UnaryOp(ast.USub(), inner) if is_truth(inner):
+                raise ValueError("-True is False here, not -1. Write -1 * (a), or ~(a) for not a.")
+            case ast.Call(ast.Name("log") | ast.Attribute(ast.Name("np"), "log"), [_, _]):
+                raise ValueError(
+                    "log takes no base. Write log2(x), log10(x) or I(log(x) / log(b))."
+                )
+
+
 def is_arithmetic(expression: str, variables: Collection[str]) -> bool:
     """Whether an expression only applies operators and fixed transforms to the variables, so that
     its cost is bounded by its length and the size of the data."""

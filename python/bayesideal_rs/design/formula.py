@@ -1,7 +1,6 @@
 """The formula engine of probit and of covariates: from a frame to a design matrix."""
 
 import math
-import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -21,8 +20,7 @@ from bayesideal_rs.text import listing
 def _blaming(text: str) -> Iterator[None]:
     """Formulas run arbitrary expressions, so any failure inside is one of the input."""
     try:
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.filterwarnings("error", "Data has categories outside")
+        with np.errstate(all="ignore"):
             yield
     except Exception as error:
         cause = str(error).partition("\n")[0] + syntax.advice(text)
@@ -42,7 +40,7 @@ class Formula:
         import formulaic
         from formulaic.parser import DefaultFormulaParser
 
-        self.text, self._columns = text, columns
+        self.text, self._columns, self._is_new = text, columns, is_new
         with _blaming(text):
             ours, context = (
                 syntax.translate(text, set(columns)),
@@ -93,9 +91,12 @@ class Formula:
         self, frame: pd.DataFrame, check: Callable[[int, int], None], **functions: Any
     ) -> Any:
         """formulaic's model matrix, once `check` has passed its numbers of rows and columns."""
-        import formulaic
+        from formulaic import ModelSpec
 
         with _blaming(self.text):
+            truths = [name for name, dtype in frame.dtypes.items() if dtype.kind == "b"]
+            for code in self.code if self._is_new else ():
+                expressions.check_meaning(code, truths)
             factors = {f.expr: _width(f, frame) for term in self.right for f in term.factors}
         terms = {frozenset(f.expr for f in term.factors) - {"1"} for term in self.right}
         # A category loses a column where the formula has the same term without it.
@@ -112,9 +113,22 @@ class Formula:
             raise ValueError(f"{error} Levels: {listing(levels, quote=False) or 'none'}.") from None
         require_memory(24 * width * len(frame), "The design matrix", "use fewer terms")
         with _blaming(self.text):
-            return formulaic.model_matrix(
-                self.right, frame, context=functions, na_action="ignore", output="numpy"
+            spec = ModelSpec.from_spec(self.right, na_action="ignore", output="numpy")
+            return _build(spec, frame, functions)
+
+
+def _build(spec: Any, frame: pd.DataFrame, functions: dict[str, Any]) -> Any:
+    """formulaic's matrix. It only warns of a value outside a category's levels, and writes 0."""
+    builder = spec.get_materializer(frame, context=functions)
+    matrix = builder.get_model_matrix(spec)
+    for factor, state in matrix.model_spec.factor_contrasts.items():
+        values = pd.Series(builder.factor_cache[factor.expr].values.__wrapped__).dropna()
+        if len(strange := values[~values.isin(state.levels)]):
+            raise ValueError(
+                f"{factor} takes the value {listing(strange.unique())}, which is outside its "
+                f"levels, {listing(state.levels)}."
             )
+    return matrix
 
 
 def _factors(terms: Any, method: str) -> list[str]:
@@ -218,7 +232,7 @@ class Encoder:
         new = pd.DataFrame(columns, index=pd.RangeIndex(len(data)))
         both = pd.concat([self.frame.iloc[probes], new], ignore_index=True)
         with _blaming(self.text):
-            matrix = np.asarray(self._spec.get_model_matrix(both, context={}), dtype=np.float64)
+            matrix = np.asarray(_build(self._spec, both, {}), dtype=np.float64)
             matrix = matrix[:, self._first :]
             if not np.allclose(matrix[: len(probes)], fitted[probes], rtol=1e-9, atol=1e-12):
                 raise ValueError(

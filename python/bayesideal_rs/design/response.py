@@ -20,6 +20,9 @@ from bayesideal_rs.votes.record import NAY, YEA
 _WORD_PAIRS = [
     *[("0", "1"), ("f", "t"), ("failure", "success"), ("control", "case")],
     *[("negative", "positive"), ("absent", "present")],
+    # No and yes, in words that may be something else in a table of votes.
+    *[("ne", "ano"), ("nem", "igen"), ("hayır", "evet"), ("нет", "да"), ("против", "за")],
+    *[("n", "j"), ("noe", "aye"), ("not-content", "content")],
 ]
 
 

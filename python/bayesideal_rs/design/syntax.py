@@ -15,16 +15,20 @@ _FROM_R = {
 }
 # What to write in place of the rest, said if a formula that holds one of them fails.
 _ADVICE = {
-    r"\([^()]*\|[^()]*\)": "Group intercepts and other random effects are out of this library's "
-    "scope; C(g) gives each group a fixed intercept of its own.",
+    r"\([^()<>=]*\|[^()<>=]*\)": "Group intercepts and other random effects are out of this "
+    "library's scope; C(g) gives each group a fixed intercept of its own.",
     r"\^": "A power is written I(x**z).",
     r"(?<!\*)[*/]\s*\d": "Arithmetic is written inside I(), as in I(x / 2).",
     r"relevel\(": "Choose a reference level with C(g, Treatment('level')).",
     r"\b(ns|s)\(": "A natural spline is written cr(x, df=3), and a B-spline bs(x, df=4).",
     r"\bas\.(numeric|integer)\(": "Convert the column first, with pandas.to_numeric.",
+    r"\bp(min|max)\(": "pmin is written np.minimum, and pmax np.maximum.",
+    r"\b(ordered|interaction)\(": "A category is written C(g), and two are crossed as C(g):C(h).",
+    r"\bcut\(": "Make the groups first, with pandas.cut.",
+    r"=\s*[TF]\b": "T and F are written True and False.",
     r"\bc\(": "A list is written [1, 2].",
     r"\w\$\w": "Name the column alone, without the frame and $.",
-    r"&&|\|\||!(?!=)": "Conditions are combined as in I((x > 0) & ~(z > 0)).",
+    r"&&|\|\||!(?!=)|[<>=][^()]*[&|]": "Conditions are combined as in I((x > 0) & ~(z > 0)).",
     r"\b(cbind|offset)\(": "Give probit the column as trials= or offset=, outside the formula.",
 }
 _MAX_TERMS = 100_000
@@ -82,7 +86,13 @@ def _check_operator(symbol: str, left: set[str], right: set[str], lone: bool, on
     x, z = (name if re.fullmatch(r"\w+|.*\)", name) else f"`{name}`" for name in (x, z))
     if symbol in ("**", "^") and one:
         raise ValueError(f"{x}**{z} is just {x} in a formula. For the power, write I({x}**{z}).")
-    if symbol in (":", "*") and lone and (both := left & right - {"1"}):
+    if (
+        symbol == ":"
+        and lone
+        and (scale := [n for n in left | right if n.isdecimal() and n != "1"])
+    ):
+        raise ValueError(f"a number is not a term. To multiply, write I({scale[0]} * {x}).")
+    if symbol in (":", "*", "/") and lone and (both := left & right - {"1"}):
         x = min(both)
         raise ValueError(
             f"{x}{symbol}{x} is just {x} in a formula. For the square, write I({x}**2)."
