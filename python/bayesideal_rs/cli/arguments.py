@@ -44,6 +44,7 @@ def _add_file_options(parser: argparse.ArgumentParser) -> None:
     add("--skip-rows", type=_rows, metavar="N,N", help="rows to leave out")
     add("--keep-rows", type=_rows, metavar="N,N", help="rows to read, whatever they look like")
     add("--verbatim", type=_values, metavar="COLUMNS", help="columns to read as written")
+    add("--row-names", action=argparse.BooleanOptionalAction, help="column 1 has no heading")
     add("--na", type=_values, metavar="A,B", help="the only words for a missing value")
 
 

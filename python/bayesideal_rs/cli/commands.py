@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from bayesideal_rs.fits.ideal import IdealFit
     from bayesideal_rs.fits.probit import ProbitFit
 
-_FILE = "sheet header sep decimal encoding quotes skip_rows keep_rows verbatim"
+_FILE = "sheet header sep decimal encoding quotes skip_rows keep_rows verbatim row_names"
 _LAYOUT = "members items member_key item_key member item vote members_in labels codes"
 
 

@@ -20,6 +20,7 @@ _SPELLINGS = {
     r"votes=": "--votes FIRST LAST",
     r"anchors=": "--anchor MEMBER=X1,X2",
     r"quotes=": "--no-quotes",
+    r"row_names=": "--row-names or --no-row-names",
     r"missing=": "--na",
     r"prior_precision": "--prior-sd",
     r"prior=": "--prior",

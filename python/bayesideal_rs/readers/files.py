@@ -22,7 +22,9 @@ CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz", ".zip": "zi
 # How files begin that are not delimited text.
 _SIGNATURES = {
     rb'\s*(\{\s*"|\[\s*[\[{])': "JSON",
-    rb"(?i)\s*<(\?xml|!doctype|html|table)": "XML or HTML",
+    rb"(?i)\s*<(\?xml|!doctype|html|table|\w[^<>]*>\s*<)": "XML or HTML",
+    rb"\|.*\r?\n\|[ :]*---": "a Markdown table",
+    rb"(?i)\{\\rtf|@relation |create table |---\r?\n\w+:": "RTF, ARFF, SQL or YAML",
     rb"%PDF-": "PDF",
     rb"SQLite format": "an SQLite database",
     rb"\x89HDF|MATLAB \d": "HDF5 or MATLAB data",

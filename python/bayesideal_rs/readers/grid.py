@@ -72,9 +72,11 @@ class HeadedGrid:
         below = self.header + 1 + np.flatnonzero(cells[self.header + 1 :][:100, 0])
         # R's write.table gives the column of row names no header cell.
         one_short = (lengths[below] == len(own)).all() and lengths[self.header] == len(own) - 1
-        if not (one_short and cells[below, -1].any()):
+        like_r = cells[below, -1].any() and len(set(cells[below, 0])) == len(below)
+        given, name = self.source.options.row_names, self.source.name
+        if not (one_short and (like_r if given is None else given)):
             return own
-        note(f"The header of {self.source.name} is a cell short, so column 1 is read as row names.")
+        note(f"The header of {name} is a cell short, so column 1 is row names (row_names=).")
         return np.roll(own, 1)
 
     @cached_property

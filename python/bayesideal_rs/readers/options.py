@@ -7,7 +7,7 @@ from typing import Any
 from bayesideal_rs.text import as_list, key, listing
 from bayesideal_rs.votes.codes import Codes
 
-FILE_OPTIONS = ("sheet", "header", "sep", "decimal")
+FILE_OPTIONS = ("sheet", "header", "sep", "decimal", "row_names")
 LONG_OPTIONS = ("member", "item", "vote")
 WIDE_OPTIONS = ("members_in", "votes")
 
@@ -26,6 +26,7 @@ class Options:
     keep_rows: Any = None
     missing: Any = None
     verbatim: Any = None
+    row_names: bool | None = None
     codes: Codes | None = None
     member: Any = None
     item: Any = None

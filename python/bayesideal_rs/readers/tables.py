@@ -15,7 +15,7 @@ from bayesideal_rs.readers.formats.labelled import LABELLED, read_labelled
 from bayesideal_rs.readers.grid import HeadedGrid, read_grid
 from bayesideal_rs.readers.guesses.names import PARTY, STATE, fold
 from bayesideal_rs.readers.guesses.rows import Rows, body_rows, find_header, without_totals
-from bayesideal_rs.readers.guesses.values import as_values, type_column
+from bayesideal_rs.readers.guesses.values import as_values, read_numbers, type_column
 from bayesideal_rs.readers.options import Options
 from bayesideal_rs.text import as_list, key, keys, listing
 from bayesideal_rs.votes.notes import note, taking_notes
@@ -38,6 +38,7 @@ def read_table(
     keep_rows: Any = None,
     missing: Any = None,
     verbatim: Any = None,
+    row_names: bool | None = None,
 ) -> pd.DataFrame:
     """Read a table: CSV, Excel, Stata, SPSS, SAS, Parquet or R, compressed or not.
 
@@ -54,10 +55,11 @@ def read_table(
         skip_rows, keep_rows: rows to leave out, and rows to read whatever they look like.
         missing: the only values, besides a blank, that mark a missing one.
         verbatim: columns to read as written: as text, or as numbers without their labels.
+        row_names: where the header is a cell short, True if the first column has no heading, as
+            in R's write.table, and False if the last has none.
     """
-    options = Options(
-        sheet, header, sep, decimal, encoding, quotes, skip_rows, keep_rows, missing, verbatim
-    )
+    layout = sheet, header, sep, decimal, encoding, quotes
+    options = Options(*layout, skip_rows, keep_rows, missing, verbatim, row_names)
     with taking_notes() as notes:
         table = load(open_source(path, options))
         if isinstance(table, TextTable):
@@ -142,6 +144,7 @@ class TextTable(HeadedGrid):
         named, lengths = np.flatnonzero(self.heading), self.grid.lengths[rows]
         width = named[-1] + 1 if named.size else int(np.median(lengths))
         written = max(width, self.grid.lengths[self.header] if self.header >= 0 else 0)
+        written += self.source.options.row_names is False
         wrong = (lengths < width) | np.asarray(self.grid.cells[:, written:].any(axis=1))[rows]
         if wrong.any():
             at = np.argmax(wrong)
@@ -149,6 +152,8 @@ class TextTable(HeadedGrid):
                 f"Row {rows[at] + 1} of {self.source.name} has {lengths[at]} cells, but the table "
                 f"has {width} columns. Look for a missing cell or an unquoted separator; or pass "
                 f"skip_rows=[{rows[at] + 1}], or header= or sep= if they were misjudged."
+                + " If the first column has no heading, pass row_names=True; if the last, False."
+                * bool((lengths == written + 1).all())
             )
         return rows
 
@@ -156,10 +161,15 @@ class TextTable(HeadedGrid):
         """The typed values of some cells. Given their `rows`, it refuses any that is in doubt."""
         positions, own, counts = self.grid.distinct(cells)
         options, words = self.source.options, self.grid.words[own]
-        gaps = frozenset(["", *map(str, as_list(options.missing))])
+        numbers, listed = self.grid.numbers.take(own), list(map(str, as_list(options.missing)))
+        gaps = frozenset(["", *listed])
+        if listed:
+            # A number is listed however it is written, as -99 or -99.00.
+            values = numbers.comma if self.decimal == "," else numbers.either
+            gaps |= {*words[np.isin(values, read_numbers(np.array(listed, object)).either)]}
         if options.lists("verbatim", name):
             return as_values(np.array([None if w in gaps else w for w in words], object), positions)
-        missing, numbers = None if options.missing is None else gaps, self.grid.numbers.take(own)
+        missing = None if options.missing is None else gaps
         typed = type_column(words, counts, numbers, self.decimal, missing, role)
         place = f"Column {name!r} of {self.source.name}"
         if typed.culprit is not None and rows is not None:

@@ -63,7 +63,7 @@ def read_votes(
         member_key, item_key: the column of `members` or `items` to join by, or a dict from the
             votes' columns to theirs. False pairs the rows in order.
         file_options: `sheet`, `header`, `sep`, `decimal`, `encoding`, `quotes`, `skip_rows`,
-            `keep_rows`, `missing` and `verbatim`, as in `read_table`.
+            `keep_rows`, `missing`, `verbatim` and `row_names`, as in `read_table`.
     """
     options = Options(
         **file_options,

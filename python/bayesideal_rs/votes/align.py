@@ -1,5 +1,6 @@
 """Pairing the user's rows with members or items: by label wherever the rows have labels."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,23 @@ def as_mask(mask: Any, frame: pd.DataFrame, kind: Kind) -> NDArray[np.bool_]:
             f"{kind}s= must be {len(frame):,} values of True or False, one for each {kind}; "
             f"got shape {array.shape} and type {array.dtype}."
         )
+    by_position = isinstance(mask, pd.Series) and not has_labels(mask.index)
+    if by_position and mask.name in frame and _is_reordered(array, frame[mask.name]):
+        raise ValueError(
+            f"The mask was made from a column {mask.name!r} that seems to be in another order than "
+            f"the {kind}s' own. Index it by id or name, or filter by {mask.name}=. To pair the "
+            "rows in order, pass an array."
+        )
     return array
+
+
+def _is_reordered(mask: NDArray[np.bool_], column: pd.Series) -> bool:
+    """Whether a mask splits a column's groups, though it keeps as many rows as whole ones have."""
+    group = pd.factorize(column, use_na_sentinel=False)[0]
+    sizes, kept = np.bincount(group), np.bincount(group, mask)
+    # Bit n is set if some of the groups have n rows between them.
+    totals = reduce(lambda bits, size: bits | bits << size, sizes.tolist(), 1)
+    return bool(((kept > 0) & (kept < sizes)).any() and totals >> int(mask.sum()) & 1)
 
 
 class AlignedFrame:

@@ -1,6 +1,8 @@
 """Putting the labels of periods, such as 2019-Jan or 116th, in order of time."""
 
+import math
 import re
+from itertools import pairwise
 
 import pandas as pd
 
@@ -60,7 +62,18 @@ def _moments(labels: list[str]) -> list[tuple[int, ...]] | None:
         fields.reverse()
     if not fields or (len(fields) > 1 and not fields[0][0]):
         return None
+    if len(fields) == 1 and _wraps_round(fields[0][1], labels):
+        return None
     return list(zip(*(numbers for _, numbers in fields), strict=True))
+
+
+def _wraps_round(numbers: list[int], labels: list[str]) -> bool:
+    """Whether months, or years of two digits, lie closer together across the end of their cycle,
+    as Dec and Jan or FY99 and FY00 do."""
+    digits = {len(run) for label in labels for run in re.findall(r"\d+", label)}
+    cycle = 100 if digits == {2} else 12 if not digits else math.inf
+    widest = max((b - a for a, b in pairwise(sorted(numbers))), default=0)
+    return widest > cycle - (max(numbers) - min(numbers))
 
 
 def _number(token: str) -> int:

@@ -13,7 +13,10 @@ from bayesideal_rs.votes.dates import parse_dates
 from bayesideal_rs.votes.labels import Kind
 from bayesideal_rs.votes.notes import note
 
-_CASE_OR_BILL = re.compile(r" vs?\.? \S|\b(Act|Bill|Amendment|Resolution|Motion)( of \d+)?$")
+_CASE_OR_BILL = re.compile(
+    r" vs?\.? \S|\b(Act|Bill|Amendment|Resolution|Motion)( of \d+)?$"
+    r"|^([HSA]\.? ?(B|R|Res)\.?|(?i:rc|vote|roll.?call|division|bill|case))[ _]?\d+$"
+)
 
 
 def side_of_members(

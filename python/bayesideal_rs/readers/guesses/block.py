@@ -7,7 +7,13 @@ from itertools import takewhile
 
 import pandas as pd
 
-from bayesideal_rs.readers.guesses.names import DESCRIPTIVE, INDICATORS, fold, name_parts
+from bayesideal_rs.readers.guesses.names import (
+    DESCRIPTIVE,
+    INDICATORS,
+    OF_MEMBERS,
+    fold,
+    name_parts,
+)
 from bayesideal_rs.readers.guesses.vote_rows import is_small_number
 from bayesideal_rs.readers.sheets import Sheet
 from bayesideal_rs.text import key, listing, words
@@ -24,6 +30,8 @@ _STANCES = frozenset(
 )
 # Names that only number the votes.
 _COUNTING = re.compile(r"(v|vote|rc|rollcall|x|q|item|var)?[_.]?#")
+# In a name such as won2018 the number is a year, and counts nothing.
+_OF_A_YEAR = re.compile(r"[a-z_]{3,}(19|20)\d\d")
 
 
 def vote_columns(sheet: Sheet, labels: list[int]) -> list[int]:
@@ -122,6 +130,8 @@ def check_alike(sheet: Sheet, block: list[int], are_items: bool) -> None:
     else:
         # Where roll calls have numbers, a run of names without any stands out at either end.
         plain = {at: "#" not in stem for at, stem in zip(block, stems, strict=True)}
+        if not _OF_A_YEAR.fullmatch(str(sheet.names[block[len(block) // 2]])):
+            plain |= {at: True for at in block if _OF_A_YEAR.fullmatch(str(sheet.names[at]))}
         odd = [*takewhile(plain.get, block), *takewhile(plain.get, reversed(block))]
         odd = (
             odd
@@ -131,6 +141,9 @@ def check_alike(sheet: Sheet, block: list[int], are_items: bool) -> None:
         odd += [
             at for at in block if are_items and plain[at] and _describes_members(sheet.names[at])
         ]
+        if are_items and plain[block[0]] and sheet.names[block[0]] != "":
+            ends = f"{sheet.names[block[0]]!r} to {sheet.names[block[-1]]!r}"
+            note(f"Columns {ends} of {sheet.owner} are all read as roll calls (labels=).")
     if len(block) >= 4:
         cast = is_answer(sheet.status)
         for end, others in ((block[0], block[1:]), (block[-1], block[:-1])):
@@ -144,7 +157,9 @@ def check_alike(sheet: Sheet, block: list[int], are_items: bool) -> None:
 
 
 def _describes_members(name: Hashable) -> bool:
-    return fold(name) in DESCRIPTIVE | INDICATORS or bool(name_parts(name) & {"is", "has"})
+    parts = name_parts(name)
+    compound = bool(parts) and parts <= {*OF_MEMBERS, *INDICATORS, "in", "of", "flag"}
+    return fold(name) in DESCRIPTIVE or compound or bool(parts & {"is", "has", "dummy"})
 
 
 def _doubt(sheet: Sheet, odd: list[int], block: list[int]) -> ValueError:

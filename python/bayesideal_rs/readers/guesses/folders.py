@@ -18,9 +18,9 @@ from bayesideal_rs.votes.notes import note
 
 # The publishers' names for a file of votes, where it lies among other tables.
 _VOTES_FILES = (r"vote_people\.", r"votematrix.*\.dat", r"(^|_)votes[._]", r"votes")
-_NOT_DATA = re.compile(
-    r"^([.~]|readme|licen[cs]e|copying|thumbs\.db|desktop\.ini)|\.(md|pdf)$", re.I
-)
+_TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".dta")
+_HIDDEN = re.compile(r"[.~]|__MACOSX|thumbs\.db|desktop\.ini", re.I)
+_NOT_DATA = re.compile(r"^readme|^(licen[cs]e|copying)(\.\w+)?$|\.(md|pdf)$", re.I)
 
 
 def vote_files(given: Any) -> list[Path]:
@@ -45,18 +45,24 @@ def vote_files(given: Any) -> list[Path]:
 
 def _in_folder(folder: Path) -> list[Path]:
     """The files named as votes, or else every file, in the order of the numbers in their names."""
-    files = [
-        path for path in folder.iterdir() if path.is_file() and not _NOT_DATA.search(path.name)
-    ]
+    entries = sorted(path for path in folder.iterdir() if not _HIDDEN.match(path.name))
+    files = [path for path in entries if path.is_file() and not _NOT_DATA.search(path.name)]
     files.sort(key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
     named = ([p for p in files if re.search(pattern, p.name, re.I)] for pattern in _VOTES_FILES)
     found = next(filter(None, named), files)
-    if len({_unpacked(path).suffix.lower() for path in found}) != 1:
-        names = listing(path.name for path in found) or "it has none"
+    # A file that is named otherwise but headed alike may be votes too.
+    alike = [p for p in files if p not in found and _heading(p) == _heading(found[0]) != b""]
+    if alike or len({_unpacked(path).suffix.lower() for path in found}) != 1:
+        names = listing(path.name for path in alike + found) or "it has none"
         raise ValueError(f"{folder} is a folder. Name the files of votes in it: {names}.")
-    if others := [path.name for path in files if path not in found]:
+    if others := [path.name for path in entries if path not in found]:
         note(f"The votes are read from {listing(p.name for p in found)}, not {listing(others)}.")
     return found
+
+
+def _heading(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.readline(1 << 16) if path.suffix.lower() in (".csv", ".tsv", ".txt") else b""
 
 
 def _unpacked(path: Path) -> Path:
@@ -75,7 +81,7 @@ def with_companions(
     options: Options, paths: list[Path], word: str, members: str | None, items: str | None
 ) -> Options:
     """Add the files whose names have `members` or `items`, or one of several such as "a|b", where
-    the votes' names have `word`. Each may be compressed or not, whatever the votes are."""
+    the votes' names have `word`. Each may be in another format than the votes."""
     found: dict[str, Any] = {}
     for option, others in (("members", members), ("items", items)):
         if others is None or getattr(options, option) is not None:
@@ -90,7 +96,11 @@ def with_companions(
 def _companion(path: Path, word: str, others: str) -> Path | None:
     before, named, after = _unpacked(path).name.lower().rpartition(word)
     wanted = [before + other + after for other in others.split("|")] if named else []
-    files = [file for file in path.parent.iterdir() if _unpacked(file).name.lower() in wanted]
+    beside = {file: _unpacked(file).name.lower() for file in path.parent.iterdir()}
+    files = [file for file, name in beside.items() if name in wanted]
+    if after and not files:
+        converted = [str(Path(name).with_suffix(end)) for name in wanted for end in _TABLES]
+        files = [file for file, name in beside.items() if name in converted]
     return min(files, key=lambda file: (len(file.name), file.name), default=None)
 
 

@@ -8,15 +8,16 @@ from bayesideal_rs.text import key, words
 
 _PEOPLE = words(
     "member legislator senator representative justice judge voter mp mep deputy councillor "
-    "councilor politician person delegate lawmaker candidate respondent student"
+    "councilor politician person delegate lawmaker candidate respondent student councilmember "
+    "abgeordneter deputado diputado député deputato"
 )
 MEMBER_ID = (
     *words("icpsr icpsrlegis memberid legislatorid legid peopleid personid voterid mandateid"),
     *(f"{person}id" for person in _PEOPLE),
-    *words("bioguideid id"),
+    *words("bioguideid repid id"),
 )
 MEMBER_NAME = (
-    *words("name bioname legisname fullname"),
+    *words("name bioname legisname fullname repname"),
     *(f"{person}name" for person in _PEOPLE),
     *_PEOPLE,
     *words("memberofparliament country 議員名 議員氏名 氏名 nome nombre nom"),
@@ -32,17 +33,24 @@ STATE = words("state stateabbrev kanton canton")
 ITEM_ID = words(
     "rollcallid rollcall rollnumber rollcallnumber voteeventid voteid votenumber voteno "
     "voteregistrationnumber rcid pollid itemid item divisionid division caseid case motion billid "
-    "bill id"
+    "bill divisionnumber rcnum rc docket billnumber abstimmung scrutin votacao votação votación id"
 )
-DATE = words("date votedate datedecision decisiondate polldate divisiondate datum fecha 日付")
-VOTE = words("vote castcode votecast votedesc membervoted position option choice voto stimme 投票")
+DATE = words(
+    "date votedate datedecision decisiondate polldate divisiondate votedon datum sitzungsdatum "
+    "fecha 日付"
+)
+VOTE = words(
+    "vote castcode votecast votedesc membervoted position option choice voto stimme 投票 votetext "
+    "votevalue"
+)
+CHAMBER = words("chamber house body kammer kamer chambre camara cámara câmara")
 # Roll calls are often numbered afresh in each of these. The last three may also describe a member.
-BODY = words("congress legislature parliament chamber")
+BODY = (*words("congress legislature parliament"), *CHAMBER)
 SITTING = (*BODY, *words("session term year"))
 
 _TRAITS = words(
     "partycode partyid statecode district dist cd constituency region gender sex female male age "
-    "incumbent role"
+    "incumbent role caucus faction affiliation"
 )
 OF_MEMBERS = frozenset(
     MEMBER_ID[:-1] + MEMBER_NAME + FIRST_NAME + LAST_NAME + PARTY + STATE + _TRAITS
@@ -56,7 +64,8 @@ INDICATORS = frozenset(
     words(
         "dem democrat democratic rep republican gop independent south southern north freshman "
         "senior majority minority government opposition coalition urban rural white black hispanic "
-        "woman veteran leader chair retiring treated treatment"
+        "woman veteran leader chair retiring treated treatment lawyer "
+        "reelected elected married college tea frau femme mujer"
     )
 )
 

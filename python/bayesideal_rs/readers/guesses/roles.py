@@ -123,11 +123,12 @@ def check_counts(
 def check_namesakes(record: Record, id_columns: Sequence[Hashable], options: Options) -> None:
     """Refuse a member who is known only by name, and votes in two chambers."""
     ids = record.members["id"]
-    by_name = all(fold(c) not in (*names.MEMBER_ID, "chamber") for c in id_columns)
-    if not (id_columns and by_name and ids.dtype.kind == "O" and "chamber" in record.items):
+    by_name = all(fold(c) not in (*names.MEMBER_ID, *names.CHAMBER) for c in id_columns)
+    column = find_alias(record.items.columns, names.CHAMBER)
+    if not (id_columns and by_name and ids.dtype.kind == "O" and column is not None):
         return
-    chamber, chambers = pd.factorize(record.items["chamber"])
-    if len(chambers) < 2 or options.lists("labels", "chamber"):
+    chamber, chambers = pd.factorize(record.items[column])
+    if len(chambers) < 2 or options.lists("labels", column):
         return
     sat = np.zeros((len(ids), len(chambers) + 1), dtype=bool)
     spoken = is_answer(record.status)
@@ -137,9 +138,9 @@ def check_namesakes(record: Record, id_columns: Sequence[Hashable], options: Opt
         return
     finding = (
         f"{listing(twice)} votes in more than one chamber. If those are namesakes, pass "
-        f"member={[*id_columns, 'chamber']!r}, or read each chamber by itself"
+        f"member={[*id_columns, column]!r}, or read each chamber by itself"
     )
     # A whole name, in a column that the user chose, is most often someone who moved.
     if not options.given("member") or not all(" " in str(name) for name in twice):
-        raise ValueError(f"{finding}; if one person, pass labels=['chamber'].")
+        raise ValueError(f"{finding}; if one person, pass labels=[{column!r}].")
     note(f"{finding}.", warn=True)

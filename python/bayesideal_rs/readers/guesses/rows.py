@@ -10,7 +10,11 @@ from bayesideal_rs.text import key, listing, words
 from bayesideal_rs.votes.notes import note
 
 Rows = NDArray[np.intp]
-TOTALS = words("total totals subtotal grandtotal sum summe gesamt 合計 mean average")
+TOTALS = words(
+    "total totals subtotal grandtotal sum summe gesamt insgesamt zwischensumme totaal totale "
+    "totalt итого всего 合計 小計 合计 总计 합계 mean average"
+)
+_TOTAL = re.compile(rf"\b({'|'.join(TOTALS)})\b", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[](?![\d.,]+\)).*[)\]]|-+|%")
 _SAMPLE = 100
 
@@ -19,9 +23,9 @@ def find_header(grid: Grid) -> int:
     """The first row that is about as full as the table. Titles and notes above it are not."""
     rows = np.flatnonzero(grid.cells[: 10 * _SAMPLE].any(axis=1))[:_SAMPLE]
     filled = np.count_nonzero(grid.cells[rows], axis=1)
-    # A row that opens with "# " is a comment, unless it is as full as the last one.
+    # A row that opens with "# " is a comment, unless it is as full as the rows after it.
     marked = np.array([word.startswith("# ") for word in grid.words[grid.cells[rows, 0]]])
-    comments = marked & ((filled != filled[-1]) | np.append(marked[1:], False))
+    comments = marked & ((filled != filled[~marked].max(initial=0)) | np.append(marked[1:], False))
     rows, filled = rows[~comments], filled[~comments]
     at, fullest = int(np.argmax(filled > filled.max() / 2)), int(np.argmax(filled))
     # In a narrow table, a note such as "Exported, 3 May" is half as wide as the header too.
@@ -80,7 +84,46 @@ def without_totals(table: HeadedGrid, rows: Rows) -> Rows:
     while len(rows) > 2 and (totals := [at for at in (-1, 0) if _is_total(table, rows, at)]):
         leave_out(table, rows[totals[:1]], "a total")
         rows = np.delete(rows, totals[0])
+    if sums := [row + 1 for row in _other_sums(table, rows)]:
+        raise _doubt(table, sums)
     return rows
+
+
+def _other_sums(table: HeadedGrid, rows: Rows) -> list[int]:
+    """Rows that add up the rows above them: subtotals, and a last row under any label."""
+    grid, labels = table.grid, table.grid.cells[:, 0][rows]
+    either = grid.numbers.comma if table.decimal == "," else grid.numbers.either
+    texts = np.flatnonzero(np.isnan(either) & (np.bincount(labels, minlength=len(either)) > 0))
+    named = [word for word in texts.tolist() if _TOTAL.search(grid.words[word])]
+    stops = np.flatnonzero(np.isin(labels, named))[:1000].tolist() if named else []
+    runs = list(zip([0, *(stop + 1 for stop in stops)], stops, strict=False))
+    found = []
+    for start, stop in [*runs, *[(0, len(rows) - 1)] * (labels[-1] in texts)]:
+        values = either[grid.cells[rows[stop]]]
+        columns, above = np.flatnonzero(~np.isnan(values)), rows[start:stop]
+        # The fewer signs there are in its label, the more it takes to rule out chance.
+        least = 1 if stop in stops else 2
+        kept = table.source.options.keeps(rows[stop] + 1)
+        if kept or len(above) <= least or len(columns) < least:
+            continue
+        parts = (either[grid.cells[:, column][above]] for column in columns)
+        beyond = 0
+        for value, part in zip(values[columns], parts, strict=True):
+            if not np.isclose(value, np.nansum(part), 0.005):
+                break
+            beyond += not (np.abs(part) >= abs(value)).any() and value != 0
+        else:
+            found += [int(rows[stop])] * int(beyond >= least)
+    return sorted(set(found))
+
+
+def _doubt(table: HeadedGrid, numbers: list[int]) -> ValueError:
+    return ValueError(
+        f"Row {numbers[0]} of {table.source.name}, labelled "
+        f"{table.grid.filled(numbers[0] - 1)[0]!r}, may be a total or may be data. List it, and "
+        f"any like it, in skip_rows={numbers} to leave it out, or in keep_rows={numbers} to "
+        "read it."
+    )
 
 
 def _is_total(table: HeadedGrid, rows: Rows, at: int) -> bool:
@@ -90,7 +133,7 @@ def _is_total(table: HeadedGrid, rows: Rows, at: int) -> bool:
     text = grid.words[own[label]]
     named = key(text).rstrip(":") in TOTALS
     # "Total (all)", or no label at all, goes only if it adds up.
-    may_be = label > 0 or bool({*TOTALS, "all"} & set(re.findall(r"\w+", text.casefold())))
+    may_be = label > 0 or bool(_TOTAL.search(text)) or "all" in text.casefold().split()
     if not (named or may_be) or table.source.options.keeps(row + 1):
         return False
     either = grid.numbers.comma if table.decimal == "," else grid.numbers.either
@@ -115,8 +158,4 @@ def _is_total(table: HeadedGrid, rows: Rows, at: int) -> bool:
     if not shared.size and fits.all() and not is_sum and values.size:
         note(f"Row {row + 1} of {table.source.name} is no total, and is read as data (skip_rows=).")
         return False
-    raise ValueError(
-        f"Row {row + 1} of {table.source.name}, labelled {grid.words[own[label]]!r}, may be a "
-        f"total or may be data. List it, and any like it, in skip_rows=[{row + 1}] to leave it "
-        f"out, or in keep_rows=[{row + 1}] to read it."
-    )
+    raise _doubt(table, [int(row) + 1])

@@ -14,6 +14,7 @@ from bayesideal_rs.votes.codes import VOTE_WORDS
 MISSING_LABELS = frozenset(
     ["", *words(r". N/A n/a #N/A NaN nan NULL <NA> #NULL! \N"), *(f".{x}" for x in ascii_lowercase)]
 )
+_SPREADSHEET_ERRORS = words("#DIV/0! #VALUE! #REF! #NAME? #NUM! #NV #WERT!")
 US_STATES = words(
     "AL AK AZ AR CA CO CT DE DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ "
     "NM NY NC ND OH OK OR PA PR RI SC SD TN TX UT VT VA WA WV WI WY"
@@ -101,7 +102,7 @@ def doubt_about(levels: Collection[str]) -> str:
     # If case were ignored and one level were left, case is all that the column records.
     if groups and len(groups[0]) < len(levels):
         return f"holds {listing(groups[0])}, which may be one label. If so, spell them alike"
-    marks = {*MISSING_LABELS, "?", *(["-"] if "+" not in levels else [])}
+    marks = {*MISSING_LABELS, *_SPREADSHEET_ERRORS, "?", *(["-"] if "+" not in levels else [])}
     marks |= {"NA"} if meaning_of_na(levels) != "label" else set()
     if gaps := [level for level in levels if level in marks]:
         return (

@@ -54,7 +54,9 @@ class Column(NamedTuple):
 
 def read_numbers(words: NDArray[np.object_]) -> Numbers:
     swap, matches = compute.replace_substring_regex, compute.match_substring_regex
-    forms = swap(compute.utf8_normalize(pa.array(words, pa.string()), "NFKC"), "[−–—]", "-")
+    # Normalising would make the footnote mark of 1², or a circled digit, part of the number.
+    forms = swap(pa.array(words, pa.string()), r"\p{No}", "*")
+    forms = swap(compute.utf8_normalize(forms, "NFKC"), "[−–—]", "-")
     # Accountants write (5) and 5- for -5.
     forms = swap(forms, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
 
@@ -98,6 +100,8 @@ def type_column(
     def filled(values: Any) -> Column:
         return Column(values if known.all() else np.where(known, values, np.nan), decisions)
 
+    if owed := [word for word in words[is_number & known].tolist() if word[-1] in ")-"]:
+        decisions.append(f"{owed[0]!r} and the like are read as negative (verbatim=)")
     # Past 15 digits a float rounds, and two ids could become one.
     long_ids = (np.abs(numbers.either) >= 2**53) & known
     if numbers.is_whole[known].all() and (known.all() or not long_ids.any()):

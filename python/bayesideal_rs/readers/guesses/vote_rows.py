@@ -23,11 +23,12 @@ _RESULTS = words(
 # No member is called one of the first; one may be called Sum, Nay or Pass.
 _NEVER_NAMES = {
     *TOTALS,
-    *words("result results outcome decision tally ergebnis passed position 結果"),
+    *words("result results outcome decision tally ergebnis passed position 結果 adopted"),
+    *words("résultat resultat resultado risultato uitslag wynik результат"),
 }
 _NEVER_NAMES -= {"sum", "mean"}
 _SUMMARY_WORDS = {
-    *words("our preferred correct all"),
+    *words("our preferred correct all winner"),
     *(*_NEVER_NAMES, *TOTALS, *VOTE_WORDS, *_RESULTS),
     *words("yeas nays ayes noes vote votes voting count margin majority grand final number of not"),
 }
@@ -100,6 +101,15 @@ def without_tallies(
     captions = leading[np.arange(len(cells)), np.argmax(weights, axis=1)]
     summaries = [word for word, own in parts.items() if own and own <= _SUMMARY_WORDS]
     suspects = np.isin(captions, summaries) | (captions == 0)
+    # At either end of the table, one such word in a short label is enough, as in "Bill passed".
+    ends = np.unique(np.clip([0, 1, len(cells) - 2, len(cells) - 1], 0, len(cells) - 1))
+    hinted = [word for word, own in parts.items() if own & _NEVER_NAMES and len(own) <= 3]
+    if np.isin(captions, hinted).sum() == np.isin(captions[ends], hinted).sum():
+        suspects |= np.isin(captions, hinted)
+    # So is always winning, in a last row that is suspect or alone has no party or state.
+    odd = suspects[-1] or ((leading[:-1] > 0).all(axis=0) & (leading[-1] == 0)).any()
+    wins = odd and _last_always_wins(status[:, voting])
+    suspects[-1] |= wins
     if 2 * suspects.sum() > len(cells) + 4 or suspects.all():
         return keep
     others = status[~suspects][:, voting] if suspects.any() else status[:0]
@@ -113,7 +123,7 @@ def without_tallies(
         label = parts.get(captions[row], set())
         tallies = (yeas, yeas + nays) if label == {"sum"} else (yeas, nays, yeas + nays, *rest)
         is_tally = any(said == [str(n) for n in tally[spoken]] for tally in tallies)
-        never_a_name = bool(label & _NEVER_NAMES)
+        never_a_name = bool(label & _NEVER_NAMES) or (wins and row == len(cells) - 1)
         strange = (status[row, voting[spoken]] == UNKNOWN).mean()
         counts = all(_TALLY.fullmatch(word) or word in _RESULTS for word in said)
         sums_up = is_tally or (counts and (never_a_name or strange > 0.5))
@@ -129,6 +139,11 @@ def without_tallies(
         gone = listing(numbers[~keep])
         note(f"Left out row {gone} of {owner}, as tallies or results (keep_rows=).")
     return keep
+
+
+def _last_always_wins(status: NDArray[np.int8]) -> bool:
+    lead = (status[:-1] == YEA).sum(axis=0) - (status[:-1] == NAY).sum(axis=0)
+    return len(lead) >= 10 and bool((status[-1] == np.where(lead > 0, YEA, NAY))[lead != 0].all())
 
 
 def _parts(label: object) -> set[str]:
