@@ -174,3 +174,13 @@ def test_a_members_file_in_another_format_is_found(save, tmp_path):
 def test_other_kinds_of_text_are_named(save, text, kind):
     with pytest.raises(ValueError, match=kind):
         bi.read_votes(save(text))
+
+
+def test_ordinary_tables_with_such_words_are_read(save):
+    rng = np.random.default_rng(1)
+    losses = {"loss": rng.choice(["total", "partial", "none"], 400), "x": rng.integers(1, 4, 400)}
+    assert len(read_table(save(pd.DataFrame(losses).to_csv(index=False)))) == 400
+    titles = save("title,Adams,Bo,House\nTax,1,0,1\nAid,0,1,1\nCouncil decision,1,1,0\n")
+    assert bi.read_votes(titles, members_in="columns").shape == (3, 3)
+    council = {"name": ["Lee", "Roe"] * 2, "bill": list("aabb"), "vote": 1, "body": list("CCPP")}
+    assert bi.read_votes(pd.DataFrame(council)).shape == (2, 2)

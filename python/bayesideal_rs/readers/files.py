@@ -1,6 +1,5 @@
 """A file's bytes and text, compressed or not."""
 
-import codecs
 import io
 import lzma
 import re
@@ -55,9 +54,7 @@ class Source:
         encoding = self.options.encoding
         advice = "Pass its encoding, such as encoding='cp1252', 'cp932' or 'utf-16'."
         try:
-            # Python keeps text at twice the size if it has even one byte-order mark.
-            is_utf8 = codecs.lookup(encoding).name == "utf-8"
-            text = self.content.decode("utf-8-sig" if is_utf8 else encoding)
+            text = self.content.decode(encoding)
         except (UnicodeError, LookupError) as error:
             raise ValueError(f"{self.name} is not {encoding} text ({error}). {advice}") from error
         if "\0" in text:

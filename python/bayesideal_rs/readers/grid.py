@@ -92,6 +92,11 @@ class HeadedGrid:
         marks = self.grid.numbers.marks()
         return marks.pop() if len(marks) == 1 else None if self.grid.separator == ";" else "?"
 
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """Each word as a number, or NaN."""
+        return self.grid.numbers.comma if self.decimal == "," else self.grid.numbers.either
+
 
 def read_grid(source: Source) -> Grid:
     if source.suffix in WORKBOOK_SUFFIXES:

@@ -165,8 +165,9 @@ class TextTable(HeadedGrid):
         gaps = frozenset(["", *listed])
         if listed:
             # A number is listed however it is written, as -99 or -99.00.
-            values = numbers.comma if self.decimal == "," else numbers.either
-            gaps |= {*words[np.isin(values, read_numbers(np.array(listed, object)).either)]}
+            gaps |= {
+                *words[np.isin(self.values[own], read_numbers(np.array(listed, object)).either)]
+            }
         if options.lists("verbatim", name):
             return as_values(np.array([None if w in gaps else w for w in words], object), positions)
         missing = None if options.missing is None else gaps

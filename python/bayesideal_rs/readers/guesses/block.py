@@ -130,8 +130,8 @@ def check_alike(sheet: Sheet, block: list[int], are_items: bool) -> None:
     else:
         # Where roll calls have numbers, a run of names without any stands out at either end.
         plain = {at: "#" not in stem for at, stem in zip(block, stems, strict=True)}
-        if not _OF_A_YEAR.fullmatch(str(sheet.names[block[len(block) // 2]])):
-            plain |= {at: True for at in block if _OF_A_YEAR.fullmatch(str(sheet.names[at]))}
+        dated = [at for at in block if _OF_A_YEAR.fullmatch(str(sheet.names[at]))]
+        plain |= dict.fromkeys(dated if 3 * len(dated) <= len(block) else [], True)
         odd = [*takewhile(plain.get, block), *takewhile(plain.get, reversed(block))]
         odd = (
             odd
@@ -159,7 +159,8 @@ def check_alike(sheet: Sheet, block: list[int], are_items: bool) -> None:
 def _describes_members(name: Hashable) -> bool:
     parts = name_parts(name)
     compound = bool(parts) and parts <= {*OF_MEMBERS, *INDICATORS, "in", "of", "flag"}
-    return fold(name) in DESCRIPTIVE or compound or bool(parts & {"is", "has", "dummy"})
+    whole = fold(name) in DESCRIPTIVE | INDICATORS
+    return whole or compound or bool(parts & {"is", "has", "dummy"})
 
 
 def _doubt(sheet: Sheet, odd: list[int], block: list[int]) -> ValueError:

@@ -43,10 +43,13 @@ VOTE = words(
     "vote castcode votecast votedesc membervoted position option choice voto stimme 投票 votetext "
     "votevalue"
 )
-CHAMBER = words("chamber house body kammer kamer chambre camara cámara câmara")
-# Roll calls are often numbered afresh in each of these. The last three may also describe a member.
-BODY = (*words("congress legislature parliament"), *CHAMBER)
-SITTING = (*BODY, *words("session term year"))
+_CHAMBER = words("chamber kammer kamer chambre camara cámara câmara")
+# These may name a chamber, or much else.
+_LOOSELY = ("house", "body")
+CHAMBER = (*_CHAMBER, *_LOOSELY)
+# Roll calls are often numbered afresh in each of these. Those after BODY may describe a member.
+BODY = (*words("congress legislature parliament"), *_CHAMBER)
+SITTING = (*BODY, *_LOOSELY, *words("session term year"))
 
 _TRAITS = words(
     "partycode partyid statecode district dist cd constituency region gender sex female male age "
@@ -58,14 +61,14 @@ OF_MEMBERS = frozenset(
 OF_ITEMS = frozenset(
     ITEM_ID + DATE + words("time title description question result decision passed outcome topic")
 ) - {"id"}
-DESCRIPTIVE = OF_MEMBERS | OF_ITEMS | {"id", "cong", "notes", "total", *SITTING}
+DESCRIPTIVE = OF_MEMBERS | OF_ITEMS | {"id", "cong", "notes", "total", *SITTING} - {*_LOOSELY}
 # Facts about a member that are coded 1 and 0, as votes are.
 INDICATORS = frozenset(
     words(
         "dem democrat democratic rep republican gop independent south southern north freshman "
         "senior majority minority government opposition coalition urban rural white black hispanic "
         "woman veteran leader chair retiring treated treatment lawyer "
-        "reelected elected married college tea frau femme mujer"
+        "reelected elected married teaparty frau femme mujer"
     )
 )
 

@@ -134,7 +134,8 @@ def check_namesakes(record: Record, id_columns: Sequence[Hashable], options: Opt
     spoken = is_answer(record.status)
     sat[record.member_index[spoken], chamber[record.item_index[spoken]]] = True
     twice = ids[sat[:, :-1].sum(axis=1) > 1]
-    if twice.empty:
+    # Those who sit in a council and in its committees are no namesakes.
+    if twice.empty or (fold(column) not in names.BODY and 2 * len(twice) > len(ids)):
         return
     finding = (
         f"{listing(twice)} votes in more than one chamber. If those are namesakes, pass "

@@ -1,6 +1,7 @@
 """Which rows of a grid are the table: not its title, units, repeated headers, totals or notes."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,30 +92,29 @@ def without_totals(table: HeadedGrid, rows: Rows) -> Rows:
 
 def _other_sums(table: HeadedGrid, rows: Rows) -> list[int]:
     """Rows that add up the rows above them: subtotals, and a last row under any label."""
-    grid, labels = table.grid, table.grid.cells[:, 0][rows]
-    either = grid.numbers.comma if table.decimal == "," else grid.numbers.either
+    grid, labels, either = table.grid, table.grid.cells[:, 0][rows], table.values
     texts = np.flatnonzero(np.isnan(either) & (np.bincount(labels, minlength=len(either)) > 0))
     named = [word for word in texts.tolist() if _TOTAL.search(grid.words[word])]
+    named = [word for word in named if key(grid.words[word]) not in ("mean", "average")]
+
+    def adds_up(start: int, stop: int, least: int) -> bool:
+        """Whether every number of a row is a sum, and at `least` so many exceed all their parts."""
+        values, beyond = either[grid.cells[rows[stop]]], 0
+        for column in np.flatnonzero(~np.isnan(values)):
+            parts = either[grid.cells[:, column][rows[start:stop]]]
+            if not np.isclose(values[column], np.nansum(parts), 0.005):
+                return False
+            beyond += abs(values[column]) > np.nanmax(np.abs(parts), initial=0)
+        return beyond >= least and stop - start > least
+
     stops = np.flatnonzero(np.isin(labels, named))[:1000].tolist() if named else []
-    runs = list(zip([0, *(stop + 1 for stop in stops)], stops, strict=False))
-    found = []
-    for start, stop in [*runs, *[(0, len(rows) - 1)] * (labels[-1] in texts)]:
-        values = either[grid.cells[rows[stop]]]
-        columns, above = np.flatnonzero(~np.isnan(values)), rows[start:stop]
-        # The fewer signs there are in its label, the more it takes to rule out chance.
-        least = 1 if stop in stops else 2
-        kept = table.source.options.keeps(rows[stop] + 1)
-        if kept or len(above) <= least or len(columns) < least:
-            continue
-        parts = (either[grid.cells[:, column][above]] for column in columns)
-        beyond = 0
-        for value, part in zip(values[columns], parts, strict=True):
-            if not np.isclose(value, np.nansum(part), 0.005):
-                break
-            beyond += not (np.abs(part) >= abs(value)).any() and value != 0
-        else:
-            found += [int(rows[stop])] * int(beyond >= least)
-    return sorted(set(found))
+    found = [stop for last, stop in pairwise([-1, *stops]) if adds_up(last + 1, stop, 1)]
+    # Where "total" is a category, a few of its rows add up by chance.
+    found *= 2 * len(found) >= len(stops)
+    found += [len(rows) - 1] * bool(labels[-1] in texts and adds_up(0, len(rows) - 1, 2))
+    return [
+        row for row in np.unique(rows[found]).tolist() if not table.source.options.keeps(row + 1)
+    ]
 
 
 def _doubt(table: HeadedGrid, numbers: list[int]) -> ValueError:
@@ -136,8 +136,7 @@ def _is_total(table: HeadedGrid, rows: Rows, at: int) -> bool:
     may_be = label > 0 or bool(_TOTAL.search(text)) or "all" in text.casefold().split()
     if not (named or may_be) or table.source.options.keeps(row + 1):
         return False
-    either = grid.numbers.comma if table.decimal == "," else grid.numbers.either
-    others = np.delete(rows, at)
+    either, others = table.values, np.delete(rows, at)
     # A label that other rows share is a category, or else it closes each group with a subtotal.
     shared = np.flatnonzero(grid.cells[others, label] == own[label])
     if shared.size and named:

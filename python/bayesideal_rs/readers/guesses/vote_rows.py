@@ -104,7 +104,8 @@ def without_tallies(
     # At either end of the table, one such word in a short label is enough, as in "Bill passed".
     ends = np.unique(np.clip([0, 1, len(cells) - 2, len(cells) - 1], 0, len(cells) - 1))
     hinted = [word for word, own in parts.items() if own & _NEVER_NAMES and len(own) <= 3]
-    if np.isin(captions, hinted).sum() == np.isin(captions[ends], hinted).sum():
+    only_at_ends = np.isin(captions, hinted).sum() == np.isin(captions[ends], hinted).sum()
+    if only_at_ends and options.members_in != "columns":
         suspects |= np.isin(captions, hinted)
     # So is always winning, in a last row that is suspect or alone has no party or state.
     odd = suspects[-1] or ((leading[:-1] > 0).all(axis=0) & (leading[-1] == 0)).any()
