@@ -1,7 +1,6 @@
 """Objects saved by R: data frames, matrices and lists, such as pscl's `rollcall`."""
 
 import struct
-import warnings
 from typing import Any
 
 import numpy as np
@@ -18,9 +17,7 @@ _XDR_OPENINGS = (b"RDX2\nX\n", b"RDX3\nX\n", b"X\n")
 
 def read_r_object(source: Source) -> Any:
     """The file's one object, or the one that `sheet` names."""
-    with reading(source.name, "an R data file"), warnings.catch_warnings():
-        # rdata warns of every class that it returns as a plain list, `rollcall` among them.
-        warnings.simplefilter("ignore")
+    with reading(source.name, "an R data file"):
         content = source.content
         for magic, codec in _CODECS.items():
             content = decompress(content, codec) if content.startswith(magic) else content
@@ -32,7 +29,7 @@ def read_r_object(source: Source) -> Any:
             ).parse_all()
         else:
             parsed = parser.parse_data(content, extension=source.suffix)
-        objects = _Converter(_CLASSES, default_encoding=source.options.encoding).convert(
+        objects = _Converter(_AnyClass(), default_encoding=source.options.encoding).convert(
             parsed.object
         )
     if source.suffix == ".rds":
@@ -148,3 +145,15 @@ _CLASSES: dict[Any, Any] = {
     "POSIXct": _times,
     "integer64": _long_integers,
 }
+
+
+class _AnyClass(dict[Any, Any]):
+    """A constructor for every class, since rdata warns of each that has none, like `rollcall`."""
+
+    def get(self, *_: Any) -> Any:
+        return _construct
+
+
+def _construct(value: Any, attributes: Any) -> Any:
+    known = [_CLASSES[name] for name in attributes["class"] if name in _CLASSES]
+    return known[0](value, attributes) if known else value
