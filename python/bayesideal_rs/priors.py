@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bayesideal_rs.checks import number, whole_number
+from bayesideal_rs.checks import flag, number, whole_number
 
 MAX_BLOCS = 64
 
@@ -16,7 +16,10 @@ PerMember = float | str | Mapping[Any, float] | Sequence[float]
 
 @dataclass(frozen=True)
 class Normal:
-    """Independent standard normal ideal points: the model of `pscl::ideal`."""
+    """Independent standard normal ideal points: the model of `pscl::ideal`.
+
+    With covariates, they are normal about one linear regression instead.
+    """
 
 
 @dataclass(frozen=True)
@@ -57,19 +60,30 @@ class RandomWalk:
     """Martin and Quinn's dynamic ideal points: each member's is a random walk over periods.
 
     Attributes:
-        step_sd: the sd of the change from one period to the next.
-        period: the item column that holds the period. Its sorted values are one step apart.
+        step_sd: the sd of the change from one period to the next, on the scale of `first_sd`. By
+            default it is estimated, as `fit.draws["step_sd"]`.
+        period: the item column that holds the period. The usual gap between its values is one
+            step, and a gap of k times that is k steps.
         first_mean, first_sd: the normal prior on a member's first period. Means that are not all
             zero fix the sign of the scale, and then no draw is flipped.
+        by_member: whether each member has an estimated step of their own, about the shared one.
+        groups: a member column, whose groups also take steps together. By default it is "party",
+            if there is such a column and the model is not `literal`. False switches that off.
 
     `step_sd`, `first_mean` and `first_sd` each take a number, the name of a member column, a
     mapping from id or name to number, or a number for each member.
     """
 
-    step_sd: PerMember
+    step_sd: PerMember | None = None
     period: str = "congress"
     first_mean: PerMember = 0.0
     first_sd: PerMember = 1.0
+    by_member: bool = False
+    groups: str | bool | None = None
+
+    def __post_init__(self) -> None:
+        if flag("by_member", self.by_member) and self.step_sd is not None:
+            raise ValueError("by_member=True estimates each member's step, so leave step_sd out.")
 
 
 Prior = Normal | Blocs | RandomWalk

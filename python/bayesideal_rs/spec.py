@@ -39,12 +39,16 @@ class VotesSpec:
 
 @dataclass(frozen=True)
 class ItemSpec:
-    """The likelihood and the items' prior."""
+    """The likelihood and the items' prior.
+
+    `laws` is (item, parameter, mean or sd), α first. With None the means are 0, and the sds these.
+    """
 
     link: str
     dims: int
     alpha_sd: float
     beta_sd: float
+    laws: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,18 @@ class PathSpec:
     """A normal prior on x. Rows come by member and then by period.
 
     A member's first row is normal about the member's `mean`, and each later row about the one
-    before, with the row's `precision`. `Normal()` is the case of one period.
+    before, with the row's `precision`. `Normal()` is the case of one period. `mean` and
+    `precision` may have a last axis for the dimensions.
+
+    Attributes:
+        item_period, item_last: each item's first period and, if any recurs, its last.
+        step: "given"; or else an estimated step, "shared" or "by_member", multiplies the sds of
+            the later rows.
+        drift: row × group. The steps from one period to another have the means `drift` · δ, with a
+            δ of their own, whose entries are normal with one estimated sd.
+        scaled_items: the items whose sd for β is multiplied by an estimated scale, that of their
+            first period.
+        covariates: row × covariate. A regression on them takes the place of `mean` and `precision`.
     """
 
     member: NDArray[np.int32]
@@ -60,6 +75,11 @@ class PathSpec:
     item_period: NDArray[np.int32]
     mean: NDArray[np.float64]
     precision: NDArray[np.float64]
+    item_last: NDArray[np.int32] | None = None
+    step: str = "given"
+    drift: NDArray[np.float64] | None = None
+    scaled_items: NDArray[np.bool_] | None = None
+    covariates: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,6 @@ pub use gaps::MAX_CATEGORIES;
 pub use likelihood::{PointwiseDraws, Predictor};
 pub use model::{Ideal, PARAMETERS};
 pub use params::{ItemModel, LinkKind, MAX_DIMS};
-pub use priors::{ItemPrior, Normal, Paths, PointPrior};
+pub use priors::{ItemPrior, Normal, Paths, PointPrior, drift, hyper};
 pub use start::singular_vectors;
 pub use votes::{Cast, Votes};

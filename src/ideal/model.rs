@@ -1,11 +1,12 @@
 //! The ideal-point model: its parameters, the start of a chain, and the moves of a sweep.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::context::Context;
 use super::moves::{ItemFlow, RejectedItems, Thresholds, each_expansion};
 use super::params::{ItemModel, Params};
-use super::priors::PointPrior;
+use super::priors::{PointPrior, ScaleTerm};
 use super::search::best_starts;
 use super::state::{Position, State};
 use super::votes::Votes;
@@ -68,6 +69,36 @@ impl<P: PointPrior> Ideal<P> {
             phase: sweep.phase,
             ..Context::plain(&self.votes, &self.items, sweep.watch)
         }
+    }
+
+    /// The estimated scale, if any, of the sampler's `item`.
+    pub fn item_scale(&self, item: usize) -> Option<usize> {
+        *(self.points.scaled_items()).get(self.votes.order[item] as usize)?
+    }
+
+    /// The items' model, with the prior that their estimated scales give them.
+    pub fn items_given(&self, prior: &P::State) -> Cow<'_, ItemModel> {
+        let (mut items, logs) = (Cow::Borrowed(&self.items), P::log_item_scales(prior));
+        if !logs.is_empty() {
+            let factors = Vec::from_iter(logs.iter().map(|log| (-2.0 * log).exp()));
+            (items.to_mut().prior)
+                .sharpen(|item| self.item_scale(item).map_or(1.0, |t| factors[t]));
+        }
+        items
+    }
+
+    /// `ItemPrior::scale_terms` for one dimension, over the items whose scale is not estimated.
+    pub fn given_scale_terms(
+        &self,
+        params: &Params,
+        (groups, group): (usize, impl Fn(usize) -> usize),
+        dim: usize,
+    ) -> Vec<ScaleTerm> {
+        let all = groups + usize::from(!self.points.scaled_items().is_empty());
+        let group = |item| self.item_scale(item).map_or(group(item), |_| groups);
+        let mut terms = self.items.prior.scale_terms(params, (all, group), dim + 1);
+        terms.truncate(groups);
+        terms
     }
 
     pub fn start(self, seed: u64, chains: usize, watch: &Watch) -> Result<Chains<Self>> {

@@ -5,4 +5,5 @@ pub mod griddy;
 #[cfg(test)]
 pub mod invariance;
 pub mod newton;
+pub mod random_walk;
 pub mod slice;

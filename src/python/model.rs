@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use nalgebra::DMatrix;
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 
 use crate::blocs::moves::{Clocks, Schedule};
 use crate::blocs::{self, BlocModel, Design};
 use crate::error::{Error, Result, require};
+use crate::ideal::drift::{Transition, contrasts};
+use crate::ideal::hyper::{Regression, Step};
 use crate::ideal::{
     Cast, Ideal, ItemModel, ItemPrior, LinkKind, MAX_DIMS, Normal, Paths, PointPrior, Votes,
 };
@@ -48,15 +51,28 @@ pub struct ItemSpec {
     dims: usize,
     alpha_sd: f64,
     beta_sd: f64,
+    laws: Option<Vec<Vec<[f64; 2]>>>,
 }
 
 impl ItemSpec {
     pub fn build(&self, items: usize) -> Result<ItemModel> {
         require((1..=MAX_DIMS).contains(&self.dims), "dims is out of range")?;
+        let prior = match &self.laws {
+            None => ItemPrior::centred(items, self.dims, [self.alpha_sd, self.beta_sd]),
+            Some(laws) => {
+                let fits = laws.len() == items && laws.iter().all(|own| own.len() == self.dims + 1);
+                require(fits, "each parameter of each item needs a law")?;
+                let laws = laws
+                    .iter()
+                    .flatten()
+                    .map(|&[mean, sd]| Normal::new(mean, sd));
+                ItemPrior::new(self.dims, laws.collect())
+            }
+        };
         Ok(ItemModel {
             link: link_kind(&self.link)?,
             dims: self.dims,
-            prior: ItemPrior::centred(items, self.dims, [self.alpha_sd, self.beta_sd]),
+            prior,
             gap_scale: self.alpha_sd,
         })
     }
@@ -134,6 +150,7 @@ impl BlocSpec<'_> {
     /// As the prior on ideal points.
     pub fn build_for(&self, votes: &VotesSpec<'_>, items: &ItemSpec) -> PyResult<BlocModel> {
         require(items.dims == 1, "blocs have one dimension")?;
+        require(items.laws.is_none(), "under blocs all items have one prior")?;
         self.build(votes.n_rows, votes.cast()?.answer.len())
     }
 }
@@ -143,8 +160,13 @@ pub struct PathSpec<'py> {
     member: PyReadonlyArray1<'py, i32>,
     row_period: PyReadonlyArray1<'py, i32>,
     item_period: PyReadonlyArray1<'py, i32>,
-    mean: PyReadonlyArray1<'py, f64>,
-    precision: PyReadonlyArray1<'py, f64>,
+    mean: PyReadonlyArrayDyn<'py, f64>,
+    precision: PyReadonlyArrayDyn<'py, f64>,
+    item_last: Option<PyReadonlyArray1<'py, i32>>,
+    step: String,
+    drift: Option<PyReadonlyArray2<'py, f64>>,
+    scaled_items: Option<PyReadonlyArray1<'py, bool>>,
+    covariates: Option<PyReadonlyArray2<'py, f64>>,
 }
 
 #[derive(FromPyObject)]
@@ -153,33 +175,80 @@ pub enum PointSpec<'py> {
     Blocs(BlocSpec<'py>),
 }
 
+fn matrix(array: &PyReadonlyArray2<'_, f64>) -> DMatrix<f64> {
+    let array = array.as_array();
+    DMatrix::from_fn(array.nrows(), array.ncols(), |i, k| array[(i, k)])
+}
+
 impl PathSpec<'_> {
     pub fn build(&self, votes: &VotesSpec<'_>, items: &ItemSpec) -> PyResult<Paths> {
         let indices = |array: &PyReadonlyArray1<'_, i32>| {
             Vec::from_iter(array.as_array().iter().map(|&i| i as usize))
         };
-        let (member, item_period) = (indices(&self.member), indices(&self.item_period));
-        let (mut means, precision) = (self.mean.as_slice()?.iter(), self.precision.as_slice()?);
-        let fits = [member.len(), precision.len()] == [votes.n_rows; 2]
-            && item_period.len() == votes.n_items;
+        let (member, first) = (indices(&self.member), indices(&self.item_period));
+        let last = self.item_last.as_ref().map_or(first.clone(), indices);
+        let (mean, precision) = (self.mean.as_slice()?, self.precision.as_slice()?);
+        let width = precision.len() / votes.n_rows.max(1);
+        let fits = [member.len() * width, votes.n_rows * width] == [precision.len(); 2]
+            && [first.len(), last.len()] == [votes.n_items; 2]
+            && [1, items.dims].contains(&width);
         require(fits, "the paths do not match the votes")?;
-        let mut steps = Vec::new();
-        for (row, &precision) in precision.iter().enumerate() {
-            let is_first = row == 0 || member[row] != member[row - 1];
-            let mean = if is_first {
-                means.next().copied()
-            } else {
-                Some(0.0)
+        let (mut steps, mut means) = (Vec::new(), mean.chunks_exact(width));
+        for (row, precision) in precision.chunks_exact(width).enumerate() {
+            let mean = match row == 0 || member[row] != member[row - 1] {
+                true => means.next(),
+                false => Some(&[0.0; MAX_DIMS][..]),
             };
             let mean = mean.ok_or(Error::Input("each path needs one mean".into()))?;
-            steps.extend(std::iter::repeat_n(Normal { mean, precision }, items.dims));
+            steps.extend((0..items.dims).map(|k| Normal {
+                mean: mean[k % width],
+                precision: precision[k % width],
+            }));
         }
-        Ok(Paths::new(
-            &member,
-            steps,
-            indices(&self.row_period),
-            item_period,
-        )?)
+        let spans = first.iter().zip(last).map(|(&first, last)| [first, last]);
+        let mut paths = Paths::new(&member, steps, indices(&self.row_period), spans.collect())?;
+        self.add_hyperprior(&mut paths)?;
+        Ok(paths)
+    }
+
+    fn add_hyperprior(&self, paths: &mut Paths) -> Result<()> {
+        paths.hyper.step = match self.step.as_str() {
+            "given" => Step::Given,
+            "shared" => Step::Shared,
+            "by_member" => Step::ByMember,
+            other => return Err(Error::Input(format!("unknown step {other:?}"))),
+        };
+        if let Some(scaled) = self.scaled_items.as_ref().map(|own| own.as_array()) {
+            let fits = scaled.len() == paths.item_periods.len();
+            require(fits, "scaled_items needs a flag for each item")?;
+            let items = scaled.iter().zip(&paths.item_periods);
+            paths.hyper.scaled_items = items.map(|(is, span)| is.then_some(span[0])).collect();
+        }
+        if let Some(loadings) = self.drift.as_ref().map(matrix) {
+            let fits = loadings.nrows() == paths.row_period.len();
+            require(
+                fits && loadings.sum().is_finite(),
+                "drift needs numbers for each row",
+            )?;
+            paths.hyper.transitions = Transition::all(paths, &loadings).into();
+            paths.hyper.contrasts = contrasts(paths, &loadings).into();
+        }
+        let is_walk = paths.dims() == 1 && paths.era.len() > 1;
+        require(
+            is_walk || paths.hyper.is_empty(),
+            "steps and scales need periods, on a line",
+        )?;
+        if let Some(z) = self.covariates.as_ref().map(matrix) {
+            let fits = paths.era.len() == 1 && z.nrows() == paths.rows.len() && z.ncols() > 0;
+            require(
+                fits && !paths.has_means(),
+                "a regression needs one period, and a row for each member",
+            )?;
+            let regression = Regression::new(z);
+            let regression = regression.ok_or(Error::Input("a covariate is not finite".into()))?;
+            paths.hyper.regression = Some(Arc::new(regression));
+        }
+        Ok(())
     }
 }
 
@@ -190,7 +259,7 @@ pub fn ideal_model<'a, P: PointPrior>(
     points: P,
 ) -> PyResult<impl FnOnce() -> Result<Ideal<P>> + Send + use<'a, P>> {
     let (cast, rows, count) = (votes.cast()?, votes.n_rows, votes.n_items);
-    let items = items.build(count)?;
+    let mut items = items.build(count)?;
     let least = votes
         .least_minority
         .as_ref()
@@ -200,6 +269,7 @@ pub fn ideal_model<'a, P: PointPrior>(
     Ok(move || {
         let mut votes = Votes::new(cast, rows, count)?;
         votes.outsiders = outsiders.min(rows);
+        items.prior = items.prior.reordered(&votes.order);
         Ok(Ideal {
             votes: Arc::new(match least {
                 Some(least) => votes.selected_by(least)?,

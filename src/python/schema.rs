@@ -33,6 +33,7 @@ pub fn declarations(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
     let models = PyDict::new(py);
     for (name, parameters) in [
         ("ideal", ideal::PARAMETERS),
+        ("paths", ideal::hyper::PARAMETERS),
         ("blocs", blocs::PARAMETERS),
         ("probit", &[&probit::BETA]),
         ("ordered", &[&probit::CUTPOINTS]),

@@ -9,6 +9,8 @@ pub enum Transform {
     Intercept,
     /// As β does.
     Slope,
+    /// As the difference of two points does.
+    Displacement,
     /// As a distance between points does.
     Scale,
     /// As a regression of x does, the first coefficient being its intercept.
@@ -91,6 +93,10 @@ impl<'a> Trace<'a> {
                 .map(|(parameter, len, room)| (*parameter, *len, room.split_off(*len * draws)))
                 .collect(),
         )
+    }
+
+    pub fn has(&self, parameter: &Parameter) -> bool {
+        self.0.iter().any(|part| part.0.name == parameter.name)
     }
 
     fn next(&mut self, parameter: &Parameter) -> Room<'a> {

@@ -4,7 +4,7 @@ from typing import Any
 
 from bayesideal_rs.checks import flag, number, one_of, whole_number
 from bayesideal_rs.fits.ideal import IdealFit
-from bayesideal_rs.priors import Blocs, Normal, Prior
+from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk
 from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.ideal import IdealModel
 from bayesideal_rs.sampling.settings import USER, Caller, RunSettings
@@ -26,6 +26,9 @@ def ideal(
     dims: int = 1,
     alpha_sd: float = 5.0,
     beta_sd: float = 5.0,
+    member_priors: Any = None,
+    item_priors: Any = None,
+    standardise: bool | None = None,
     right: Any = None,
     anchors: Any = None,
     presidents: bool = False,
@@ -42,8 +45,8 @@ def ideal(
 
     Args:
         votes: a `RollCall`, or members × items of 1, 0 and missing values.
-        covariates: for `Blocs`: a formula or a list of member columns, or an array or frame with a
-            row for each member of `votes`.
+        covariates: for `Blocs` or `Normal`: a formula or a list of member columns, or an array or
+            frame with a row for each member of `votes`.
         prior: `Normal()`, the default; `Blocs()`, the default with covariates; or
             `RandomWalk(...)`.
         literal: fit the model exactly as its source states it, without the corrections that
@@ -54,8 +57,15 @@ def ideal(
         link: "probit" or "logit".
         dims: the number of dimensions.
         alpha_sd, beta_sd: the sds of the items' normal priors.
+        member_priors: under `Normal`, a dict from members to a fixed position, or to a normal
+            prior such as `{"x": 1, "x_sd": 0.3}`. In several dimensions, give a list with None for
+            each one that is free.
+        item_priors: likewise from roll calls' ids to a fixed β, or to a dict of any of `alpha`,
+            `alpha_sd`, `beta` and `beta_sd`.
+        standardise: whether each draw is given mean 0 and sd 1, or stays on the model's own scale.
+            By default it is standardised, unless there are `member_priors` or `item_priors`.
         right: who is on the right: an id, a name, or a dict such as `{"party": "R"}`.
-        anchors: dims + 1 or more members and their positions, in place of standardising.
+        anchors: dims + 1 members and their positions, in place of standardising.
         presidents: whether to keep presidents, whom US files list among the members.
         draws: how many to keep from each chain. By default the chains run until they converge.
         warmup: the sweeps of tuning that are thrown away.
@@ -71,12 +81,25 @@ def ideal(
         beta_sd=number("beta_sd", beta_sd, 0.01, 1000),
     )
     prior = _checked_prior(prior, items.dims, covariates)
+    _check_own_priors(prior, covariates, member_priors, item_priors)
+    has_priors = member_priors is not None or item_priors is not None
+    standardise = _checked_scale(standardise, has_priors, anchors, items.dims)
     given = votes if isinstance(votes, RollCall) else RollCall(votes)
     given = with_abstentions(given, abstentions)
     if one_of("absences", absences, ("missing", "informative")) == "informative":
         given = with_absence_items(given)
     model = IdealModel.from_votes(
-        given, items, prior, flag("literal", literal), covariates, right, anchors, presidents
+        given,
+        items,
+        prior,
+        flag("literal", literal),
+        covariates,
+        right,
+        anchors,
+        presidents,
+        member_priors=member_priors,
+        item_priors=item_priors,
+        standardise=standardise,
     )
     return IdealFit._sampled(model, run)
 
@@ -89,8 +112,30 @@ def _checked_prior(prior: object, dims: int, covariates: Any) -> Prior:
     name = type(prior).__name__
     if dims > 1 and not isinstance(prior, Normal):
         raise ValueError(f"{name} has one dimension; for dims={dims}, use prior=Normal().")
-    if covariates is not None and not isinstance(prior, Blocs):
+    if covariates is not None and isinstance(prior, RandomWalk):
         raise ValueError(
-            f"covariates would be ignored under {name}; only Blocs(), in one dimension, uses them."
+            "covariates would be ignored under RandomWalk; Blocs() and Normal() use them."
         )
     return prior
+
+
+def _check_own_priors(prior: Prior, covariates: Any, members: Any, items: Any) -> None:
+    if items is not None and isinstance(prior, Blocs):
+        raise ValueError("item_priors= needs prior=Normal() or RandomWalk(...), not Blocs().")
+    if members is not None and isinstance(prior, RandomWalk):
+        raise ValueError("Under RandomWalk a member's prior is its first_mean and first_sd.")
+    if members is not None and (isinstance(prior, Blocs) or covariates is not None):
+        raise ValueError("member_priors= needs prior=Normal(), without covariates.")
+
+
+def _checked_scale(standardise: object, has_priors: bool, anchors: Any, dims: int) -> bool:
+    standardise = not has_priors if standardise is None else flag("standardise", standardise)
+    if anchors is not None and (has_priors or not standardise):
+        other = "member_priors= or item_priors=" if has_priors else "standardise=False"
+        raise ValueError(f"anchors= maps each draw to a new scale, which would undo {other}.")
+    if standardise and has_priors and dims > 1:
+        raise ValueError(
+            "Standardising mixes the dimensions that member_priors= or item_priors= define; leave "
+            "standardise=True out."
+        )
+    return standardise

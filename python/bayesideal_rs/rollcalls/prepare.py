@@ -5,8 +5,10 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
+from bayesideal_rs.rollcalls.links import merged
 from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.text import listing, plain
+from bayesideal_rs.votes import recurring
 from bayesideal_rs.votes.answers import minority
 from bayesideal_rs.votes.describe import flagged
 from bayesideal_rs.votes.dropped import Step
@@ -24,7 +26,8 @@ def prepare(votes: RollCall, presidents: bool = False) -> RollCall:
     counted = ~votes.has_role("president") | bool(presidents)
     counts = votes.counts(counted)
     original = ~flagged(votes.items, "duplicate")
-    contested = (minority(counts) > 0) & original
+    # A roll call may be unanimous by itself, if its item is contested over all of them.
+    contested = (minority(recurring.totals(votes, counts * original[:, None])) > 0) & original
     # Dropping a member with no votes changes no tally, so nothing more can become unanimous.
     steps = [
         Step("member", counted, "president"),
@@ -43,7 +46,7 @@ def prepare(votes: RollCall, presidents: bool = False) -> RollCall:
             "No item has both a yea and a nay, so there is nothing to fit. Check that yeas are "
             "1 and nays 0, or pass codes=."
         )
-    group = connected_groups(votes)
+    group = connected_groups(merged(votes))
     if group.any():
         raise ValueError(_disconnection(votes, group))
     if note := votes.committee_note():

@@ -1,6 +1,7 @@
 """The ideal-point model, under any of its priors."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,20 +10,29 @@ import pandas as pd
 from bayesideal_rs.design.covariates import Covariates, build_covariates
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.priors import Blocs, Prior, RandomWalk
+from bayesideal_rs.rollcalls.links import merged
 from bayesideal_rs.rollcalls.prepare import prepare
 from bayesideal_rs.rollcalls.rollcall import RollCall
-from bayesideal_rs.sampling import blocs, paths
+from bayesideal_rs.sampling import blocs, informative, paths, recurring
 from bayesideal_rs.sampling.bridges import require_firm_bridges
 from bayesideal_rs.sampling.convergence import Advice
 from bayesideal_rs.sampling.identify import Frames
 from bayesideal_rs.sampling.model import Model, Parameter, Schema
-from bayesideal_rs.sampling.orientation import Orientation, prior_fixes_sign, read_orientation
+from bayesideal_rs.sampling.orientation import (
+    Orientation,
+    find_fitted,
+    prior_fixes_sign,
+    read_orientation,
+)
 from bayesideal_rs.sampling.posterior import Posterior, Rows, roll_call
 from bayesideal_rs.sampling.selection import least_minority
 from bayesideal_rs.sampling.settings import RunSettings
 from bayesideal_rs.spec import BlocSpec, Chains, Draws, Engine, ItemSpec, PathSpec, VotesSpec
 from bayesideal_rs.votes.answers import ranks
+from bayesideal_rs.votes.periods import period_times
+from bayesideal_rs.votes.recurring import first_roll_calls, item_numbers
 
+_ITEM_SETTINGS = ("link", "dims", "alpha_sd", "beta_sd")
 # In one dimension, the mean and sd that x had before each draw was identified.
 _RAW_SCALE = {"centre": Parameter(), "spread": Parameter()}
 _SEVERAL_MODES = Advice(
@@ -35,30 +45,41 @@ class IdealModel(Model):
     def __init__(
         self, votes: RollCall, rows: Rows, covariates: Covariates | None, settings: dict[str, Any]
     ) -> None:
-        self.data = {"votes": votes, "rows": rows, "covariates": covariates}
+        """`covariates` are those of the blocs, or else of one regression."""
+        has_blocs = settings["prior"] == "Blocs"
+        self.data = {"votes": votes, "rows": rows}
+        self.data["covariates" if has_blocs else "regressors"] = covariates
         self.settings = settings
         n_rows, n_items, dims = len(rows.member), len(votes.items), settings["dims"]
         newcomers = settings.get("newcomers", 0)
         least = None if settings["literal"] else least_minority(votes, newcomers)
         outsiders = int((rows.member >= len(votes.members) - newcomers).sum())
         cast = (rows.of_votes(votes), votes.item_index, ranks(votes))
-        self._cast = VotesSpec(*cast, n_rows, n_items, least, outsiders)
+        self._items = item_numbers(votes)
+        by_roll_call = VotesSpec(*cast, n_rows, n_items, least, outsiders)
+        self._cast = recurring.by_item(by_roll_call, self._items, votes)
         self._orientation = Orientation(votes, rows, settings)
-        self.labels = {"x": _labels(votes, rows, dims), "log_likelihood": ["the log likelihood"]}
-        self.advice = _SEVERAL_MODES if covariates is None else blocs.SEVERAL_MODES
+        self.labels: dict[str, list[str]] = {
+            "x": _labels(votes, rows, dims),
+            "log_likelihood": ["the log likelihood"],
+        }
+        self.advice = blocs.SEVERAL_MODES if has_blocs else _SEVERAL_MODES
         self.work = float(dims * (len(votes.answer) + 100 * (n_items + n_rows)))
         self._points: PathSpec | BlocSpec
-        if covariates is not None:
+        if has_blocs and covariates is not None:
             self._points = blocs.bloc_spec(covariates, settings)
             self.work += blocs.bloc_work(self._points)
-        elif rows.periods is not None:
-            self._points = paths.walk_paths(rows, settings["prior_settings"])
         else:
-            self._points = paths.standard_paths(rows)
+            self._points = paths.path_spec(votes, rows, self._items, settings)
+            if covariates is not None:
+                self._points = replace(self._points, covariates=covariates.standardised)
+                self.labels["coefficients"] = _by_dimension(covariates.names, dims)
 
     @classmethod
-    def of(cls, posterior: Posterior) -> Self:
-        return cls(*roll_call(posterior), posterior.covariates, posterior.settings)
+    def of(cls, posterior: Posterior, **changes: Any) -> Self:
+        """With `changes` to its settings."""
+        covariates = posterior.covariates or posterior.regressors
+        return cls(*roll_call(posterior), covariates, posterior.settings | changes)
 
     @classmethod
     def from_votes(
@@ -72,6 +93,10 @@ class IdealModel(Model):
         anchors: Any = None,
         presidents: bool = False,
         newcomers: int = 0,
+        *,
+        member_priors: Any = None,
+        item_priors: Any = None,
+        standardise: bool = True,
     ) -> Self:
         """Drop what cannot be fitted, and resolve the arguments of `ideal` that name members.
 
@@ -84,23 +109,37 @@ class IdealModel(Model):
                 f"dims={items.dims} is too many for {n_members} members and {n_items} items."
             )
         kept = pd.Index(given.members["id"]).get_indexer(pd.Index(votes.members["id"]))
-        rows, design, prior_settings = paths.static_rows(votes), None, {}
-        if isinstance(prior, Blocs):
+        rows, design = paths.static_rows(votes), None
+        settings: dict[str, Any] = {"prior": type(prior).__name__, "prior_settings": {}}
+        if isinstance(prior, Blocs) or covariates is not None:
             design = build_covariates(covariates, given.members, kept)
-            prior_settings = asdict(prior)
+            settings["prior_settings"] = asdict(prior)
+            if not (design.names or isinstance(prior, Blocs)):
+                raise ValueError("The covariates have no column that varies between members.")
         elif isinstance(prior, RandomWalk):
             rows = paths.dynamic_rows(votes, prior.period)
-            walk = paths.walk_settings(prior, given, kept)
-            prior_settings = {"period": prior.period} | {k: v.tolist() for k, v in walk.items()}
-        settings = {"prior": type(prior).__name__, "prior_settings": prior_settings} | asdict(items)
+            settings["prior_settings"] = paths.walk_settings(prior, given, kept)
+            settings["prior_settings"]["groups"] = paths.group_column(prior, votes, literal)
+            settings["period_times"] = period_times(votes.items[prior.period]).tolist()
         settings |= {"literal": literal} | ({"newcomers": newcomers} if newcomers else {})
+        settings |= {name: getattr(items, name) for name in _ITEM_SETTINGS}
+        settings |= {} if standardise else {"standardise": False}
+        if member_priors is not None:
+            find = partial(find_fitted, votes)
+            settings["member_priors"] = informative.member_entries(member_priors, find, items.dims)
+        if item_priors is not None:
+            settings["item_priors"] = informative.item_entries(item_priors, votes, items.dims)
         fixed = prior_fixes_sign(settings)
-        require_firm_bridges(votes, items.dims)
+        require_firm_bridges(merged(votes), items.dims)
         settings |= read_orientation(votes, rows, items.dims, right, anchors, fixed)
         return cls(votes, rows, design, settings)
 
     def start(self, engine: Engine, run: RunSettings, state: bytes | None) -> Chains:
         cast, items = self._cast, item_spec(self.settings)
+        if entries := self.settings.get("item_priors"):
+            sds = [items.alpha_sd] + [items.beta_sd] * items.dims
+            laws = informative.laws_of(entries, len(self._items), sds)
+            items = replace(items, laws=laws[first_roll_calls(self._items)])
         per_chain = 8 * len(cast.answer) + 100 * (items.dims + 1) ** 2 * (
             cast.n_rows + cast.n_items
         )
@@ -112,10 +151,18 @@ class IdealModel(Model):
         return engine.ideal(cast, items, self._points, run.seed, run.chains, run.threads, state)
 
     def schema(self, declared: Schema) -> Schema:
+        for name, parameter in declared.items():
+            if parameter.axes[:1] == ("item",):
+                declared[name] = parameter._replace(shape=(len(self._items), *parameter.shape[1:]))
         count = blocs.BLOC_COUNT if "bloc" in declared else {}
         return declared | count | (_RAW_SCALE if self.settings["dims"] == 1 else {})
 
     def complete(self, draws: Draws, schema: Schema, seed: tuple[int, int]) -> Draws:
+        for name, values in draws.items():
+            if schema[name].axes[:1] == ("item",) and values.shape[2] < len(self._items):
+                draws[name] = values.take(self._items, axis=2)
+        if "coefficients" in schema:
+            draws["coefficients"] /= self.data["regressors"].scale[:, None]
         if "n_blocs" in schema:
             draws |= blocs.bloc_count(draws)
         if "spread" in schema:
@@ -134,7 +181,7 @@ class IdealModel(Model):
 
 
 def item_spec(settings: dict[str, Any]) -> ItemSpec:
-    return ItemSpec(**{field.name: settings[field.name] for field in fields(ItemSpec)})
+    return ItemSpec(**{name: settings[name] for name in _ITEM_SETTINGS})
 
 
 def _labels(votes: RollCall, rows: Rows, dims: int) -> list[str]:
@@ -143,6 +190,10 @@ def _labels(votes: RollCall, rows: Rows, dims: int) -> list[str]:
     if rows.periods is not None:
         periods = rows.periods.iloc[rows.period]
         return [f"{name} ({period})" for name, period in zip(labels, periods, strict=True)]
+    return _by_dimension(labels, dims)
+
+
+def _by_dimension(labels: list[str], dims: int) -> list[str]:
     if dims > 1:
         return [f"{name} (dimension {k + 1})" for name in labels for k in range(dims)]
     return labels

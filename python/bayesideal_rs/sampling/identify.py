@@ -41,8 +41,8 @@ class Frames:
     def image(self, name: str, draws: Draws, transforms: Mapping[str, str]) -> NDArray[Any]:
         """One parameter's draws, mapped as the schema's `transforms` say.
 
-        Points and slopes have their last axis even in one dimension. Scales and coefficients exist
-        in one dimension only, and the first coefficient is an intercept.
+        Points, displacements and slopes have their last axis even in one dimension. Scales and
+        coefficients exist in one dimension only, and the first coefficient is an intercept.
         """
         values = draws[name]
 
@@ -52,6 +52,8 @@ class Frames:
         match transforms[name]:
             case "point":
                 return self.points(values)
+            case "displacement":
+                return _times(values, self.matrix)
             case "slope":
                 inverse = np.linalg.inv(self.matrix).swapaxes(2, 3)
                 return _times(values, inverse.astype(values.dtype))
@@ -96,6 +98,9 @@ def _times(rows: NDArray[Any], matrices: NDArray[Any]) -> NDArray[Any]:
     return product
 
 
+Orient = Callable[[Floats, Frames], Floats]
+
+
 def nearest_rotation(overlap: Floats) -> Floats:
     """The orthogonal R that brings A·R nearest to B, given A'B."""
     if overlap.shape[-1] == 1:
@@ -104,9 +109,7 @@ def nearest_rotation(overlap: Floats) -> Floats:
     return np.asarray(left @ right)
 
 
-def standard_frames(
-    x: Floats, used: NDArray[np.bool_], orient: Callable[[Floats, Frames], Floats] | None
-) -> Frames:
+def standard_frames(x: Floats, used: NDArray[np.bool_], orient: Orient | None) -> Frames:
     """Whiten each draw over the `used` rows, and turn it to face one common reference.
 
     `orient` is given the mean of x in those frames, and the frames, and returns the one rotation
@@ -119,15 +122,37 @@ def standard_frames(
     whiten = axes / np.sqrt(variances)[:, :, None] @ axes.swapaxes(2, 3)
     if orient is None:
         return Frames(centre, whiten)
-    reference = core[0, -1] @ whiten[0, -1]
+    matrix = _facing_one_way(core, whiten)
+    offset = _mean_image(centre[:, :, None], matrix)
+    return Frames(centre, matrix @ orient(_mean_image(x, matrix) - offset, Frames(centre, matrix)))
+
+
+def _facing_one_way(core: Floats, start: Floats) -> Floats:
+    """Each draw's matrix `start`, followed by the rotation that takes it nearest to the mean."""
+    reference = core[0, -1] @ start[0, -1]
     # Clear data settle in two rounds; on weak data the first reference can be far off.
     for _ in range(_MAX_ROUNDS):
-        matrix = whiten @ nearest_rotation(whiten @ (core.swapaxes(2, 3) @ reference))
+        matrix = start @ nearest_rotation(start.swapaxes(2, 3) @ (core.swapaxes(2, 3) @ reference))
         previous, reference = reference, _mean_image(core, matrix)
         if np.abs(reference - previous).max() < 1e-4:
             break
-    offset = _mean_image(centre[:, :, None], matrix)
-    return Frames(centre, matrix @ orient(_mean_image(x, matrix) - offset, Frames(centre, matrix)))
+    return np.asarray(matrix)
+
+
+def own_frames(x: Floats, used: NDArray[np.bool_], spaces: list[Floats], orient: Orient) -> Frames:
+    """Keep the model's origin and scale, and turn each draw only within `spaces`.
+
+    Each is dimension × axis, and is one in which the prior is the same in every direction.
+    """
+    centre, dims = np.zeros_like(x[:, :, 0]), x.shape[3]
+    core = x.compress(used, axis=2)
+    core -= core.mean(axis=2, keepdims=True)
+    matrix = np.tile(np.eye(dims), (*x.shape[:2], 1, 1))
+    for basis in spaces:
+        turned = _facing_one_way(core, np.broadcast_to(basis, (*x.shape[:2], *basis.shape)))
+        matrix += (turned - basis) @ basis.T
+    mean = _mean_image(x, matrix)
+    return Frames(centre, matrix @ orient(mean - mean[used].mean(axis=0), Frames(centre, matrix)))
 
 
 def _mean_image(rows: Floats, matrix: Floats) -> Floats:
@@ -138,7 +163,7 @@ def _mean_image(rows: Floats, matrix: Floats) -> Floats:
 
 
 def anchored_frames(x: Floats, rows: NDArray[np.intp], targets: Floats) -> Frames:
-    """The affine maps from `rows` to `targets`: exact with dims + 1, else in least squares."""
+    """The affine maps from `rows` to `targets`; in least squares, for a saved fit with too many."""
     mean = x[:, :, rows].mean(axis=2)
     matrix = np.linalg.pinv(x[:, :, rows] - mean[:, :, None]) @ (targets - targets.mean(axis=0))
     return Frames(mean - targets.mean(axis=0) @ np.linalg.inv(matrix), matrix)

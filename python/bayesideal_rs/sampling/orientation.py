@@ -1,6 +1,6 @@
 """Chooses which way the scale faces: from `right=`, from `anchors=`, or by a rule."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,8 +9,17 @@ from numpy.typing import NDArray
 
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.rollcalls.links import merged
 from bayesideal_rs.rollcalls.rollcall import RollCall
-from bayesideal_rs.sampling.identify import Frames, anchored_frames, standard_frames, well_measured
+from bayesideal_rs.sampling.identify import (
+    Frames,
+    Orient,
+    anchored_frames,
+    own_frames,
+    standard_frames,
+    well_measured,
+)
+from bayesideal_rs.sampling.informative import free_axes
 from bayesideal_rs.sampling.posterior import Posterior, Rows
 from bayesideal_rs.spec import Draws, VotesSpec
 from bayesideal_rs.text import as_list, count_of, listing
@@ -47,7 +56,7 @@ def read_orientation(
     `fixed` says that the prior fixes the sign.
     """
     if right is not None and (fixed or anchors is not None):
-        cause = "the prior's first_mean" if fixed else "anchors="
+        cause = "the prior's mean" if fixed else "anchors="
         raise ValueError(f"right= would be ignored, since {cause} already fixes the sign.")
     settings: dict[str, Any] = {}
     on_right = None
@@ -58,7 +67,7 @@ def read_orientation(
     elif fixed:
         note = "The prior's means fix the sign."
     elif right is not None:
-        on_right = _find(votes, right)
+        on_right = find_fitted(votes, right)
         if len(on_right) == len(votes.members):
             raise ValueError(f"right={right!r} matches every member, so it picks no side.")
         note = f"On the right: {_described(votes, right, on_right)}."
@@ -81,7 +90,8 @@ def _described(votes: RollCall, query: Any, members: NDArray[np.intp]) -> str:
     return f"{', '.join(wanted)} ({count_of(len(members), 'member')})"
 
 
-def _find(votes: RollCall, query: Any) -> NDArray[np.intp]:
+def find_fitted(votes: RollCall, query: Any) -> NDArray[np.intp]:
+    """The members that a query names, among those who were not dropped."""
     try:
         return votes.find_members(query)
     except ValueError as error:
@@ -95,10 +105,15 @@ def _checked_anchors(
 ) -> tuple[NDArray[np.intp], Floats]:
     if rows.periods is not None:
         raise ValueError("anchors= cannot pin a RandomWalk; set first_mean, or use right=.")
-    shape = f"anchors must map {dims + 1} or more members to points with {dims} coordinates"
+    shape = f"anchors must map {dims + 1} members to points with {dims} coordinates"
     if not isinstance(anchors, Mapping) or len(anchors) <= dims:
         raise ValueError(f"{shape}.")
-    members = np.concatenate([_find(votes, query) for query in anchors])
+    if len(anchors) > dims + 1:
+        raise ValueError(
+            f"{shape}, and has {len(anchors)}. No shift and scaling can honour more than "
+            f"{dims + 1}: to hold them all in place, pass them as member_priors=."
+        )
+    members = np.concatenate([find_fitted(votes, query) for query in anchors])
     try:
         targets = np.array(list(anchors.values()), dtype=np.float64).reshape(len(members), dims)
     except (TypeError, ValueError):
@@ -111,7 +126,8 @@ def _checked_anchors(
 
 
 def prior_fixes_sign(settings: Mapping[str, Any]) -> bool:
-    return any(settings["prior_settings"].get("first_mean", ()))
+    """Whether the prior's means tell left from right on the first dimension."""
+    return all(np.sum(basis[0] ** 2) < 1 - 1e-9 for basis in free_axes(settings))
 
 
 class Orientation:
@@ -134,29 +150,34 @@ class Orientation:
 
     def frames(self, draws: Draws) -> Frames:
         def orient(mean: Floats, frames: Frames) -> Floats:
-            rotation = self._principal_axes(draws["beta"], frames)
-            return rotation * self._signs(mean @ rotation)
+            rotation = np.eye(self._dims)
+            for basis in free_axes(self._settings):
+                axes = self._principal_axes(draws["beta"], frames, basis)
+                signs = self._signs(mean @ axes, self._right if basis[0].any() else None)
+                rotation += (axes * signs - basis) @ basis.T
+            return rotation
 
         return frames_of(draws["x"], self._used, self._settings, orient)
 
-    def _principal_axes(self, beta: NDArray[np.float32], frames: Frames) -> Floats:
-        """The axes in order of the share of the votes' latent variance that each explains."""
-        if self._dims == 1:
-            return np.ones((1, 1))
+    def _principal_axes(self, beta: NDArray[np.float32], frames: Frames, basis: Floats) -> Floats:
+        """A space's axes, in order of the share of the votes' latent variance that each explains."""
+        if basis.shape[1] == 1:
+            return basis
         inverse = np.linalg.inv(frames.matrix).astype(np.float32)
         slopes = np.einsum("cdjk,cdlk->jl", beta, inverse, optimize=True) / inverse[..., 0, 0].size
         weights = self._votes.counts().sum(axis=1) / (1 + (slopes**2).sum(axis=1))
-        return np.linalg.eigh((slopes.T * weights) @ slopes).eigenvectors[:, ::-1]
+        own = slopes @ basis
+        return np.asarray(basis @ np.linalg.eigh((own.T * weights) @ own).eigenvectors[:, ::-1])
 
-    def _signs(self, mean: Floats) -> Floats:
-        signs = np.ones(self._dims)
-        if self._right is None or self._dims > 1:
+    def _signs(self, mean: Floats, right: list[int] | None) -> Floats:
+        signs = np.ones(mean.shape[1])
+        if right is None or len(signs) > 1:
             overlap = mean[self._used].T @ self._guides[0][self._rows.member[self._used]]
             signs = np.where(
-                overlap[range(self._dims), np.abs(overlap).argmax(axis=1)] < 0, -1.0, 1
+                overlap[range(len(signs)), np.abs(overlap).argmax(axis=1)] < 0, -1.0, 1
             )
-        if self._right is not None:
-            chosen = np.isin(self._rows.member, self._right)
+        if right is not None:
+            chosen = np.isin(self._rows.member, right)
             lead = mean[chosen, 0].mean() - mean[~chosen, 0].mean()
             signs[0], self._doubtful = (-1 if lead < 0 else 1), bool(abs(lead) < 0.05)
         return signs
@@ -168,7 +189,7 @@ class Orientation:
         If so the vector rises with the ones, and otherwise it is skewed to the right. No seed
         enters, so no sign varies.
         """
-        votes = dichotomised(self._votes)
+        votes = dichotomised(merged(self._votes))
         spec = VotesSpec(votes.member_index, votes.item_index, votes.answer, *votes.shape)
         vectors = _core.singular_vectors(spec, self._dims).reshape(-1, self._dims)
         item, (yeas, nays) = votes.item_index, votes.tallies()
@@ -183,11 +204,13 @@ def frames_of(
     x: Floats,
     used: NDArray[np.bool_],
     settings: Mapping[str, Any],
-    orient: Callable[[Floats, Frames], Floats],
+    orient: Orient,
 ) -> Frames:
-    """By the anchors, or else standard over the `used` rows, and turned by `orient` if need be."""
+    """By the anchors; or else standard over `used`, or left as they are, and turned."""
     if anchors := settings.get("anchors"):
         return anchored_frames(x, np.array(anchors["rows"]), np.array(anchors["points"]))
+    if not settings.get("standardise", True):
+        return own_frames(x, used, free_axes(settings), orient)
     return standard_frames(x, used, None if prior_fixes_sign(settings) else orient)
 
 

@@ -1,15 +1,18 @@
 """The rows of x, and their normal prior, under `Normal` and `RandomWalk`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.arrays import Floats
+from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.priors import RandomWalk
 from bayesideal_rs.rollcalls.rollcall import RollCall
+from bayesideal_rs.sampling import recurring
+from bayesideal_rs.sampling.informative import laws_of
 from bayesideal_rs.sampling.posterior import Rows
 from bayesideal_rs.spec import PathSpec
 from bayesideal_rs.text import listing
@@ -18,6 +21,8 @@ from bayesideal_rs.votes.lookup import MemberFinder
 from bayesideal_rs.votes.periods import in_time_order
 
 MAX_PERIODS = 1000
+# The members that a group needs for a step of its own, and the most such groups.
+MIN_GROUP, MAX_GROUPS = 3, 100
 
 _LIMITS = {"step_sd": (1e-4, 1e3), "first_mean": (-1e3, 1e3), "first_sd": (1e-4, 1e3)}
 
@@ -55,17 +60,23 @@ def standard_paths(rows: Rows) -> PathSpec:
     return PathSpec(rows.member, rows.period, rows.item_period, np.zeros(count), np.ones(count))
 
 
-def walk_settings(prior: RandomWalk, votes: RollCall, kept: NDArray[np.intp]) -> dict[str, Floats]:
-    """`step_sd`, `first_mean` and `first_sd` for the `kept` members of `votes`."""
-    settings = {}
+def walk_settings(prior: RandomWalk, votes: RollCall, kept: NDArray[np.intp]) -> dict[str, Any]:
+    """The prior's fields, with a number for each of the `kept` members of `votes`."""
+    settings: dict[str, Any] = {
+        "period": prior.period,
+        "step_sd": None,
+        "by_member": prior.by_member,
+    }
     for name, (low, high) in _LIMITS.items():
+        if name == "step_sd" and prior.step_sd is None:
+            continue
         values = _per_member(name, getattr(prior, name), votes)[kept]
         if (bad := ~((low <= values) & (values <= high))).any():
             raise ValueError(
                 f"{name} must be from {low:g} to {high:g}, but is {values[bad][0]:g} for "
                 f"{listing(votes.members['name'].iloc[kept[bad]])}."
             )
-        settings[name] = values
+        settings[name] = values.tolist()
     return settings
 
 
@@ -89,17 +100,88 @@ def _per_member(name: str, given: Any, votes: RollCall) -> Floats:
             f"number for each of the {len(votes.members):,} members."
         ) from None
     # Members whom a mapping leaves out get the default; `step_sd` has none.
-    values = np.full(len(votes.members), getattr(RandomWalk, name, np.nan))
+    values = np.full(len(votes.members), getattr(RandomWalk, name), dtype=np.float64)
     finder = MemberFinder(votes.members)
     for query, value in numbers.items():
         values[finder.find(query)] = value
     return values
 
 
-def walk_paths(rows: Rows, settings: Mapping[str, Any]) -> PathSpec:
-    """A step over several periods in which a member cast no vote has the sum of their variances."""
-    step_sd, mean, first_sd = (np.array(settings[name], dtype=np.float64) for name in _LIMITS)
-    first = np.diff(rows.member, prepend=-1) > 0
-    steps = np.diff(rows.period, prepend=0) * step_sd[rows.member] ** 2
-    variance = np.where(first, first_sd[rows.member] ** 2, steps)
-    return PathSpec(rows.member, rows.period, rows.item_period, mean, 1 / variance)
+def group_column(prior: RandomWalk, votes: RollCall, literal: bool) -> str | None:
+    """The member column whose groups step together, if any do."""
+    if prior.groups is None:
+        return "party" if "party" in votes.members and not literal else None
+    if prior.groups is False:
+        return None
+    if not isinstance(prior.groups, str) or prior.groups not in votes.members:
+        raise ValueError(
+            f"groups must be False or one of {listing(votes.members)}, not {prior.groups!r}."
+        )
+    return prior.groups
+
+
+def _drift(votes: RollCall, rows: Rows, settings: Mapping[str, Any]) -> Floats | None:
+    """Dummies for the groups, centred among the steps from each period to another.
+
+    So groups move against each other, while the members on average stay where they are: votes
+    cannot see everyone move, and the agenda would be left to decide it.
+    """
+    if (column := settings["prior_settings"].get("groups")) is None:
+        return None
+    group = pd.factorize(
+        votes.members_by_period(rows.member, rows.period, rows.item_period)[column]
+    )[0]
+    at = np.flatnonzero(np.diff(rows.member) == 0) + 1
+    steps = pd.DataFrame({"from": rows.period[at - 1], "to": rows.period[at], "group": group[at]})
+    sizes = steps.groupby(["from", "to", "group"])["group"].transform("size")
+    dummies = pd.get_dummies(steps["group"].where((sizes >= MIN_GROUP) & (steps["group"] >= 0)))
+    if dummies.shape[1] > MAX_GROUPS:
+        raise ValueError(
+            f"{column!r} has {dummies.shape[1]:,} groups, and at most {MAX_GROUPS} can step "
+            "together. Pass RandomWalk(groups=False), or another column."
+        )
+    if dummies.empty:
+        return None
+    centred = dummies.astype(float) - dummies.groupby([steps["from"], steps["to"]]).transform(
+        "mean"
+    )
+    times, loadings = times_of(rows, settings), np.zeros((len(group), dummies.shape[1]))
+    loadings[at] = centred.to_numpy() * np.sqrt(times[steps["to"]] - times[steps["from"]])[:, None]
+    return loadings if loadings.any() else None
+
+
+def path_spec(
+    votes: RollCall, rows: Rows, numbers: Positions, settings: Mapping[str, Any]
+) -> PathSpec:
+    """The normal prior that a model's `settings` describe. `numbers` are the roll calls' items."""
+    first, last = recurring.spans(rows, numbers)
+    paths = replace(standard_paths(rows), item_period=first, item_last=last)
+    if entries := settings.get("member_priors"):
+        laws = laws_of(entries, len(rows.member), [1.0] * settings["dims"])
+        return replace(paths, mean=laws[..., 0].copy(), precision=laws[..., 1] ** -2.0)
+    if rows.periods is None:
+        return paths
+    walk = settings["prior_settings"]
+    paths = replace(paths, mean=np.array(walk["first_mean"]), precision=_precisions(rows, settings))
+    paths = replace(paths, drift=_drift(votes, rows, settings))
+    if walk["step_sd"] is None:
+        paths = replace(paths, step="by_member" if walk["by_member"] else "shared")
+    if settings["literal"]:
+        return paths
+    scaled = np.ones(len(first), dtype=bool)
+    scaled[numbers[[entry[0] for entry in settings.get("item_priors", ()) if entry[1] > 0]]] = False
+    return replace(paths, scaled_items=scaled)
+
+
+def times_of(rows: Rows, settings: Mapping[str, Any]) -> Floats:
+    """Each period's time, in steps. A fit without that setting had them one step apart."""
+    return np.array(settings.get("period_times", range(rows.item_period.max() + 1)), np.float64)
+
+
+def _precisions(rows: Rows, settings: Mapping[str, Any]) -> Floats:
+    """A step's variance grows with the time since the member last voted."""
+    walk, is_first = settings["prior_settings"], np.diff(rows.member, prepend=-1) > 0
+    variance = np.diff(times_of(rows, settings)[rows.period], prepend=0)
+    if walk["step_sd"] is not None:
+        variance *= np.array(walk["step_sd"])[rows.member] ** 2
+    return 1 / np.where(is_first, np.array(walk["first_sd"])[rows.member] ** 2, variance)

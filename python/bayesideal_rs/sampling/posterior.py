@@ -102,6 +102,7 @@ class Posterior:
         covariates: there under `Blocs`, with no columns if none were given.
         design, prior, marginal: those of `probit`; only a proper prior has a `marginal`. A spike
             and slab prior is in `settings` instead.
+        regressors: the covariates of the one regression under `Normal`.
         axes: the names of each array's axes after (chain, draw).
         checkpoint: None if the fit was saved in format 1.
     """
@@ -115,6 +116,7 @@ class Posterior:
     rows: Rows | None = None
     response: pd.Series | None = None
     covariates: Covariates | None = None
+    regressors: Covariates | None = None
     design: Design | None = None
     prior: Prior | None = None
     marginal: Marginal | None = None

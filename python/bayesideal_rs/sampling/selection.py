@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesideal_rs.rollcalls.rollcall import RollCall
+from bayesideal_rs.votes import recurring
 from bayesideal_rs.votes.answers import minority
 from bayesideal_rs.votes.filters import passes_lopsided
 from bayesideal_rs.votes.non_votes import absence_items
@@ -15,6 +16,7 @@ def least_minority(votes: RollCall, newcomers: int = 0) -> NDArray[np.int32]:
     The last `newcomers` members came after the selection, so their votes do not count.
     """
     counts = votes.counts(np.arange(votes.shape[0]) < votes.shape[0] - newcomers)
+    counts = recurring.totals(votes, counts)
     voters = counts.sum(axis=1)
     least = np.floor(votes.lopsided * voters).astype(np.intp)
     least += ~passes_lopsided(least, voters, votes.lopsided)

@@ -66,4 +66,9 @@ def _labels(posterior: Posterior) -> dict[str, Any]:
     if posterior.votes is not None:
         labels["item"] = posterior.votes.items["id"]
         labels["dimension"] = range(1, posterior.settings["dims"] + 1)
+        labels["path"] = posterior.votes.members["id"]
+    if posterior.rows is not None and posterior.rows.periods is not None:
+        labels["period"] = posterior.rows.periods
+    if posterior.regressors is not None:
+        labels["covariate"] = posterior.regressors.names
     return labels

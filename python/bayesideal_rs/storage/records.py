@@ -20,11 +20,11 @@ from bayesideal_rs.storage.tables import as_index, from_json, to_json
 
 Parts = dict[str, Any]
 
+_COVARIATES = (Covariates, ("standardised", "centre", "scale", "names", "terms", "references"))
 # The groups that are a class's attributes, stored under their own names.
 _RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
     "convergence": (Convergence, ("converged", "table", "message")),
     "checkpoint": (Checkpoint, ("state", "moves")),
-    "covariates": (Covariates, ("standardised", "centre", "scale", "names", "terms", "references")),
     "prior": (
         Prior,
         (
@@ -32,6 +32,8 @@ _RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
             *("is_centred", "cutpoint_mean", "cutpoint_sd"),
         ),
     ),
+    "covariates": _COVARIATES,
+    "regressors": _COVARIATES,
     "marginal": (Marginal, ("bridge", "standard_error", "chib")),
 }
 

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.sampling.convergence import warn_unless_converged
 from bayesideal_rs.sampling.identify import Frames, nearest_rotation, well_measured
+from bayesideal_rs.sampling.informative import free_axes
 from bayesideal_rs.sampling.model import Model
 from bayesideal_rs.sampling.orientation import frames_of
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
@@ -38,6 +41,10 @@ def on_the_same_scale(posterior: Posterior, other: Posterior) -> Floats:
     target = with_dims(posterior.draws["x"]).mean(axis=0)[used]
 
     def orient(mean: Floats, _: Frames) -> Floats:
-        return nearest_rotation(mean[used].T @ target)
+        rotation = np.eye(x.shape[3])
+        for basis in free_axes(posterior.settings):
+            turn = nearest_rotation(basis.T @ mean[used].T @ target @ basis)
+            rotation += basis @ (turn - np.eye(len(turn))) @ basis.T
+        return rotation
 
     return frames_of(x[:, :, : len(used)], used, posterior.settings, orient).points(x)

@@ -19,12 +19,17 @@ from bayesideal_rs.rollcalls.item_lookup import dropped_items, item_positions
 from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.diagnostics import describe
 from bayesideal_rs.sampling.ideal import IdealModel, item_spec
+from bayesideal_rs.sampling.paths import times_of
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.frames import beside
 from bayesideal_rs.summaries.parameters import suffixes
 from bayesideal_rs.summaries.refitting import on_the_same_scale, refit, run_settings
 from bayesideal_rs.text import key, listing
 from bayesideal_rs.votes.non_votes import ABSENCE_ITEM, absence_items, codes_for, counted_like
+from bayesideal_rs.votes.recurring import SAME_ITEM, item_numbers
+
+# Settings that hold for the joint fit as they are, since the members and items keep their places.
+_CARRIED = ("member_priors", "item_priors", "standardise")
 
 
 def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: Any) -> pd.DataFrame:
@@ -44,7 +49,11 @@ def score(posterior: Posterior, /, votes: Any, *, level: float = 0.95, **run: An
     model = IdealModel.from_votes(
         together, item_spec(settings), prior, settings["literal"], newcomers=count
     )
-    joint = refit(model, running)
+    carried = {name: settings[name] for name in _CARRIED if name in settings}
+    if "period_times" in model.settings:
+        carried["period_times"] = times_of(roll_call(posterior)[1], settings).tolist()
+    data = model.data["votes"], model.data["rows"], model.data.get("covariates")
+    joint = refit(IdealModel(*data, model.settings | carried), running)
 
     first = posterior.draws["x"].shape[2]
     placed = on_the_same_scale(posterior, joint)[:, :, first:]
@@ -80,6 +89,10 @@ def _together(posterior: Posterior, newcomers: RollCall) -> RollCall:
         codes={"scale": range(len(votes.scale))},
     )
     together.items[ABSENCE_ITEM] = absence_items(votes)
+    together.items[SAME_ITEM] = item_numbers(votes)
+    if column := posterior.settings["prior_settings"].get("groups"):
+        own = pd.factorize(votes.members[column])[0]
+        together.members["group"] = pd.Series(own).where(own >= 0)
     together.lopsided = votes.lopsided
     return together
 
@@ -90,9 +103,12 @@ def _prior(settings: dict[str, Any], newcomers: int) -> Prior:
     if settings["prior"] != "RandomWalk":
         return Blocs(**given) if settings["prior"] == "Blocs" else Normal()
     starts = np.hypot(given["first_mean"], given["first_sd"])
+    steps = given["step_sd"]
     return RandomWalk(
-        step_sd=given["step_sd"] + [np.median(given["step_sd"])] * newcomers,
+        step_sd=steps and steps + [np.median(steps)] * newcomers,
+        by_member=given.get("by_member", False),
         period="period",
+        groups="group" if given.get("groups") else False,
         first_mean=given["first_mean"] + [0.0] * newcomers,
         first_sd=given["first_sd"] + [starts.max()] * newcomers,
     )

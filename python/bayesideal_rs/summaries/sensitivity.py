@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.sampling.ideal import IdealModel
-from bayesideal_rs.sampling.posterior import Posterior, roll_call
+from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries import chamber, order, parties
 from bayesideal_rs.summaries.frames import intervals, is_dynamic, row_labels
 from bayesideal_rs.summaries.refitting import on_the_same_scale, refit, run_settings
@@ -30,7 +30,7 @@ def sensitivity_table(posterior: Posterior, /, *, dim: int = 1, **run: Any) -> p
     settings, table = run_settings("sensitivity", posterior, run), _answers(posterior, dim)
     for column, factor in _FACTORS.items():
         scales = {name: factor * posterior.settings[name] for name in ("alpha_sd", "beta_sd")}
-        model = IdealModel(*roll_call(posterior), posterior.covariates, posterior.settings | scales)
+        model = IdealModel.of(posterior, **scales)
         other = refit(model, settings)
         x = on_the_same_scale(posterior, other).reshape(other.draws["x"].shape)
         table[column] = _answers(replace(other, draws={"x": x}), dim)["mean"].to_numpy()

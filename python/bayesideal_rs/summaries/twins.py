@@ -11,8 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, Positions, blocks, sums
+from bayesideal_rs.sampling.informative import laws_of
 from bayesideal_rs.sampling.posterior import Posterior, cached, roll_call
-from bayesideal_rs.summaries.frames import intervals
+from bayesideal_rs.summaries.frames import intervals, row_details
 
 
 @cached
@@ -24,11 +25,19 @@ def twin_sets(posterior: Posterior) -> Positions:
     weights = np.random.default_rng(0).random((len(votes.scale), len(votes.items)))
     cast = weights[votes.answer, votes.item_index]
     traits = [sums(votes.member_index, cast, n_members)]
-    if posterior.covariates is not None:
-        traits += list(posterior.covariates.standardised.T)
+    if (covariates := posterior.covariates or posterior.regressors) is not None:
+        traits += list(covariates.standardised.T)
+    if entries := settings.get("member_priors"):
+        traits += list(
+            laws_of(entries, n_members, [1.0] * settings["dims"]).reshape(n_members, -1).T
+        )
     if rows.periods is not None:
         each = [v for v in settings["prior_settings"].values() if isinstance(v, list)]
         traits += [np.broadcast_to(values, n_members) for values in each]
+    if column := settings["prior_settings"].get("groups"):
+        groups = pd.factorize(row_details(posterior)[column])[0]
+        own = np.random.default_rng(1).random((groups.max() + 2, rows.period.max() + 1))
+        traits.append(sums(rows.member, own[groups, rows.period], n_members))
     pinned = np.isin(np.arange(n_members), settings.get("anchors", {}).get("rows", []))
     traits.append(np.where(pinned, np.arange(n_members), -1.0))
     by_row = np.column_stack([np.column_stack(traits)[rows.member], rows.period])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayesideal_rs.votes import interface
+from bayesideal_rs.votes import interface, recurring
 from bayesideal_rs.votes.record import BINARY
 
 Votes = TypeVar("Votes", bound=interface.Votes)
@@ -20,7 +20,7 @@ def minority(counts: NDArray[np.intp]) -> NDArray[np.intp]:
 
 def rank_table(votes: interface.Votes) -> NDArray[np.int8]:
     """Item × answer: the answer's rank among those given on the item, from 0; or −1 if none was."""
-    used = votes.counts() > 0
+    used = recurring.totals(votes, votes.counts()) > 0
     return np.where(used, used.cumsum(axis=1) - 1, -1).astype(np.int8)
 
 
@@ -35,7 +35,7 @@ def dichotomised(votes: Votes) -> Votes:
     """Yeas and nays, with each ordered item split where its answers divide most evenly."""
     if not votes.is_ordered:
         return votes
-    below = votes.counts().cumsum(axis=1)
+    below = recurring.totals(votes, votes.counts()).cumsum(axis=1)
     highest_nay = np.abs(2 * below[:, :-1] - below[:, -1:]).argmin(axis=1)
     split = copy(votes)
     split.answer = (votes.answer > highest_nay[votes.item_index]).view(np.uint8)

@@ -16,6 +16,7 @@ from bayesideal_rs.votes.history import History
 from bayesideal_rs.votes.labels import standardise
 from bayesideal_rs.votes.limits import MAX_ENTRIES, check_size
 from bayesideal_rs.votes.record import BINARY, MAX_ANSWERS, WITH_ABSTENTIONS
+from bayesideal_rs.votes.recurring import SAME_ITEM
 from bayesideal_rs.votes.seats import Seats
 
 Votes = TypeVar("Votes", bound=interface.Votes)
@@ -90,6 +91,8 @@ def with_absence_items(votes: Votes) -> Votes:
     answer = (voted[own] * (len(votes.scale) - 1)).astype(np.uint8)
     _add(new, member[own], n_items + missed.cumsum()[item[own]] - 1, answer)
     added = votes.items[missed].assign(id=lambda frame: frame["id"].map("{} (voted)".format))
+    # Who turns out is no part of a question that recurs.
+    added = added.drop(columns=SAME_ITEM, errors="ignore")
     items = pd.concat([votes.items, added], ignore_index=True)
     items[ABSENCE_ITEM] = items.index >= n_items
     history, source = votes._history, np.append(np.arange(n_items), np.flatnonzero(missed))

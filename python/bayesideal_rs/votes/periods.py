@@ -4,8 +4,11 @@ import math
 import re
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.text import listing
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -33,6 +36,67 @@ def in_time_order(values: pd.Series) -> pd.Series:
         raise _unclear(values, labels, "")
     order = [label for _, label in sorted(zip(moments, labels, strict=True))]
     return values.astype(str).astype(pd.CategoricalDtype(order, ordered=True))
+
+
+def period_times(values: pd.Series) -> Floats:
+    """When each of the sorted periods was, with the usual gap between two of them as the unit.
+
+    An ordered categorical, and labels that give only an order, are evenly spaced.
+    """
+    ordered = in_time_order(values)
+    labels = pd.Series(pd.factorize(ordered, sort=True)[1])
+    times = np.arange(len(labels), dtype=np.float64)
+    if isinstance(labels.dtype, pd.PeriodDtype) or labels.dtype.kind in "Mm":
+        times = _calendar(labels)
+    elif labels.dtype.kind in "iuf":
+        times = _numbered(labels)
+    elif ordered is not values and (moments := _moments(labels.astype(str).tolist())):
+        times = _in_parts(np.array(moments))
+    gaps = np.diff(times)
+    usual = np.sort(gaps)[(len(gaps) - 1) // 2]
+    if not (np.isfinite(gaps) & (gaps > 1e-4 * usual) & (gaps < 1e6 * usual)).all():
+        raise ValueError(
+            f"The gaps between the periods {listing(labels)} are too uneven. Make "
+            f"{values.name!r} an ordered categorical to space them evenly."
+        )
+    return np.asarray((times - times[0]) / usual).round(9)
+
+
+def _calendar(labels: pd.Series) -> Floats:
+    """Dates on one day of the month, or at its end, are counted in months."""
+    if isinstance(labels.dtype, pd.PeriodDtype):
+        return np.array([label.ordinal for label in labels], dtype=np.float64)
+    is_daily = labels.dtype.kind == "M" and labels.dt.normalize().is_unique
+    if is_daily and (labels.dt.day.nunique() == 1 or labels.dt.is_month_end.all()):
+        return (12 * labels.dt.year + labels.dt.month).to_numpy(dtype=np.float64)
+    return np.array([(label - labels[0]).total_seconds() for label in labels])
+
+
+def _numbered(labels: pd.Series) -> Floats:
+    """Numbers count as they are, unless they spell a date, as 20190131, 201901 and 2019.1 do."""
+    text = labels.astype(str).str.removesuffix(".0")
+    if text.str.fullmatch(r"(1[6-9]|20)\d{6}").all():
+        dates = pd.to_datetime(text, format="%Y%m%d", errors="coerce")
+        if dates.notna().all():
+            return _calendar(dates)
+    fields = text.str.extract(r"^((?:1[6-9]|20)\d\d)(?:\.?([1-4])|\.?(0[1-9]|1[012]))$")
+    for part in (1, 2):
+        if fields[part].notna().all():
+            return _in_parts(fields[[0, part]].astype(int).to_numpy())
+    return labels.to_numpy(dtype=np.float64)
+
+
+def _in_parts(moments: NDArray[np.integer]) -> Floats:
+    """Rows of one number, of a year and its part, or of a year, a month and a day."""
+    if moments.shape[1] == 1:
+        return _numbered(pd.Series(moments[:, 0]))
+    if moments.shape[1] == 2:
+        most = max(moments[:, 1].max(), np.ptp(moments[:, 1]) + 1)
+        return np.asarray(moments @ [most if most <= 4 else max(most, 12), 1.0])
+    fields = pd.DataFrame(moments[:, :3], columns=["year", "month", "day"])
+    dates = pd.to_datetime(fields, errors="coerce")
+    is_dated = dates.notna().all() and dates.is_unique
+    return _calendar(dates) if is_dated else np.arange(len(moments), dtype=np.float64)
 
 
 def may_be_months(labels: list[str]) -> bool:

@@ -1,23 +1,31 @@
 //! The moves of the ideal-point sampler. Each prior on x lists those that it uses.
 
 mod absentees;
+mod group_shift;
+mod hyper;
 pub mod items;
 mod labelled_points;
 mod noncentred;
 mod ordered_overrelaxation;
 mod points;
+mod realign;
 mod rejected_items;
 mod shift_scale;
+mod stretch;
 mod thresholds;
 mod warp;
 
 pub use absentees::Absentees;
+pub use group_shift::GroupShift;
+pub use hyper::{Hyperparameters, JointScale};
 pub use items::{ItemFlow, each_expansion};
 pub use labelled_points::LabelledPoints;
 pub use noncentred::Noncentred;
 pub use ordered_overrelaxation::OrderedOverrelaxation;
 pub use points::Points;
+pub use realign::Realign;
 pub use rejected_items::RejectedItems;
 pub use shift_scale::{Reflection, affine};
+pub use stretch::Stretch;
 pub use thresholds::Thresholds;
 pub use warp::{Companion, Field, Warp};

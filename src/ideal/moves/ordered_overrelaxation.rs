@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::ideal::likelihood::{Expansion, temper};
+use crate::ideal::priors::hyper::Hyper;
 use crate::ideal::state::State;
 use crate::ideal::votes::record::{RowLikelihood, lowest_rows};
 use crate::ideal::{Ideal, Paths};
@@ -52,10 +53,11 @@ impl Move<Ideal<Paths>> for OrderedOverrelaxation {
     fn apply(
         &mut self,
         model: &Ideal<Paths>,
-        state: &mut State<()>,
+        state: &mut State<Hyper>,
         sweep: &mut Sweep<'_>,
     ) -> Result<Report> {
-        let (paths, dims, rng) = (&model.points, model.items.dims, &mut *sweep.rng);
+        let paths = model.points.given(&state.prior);
+        let (paths, dims, rng) = (&*paths, model.items.dims, &mut *sweep.rng);
         if sweep.phase.ends_warmup() {
             self.vague = vague_paths(paths, &state.usual_information);
         }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::ideal::likelihood::Profiles;
+use crate::ideal::priors::hyper::Hyper;
 use crate::ideal::state::{Position, State};
 use crate::ideal::{Ideal, Normal, Paths};
 use crate::math::draw;
@@ -89,11 +90,12 @@ impl Move<Ideal<Paths>> for Points {
     fn apply(
         &mut self,
         model: &Ideal<Paths>,
-        state: &mut State<()>,
+        state: &mut State<Hyper>,
         sweep: &mut Sweep<'_>,
     ) -> Result<Report> {
         let context = &model.context(&state.usual_information, sweep);
-        let (paths, dims, rng) = (&model.points, model.items.dims, &mut *sweep.rng);
+        let paths = model.points.given(&state.prior);
+        let (paths, dims, rng) = (&*paths, model.items.dims, &mut *sweep.rng);
         let (params, current) = state.position.evaluated(context)?;
         let cells = |path: usize| paths.rows[path].start * dims..paths.rows[path].end * dims;
         // One variate for all, so that a sweep with no griddy proposal need not work out profiles.

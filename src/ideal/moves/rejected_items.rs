@@ -59,7 +59,11 @@ impl<P: PointPrior> Move<Ideal<P>> for RejectedItems {
         state: &mut State<P::State>,
         sweep: &mut Sweep<'_>,
     ) -> Result<Report> {
-        let (context, votes) = (&model.context(&[], sweep), &model.votes);
+        let context = &Context {
+            model: &model.items_given(&state.prior),
+            ..model.context(&[], sweep)
+        };
+        let votes = &model.votes;
         let params = state.position.params_mut();
         self.streams.resize_with(votes.parts.len(), || {
             (Rng::from_rng(sweep.rng), LaneRng::new(sweep.rng))

@@ -1,13 +1,15 @@
 //! Shift, scale, shear and reflection: generalised Gibbs steps (Liu and Sabatti 2000) along the
 //! maps that leave every α + β·x unchanged. They touch no vote, so the priors alone decide them.
 //!
-//! Each period can be moved on its own. Drawing all periods' shifts together, and then their
-//! scales, moves the drift between distant periods.
+//! Each era, a period or a run of them that recurring items join, can be moved on its own.
+//! Drawing all eras' shifts together, and then their
+//! scales, moves the drift between distant eras.
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::ideal::params::Params;
+use crate::ideal::priors::hyper::Hyper;
 use crate::ideal::state::State;
 use crate::ideal::{Ideal, Paths, PointPrior};
 use crate::math::draw;
@@ -29,14 +31,14 @@ pub fn affine<P: PointPrior>(dims: usize) -> Moves<Ideal<P>> {
     moves
 }
 
-/// The number of periods, and the period of each of the sampler's items.
-fn item_periods<P: PointPrior>(model: &Ideal<P>) -> (usize, impl Fn(usize) -> usize) {
-    (model.points.periods(), |item| {
-        model.points.item_period(model.votes.order[item] as usize)
+/// The number of eras, and the era of each of the sampler's items.
+fn item_eras<P: PointPrior>(model: &Ideal<P>) -> (usize, impl Fn(usize) -> usize) {
+    (model.points.eras(), |item| {
+        model.points.item_era(model.votes.order[item] as usize)
     })
 }
 
-/// Applies each period's value to its rows and to its items.
+/// Applies each era's value to its rows and to its items.
 fn transform<P: PointPrior>(
     model: &Ideal<P>,
     params: &mut Params,
@@ -45,10 +47,10 @@ fn transform<P: PointPrior>(
     item: impl Fn(&mut [f64], f64),
 ) {
     for (row, x) in params.x.chunks_exact_mut(params.dims).enumerate() {
-        point(x, values[model.points.row_period(row)]);
+        point(x, values[model.points.row_era(row)]);
     }
-    let (periods, period) = item_periods(model);
-    let sources = if periods > 1 {
+    let (eras, era) = item_eras(model);
+    let sources = if eras > 1 {
         params.sources().collect()
     } else {
         Vec::new()
@@ -56,7 +58,7 @@ fn transform<P: PointPrior>(
     for (index, theta) in params.each_item_mut().enumerate() {
         item(
             theta,
-            values[sources.get(index).map_or(0, |&source| period(source))],
+            values[sources.get(index).map_or(0, |&source| era(source))],
         );
     }
 }
@@ -85,10 +87,11 @@ impl<P: PointPrior> Move<Ideal<P>> for Shear {
     ) -> Result<Report> {
         let (&mut Self { dim, along }, params) = (self, state.position.params_mut());
         let [k, l] = [dim + 1, along.map_or(0, |other| other + 1)];
-        let items = model
-            .items
-            .prior
-            .shear_terms(params, item_periods(model), [k, l]);
+        let items =
+            model
+                .items_given(&state.prior)
+                .prior
+                .shear_terms(params, item_eras(model), [k, l]);
         let shears =
             model
                 .points
@@ -119,10 +122,7 @@ impl<P: PointPrior> Move<Ideal<P>> for Scale {
         sweep: &mut Sweep<'_>,
     ) -> Result<Report> {
         let (dim, params) = (self.dim, state.position.params_mut());
-        let items = model
-            .items
-            .prior
-            .scale_terms(params, item_periods(model), dim + 1);
+        let items = model.given_scale_terms(params, item_eras(model), dim);
         let scales = model
             .points
             .draw_scales(&mut state.prior, params, dim, &items, sweep.rng);
@@ -151,7 +151,7 @@ impl Move<Ideal<Paths>> for Reflection {
     fn apply(
         &mut self,
         model: &Ideal<Paths>,
-        state: &mut State<()>,
+        state: &mut State<Hyper>,
         sweep: &mut Sweep<'_>,
     ) -> Result<Report> {
         let (dim, params) = (self.dim, state.position.params_mut());
@@ -159,7 +159,8 @@ impl Move<Ideal<Paths>> for Reflection {
         let log_ratio = model.points.log_reflection_ratio(params, dim) - 2.0 * items.products;
         let accepted = draw::uniform(sweep.rng) * (1.0 + (-log_ratio).exp()) < 1.0;
         if accepted {
-            let signs = vec![-1.0; model.points.periods];
+            state.prior.scale_means(dim, -1.0);
+            let signs = vec![-1.0; model.points.eras];
             transform(
                 model,
                 params,

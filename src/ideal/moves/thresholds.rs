@@ -49,7 +49,11 @@ impl<P: PointPrior> Move<Ideal<P>> for Thresholds {
         state: &mut State<P::State>,
         sweep: &mut Sweep<'_>,
     ) -> Result<Report> {
-        let (context, votes) = (&model.context(&[], sweep), &model.votes);
+        let context = &Context {
+            model: &model.items_given(&state.prior),
+            ..model.context(&[], sweep)
+        };
+        let votes = &model.votes;
         let params = state.position.params_mut();
         let (real, dims, x) = (params.real_len(), params.dims, &params.x);
         self.relaxations

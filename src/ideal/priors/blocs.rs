@@ -51,7 +51,7 @@ impl PointPrior for BlocModel {
             &self.row_members(),
             vec![standard; rows],
             vec![0; rows],
-            vec![0; items],
+            vec![[0; 2]; items],
         )
         .expect("each member has one row")
     }

@@ -9,6 +9,27 @@ pub struct Normal {
 }
 
 impl Normal {
+    pub const fn new(mean: f64, sd: f64) -> Self {
+        Self {
+            mean,
+            precision: 1.0 / (sd * sd),
+        }
+    }
+
+    /// The law whose density is proportional to the product of the two.
+    pub fn times(self, other: Self) -> Self {
+        let precision = self.precision + other.precision;
+        Self {
+            mean: (self.score(0.0) + other.score(0.0)) / precision,
+            precision,
+        }
+    }
+
+    /// What the log density gains when `value` gains `change`.
+    pub fn gain(self, value: f64, change: f64) -> f64 {
+        self.score(value + change / 2.0) * change
+    }
+
     /// The derivative of the log density.
     #[inline(always)]
     pub fn score(self, value: f64) -> f64 {
@@ -87,6 +108,19 @@ impl ItemPrior {
     #[inline(always)]
     pub fn of(&self, item: usize) -> &[Normal] {
         &self.laws[item * self.size..][..self.size]
+    }
+
+    /// The items of `order`, in that order.
+    pub fn reordered(&self, order: &[u32]) -> Self {
+        let laws = order.iter().flat_map(|&item| self.of(item as usize));
+        Self::new(self.size - 1, laws.copied().collect())
+    }
+
+    /// Multiplies the precisions of each item's β.
+    pub fn sharpen(&mut self, factor: impl Fn(usize) -> f64) {
+        for (item, laws) in self.laws.chunks_exact_mut(self.size).enumerate() {
+            (laws[1..].iter_mut()).for_each(|law| law.precision *= factor(item));
+        }
     }
 
     /// Sums the `N` terms of each item over each of `groups`. `group` gives an item's.

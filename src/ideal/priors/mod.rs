@@ -2,7 +2,10 @@
 
 mod blocs;
 pub mod carried;
+pub mod drift;
+pub mod hyper;
 mod items;
+mod path_moves;
 mod path_scales;
 mod paths;
 
@@ -21,7 +24,7 @@ use crate::math::rng::Rng;
 use crate::run::Moves;
 use crate::run::schema::{Schema, Trace};
 
-/// A prior on x. Its rows and the items are grouped into periods, and no vote joins two periods.
+/// A prior on x. Its rows and the items are grouped into eras, and no vote joins two eras.
 pub trait PointPrior: Sized + Send + Sync + 'static {
     /// Its own parameters.
     type State: Serialize + DeserializeOwned + Send + Sync;
@@ -45,20 +48,30 @@ pub trait PointPrior: Sized + Send + Sync + 'static {
 
     fn attach(&self, _: &mut Self::State) {}
 
-    fn periods(&self) -> usize {
+    fn eras(&self) -> usize {
         1
     }
 
-    fn row_period(&self, _row: usize) -> usize {
+    fn row_era(&self, _row: usize) -> usize {
         0
     }
 
     /// `item` is the caller's index.
-    fn item_period(&self, _item: usize) -> usize {
+    fn item_era(&self, _item: usize) -> usize {
         0
     }
 
-    /// Draws, for each period, the c by which x in dimension `dim` gains c · x in dimension `along`,
+    /// Empty, or for each item in the caller's order the estimated scale that its β has, if any.
+    fn scaled_items(&self) -> &[Option<usize>] {
+        &[]
+    }
+
+    /// The logs of those scales. Each multiplies a prior sd.
+    fn log_item_scales(_: &Self::State) -> &[f64] {
+        &[]
+    }
+
+    /// Draws, for each era, the c by which x in dimension `dim` gains c · x in dimension `along`,
     /// or c itself if there is none. Moves its own parameters to match.
     fn draw_shears(
         &self,
@@ -70,7 +83,8 @@ pub trait PointPrior: Sized + Send + Sync + 'static {
         rng: &mut Rng,
     ) -> Vec<f64>;
 
-    /// Likewise the s by which x in dimension `dim` is multiplied.
+    /// Likewise the s by which x in dimension `dim` is multiplied. `items` leaves out those
+    /// with an estimated scale, which follows them.
     fn draw_scales(
         &self,
         state: &mut Self::State,

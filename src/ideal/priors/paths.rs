@@ -2,32 +2,29 @@
 
 use std::ops::Range;
 
-use super::path_scales::ScaleDensity;
-use super::{Normal, PointPrior, ScaleTerm, ShearTerm};
+use super::Normal;
+use super::hyper::Hyperprior;
 use crate::error::{Result, require};
-use crate::ideal::Ideal;
 use crate::ideal::likelihood::Expansion;
-use crate::ideal::moves::{
-    self, Companion, Field, OrderedOverrelaxation, Points, Reflection, Warp,
-};
 use crate::ideal::params::Params;
-use crate::math::rng::Rng;
 use crate::mcmc::newton::Newton;
-use crate::run::Moves;
 
 /// Each member's path is a run of rows. Its first row is normal, and so is the step to each later
 /// one. The standard normal prior is the case of one period.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Paths {
     pub rows: Vec<Range<usize>>,
     /// (row, dimension): the law of a path's first row, or of the step to a later one.
     pub steps: Vec<Normal>,
     pub row_period: Vec<usize>,
-    /// In the caller's order of the items.
-    pub item_period: Vec<usize>,
-    pub periods: usize,
-    /// The most periods that one step of a path spans.
+    /// Each item's first and last period, in the caller's order.
+    pub item_periods: Vec<[usize; 2]>,
+    /// Each period's era: the run of periods that recurring items join it to.
+    pub era: Vec<usize>,
+    pub eras: usize,
+    /// The most eras that one step of a path spans.
     pub longest_step: usize,
+    pub hyper: Hyperprior,
 }
 
 impl Paths {
@@ -36,7 +33,7 @@ impl Paths {
         member: &[usize],
         steps: Vec<Normal>,
         row_period: Vec<usize>,
-        item_period: Vec<usize>,
+        item_periods: Vec<[usize; 2]>,
     ) -> Result<Self> {
         let count = member.len();
         require(
@@ -52,17 +49,66 @@ impl Paths {
             let start = rows.last().map_or(0, |last| last.end);
             rows.push(start..start + run.len());
         }
-        let spans = rows
-            .iter()
-            .flat_map(|path| row_period[path.clone()].windows(2));
-        Ok(Self {
-            longest_step: spans.map(|pair| pair[1] - pair[0]).max().unwrap_or(0),
-            periods: 1 + row_period.iter().chain(&item_period).max().unwrap_or(&0),
+        let all = row_period.iter().chain(item_periods.as_flattened());
+        let mut era = vec![1; 1 + all.max().unwrap_or(&0)];
+        for &[first, last] in &item_periods {
+            require(first <= last, "an item ends before it starts")?;
+            era[first + 1..last + 1].fill(0);
+        }
+        era[0] = 0;
+        (1..era.len()).for_each(|t| era[t] += era[t - 1]);
+        let paths = Self {
             rows,
             steps,
             row_period,
-            item_period,
+            item_periods,
+            ..Self::default()
+        };
+        Ok(paths.in_eras(era))
+    }
+
+    /// With these eras for the periods.
+    pub fn in_eras(self, era: Vec<usize>) -> Self {
+        let spans = (self.rows.iter())
+            .flat_map(|path| self.row_period[path.clone()].windows(2))
+            .map(|pair| era[pair[1]] - era[pair[0]]);
+        Self {
+            longest_step: spans.max().unwrap_or(0),
+            eras: era[era.len() - 1] + 1,
+            era,
+            ..self
+        }
+    }
+
+    pub fn dims(&self) -> usize {
+        self.steps.len() / self.row_period.len()
+    }
+
+    /// In one dimension, the step to `row` of the path `rows`, or its first position.
+    #[inline(always)]
+    pub fn step(&self, rows: &Range<usize>, row: usize, dim: usize, x: &[f64]) -> f64 {
+        let x = |row| x[row * self.dims() + dim];
+        x(row) - if row > rows.start { x(row - 1) } else { 0.0 }
+    }
+
+    /// On a line, the sum of the squared standard scores of a path's steps.
+    pub fn squared_steps(&self, path: usize, x: &[f64]) -> f64 {
+        let term = |row: usize| -2.0 * self.steps[row].log_density(x[row] - x[row - 1]);
+        self.rows[path].clone().skip(1).map(term).sum()
+    }
+
+    /// Each law in one dimension, with the step or first position that it governs.
+    fn terms(&self, dim: usize, x: &[f64]) -> impl Iterator<Item = (Normal, f64)> {
+        self.rows.iter().flat_map(move |rows| {
+            let law = move |row| self.steps[row * self.dims() + dim];
+            (rows.clone()).map(move |row| (law(row), self.step(rows, row, dim, x)))
         })
+    }
+
+    /// Up to a constant.
+    pub fn log_density(&self, x: &[f64]) -> f64 {
+        let terms = (0..self.dims()).flat_map(|dim| self.terms(dim, x));
+        terms.map(|(law, step)| law.log_density(step)).sum()
     }
 
     /// Fills `newton` with the expansion of a path's log posterior at its own `x`, and returns its value.
@@ -103,27 +149,43 @@ impl Paths {
         value
     }
 
-    /// The log prior of x + c_period · `direction`(row) in one dimension, which is quadratic in c.
-    fn quadratic(&self, params: &Params, dim: usize, direction: impl Fn(usize) -> f64) -> Newton {
-        let (mut form, x) = (Newton::default(), |row: usize| {
-            params.x[row * params.dims + dim]
-        });
-        form.reset(self.periods, self.longest_step);
+    /// Room for a quadratic with a coordinate for each era.
+    pub fn form_over_eras(&self) -> Newton {
+        let mut form = Newton::default();
+        form.reset(self.eras, self.longest_step.max(usize::from(self.eras > 1)));
+        form
+    }
+
+    /// The log prior of x + c_era · `direction`(row) in one dimension, which is quadratic in c.
+    pub fn quadratic(
+        &self,
+        params: &Params,
+        dim: usize,
+        direction: impl Fn(usize) -> f64,
+    ) -> Newton {
+        let (mut form, dims) = (self.form_over_eras(), params.dims);
+        let (era, x) = (
+            |row: usize| self.era[self.row_period[row]],
+            |row: usize| params.x[row * dims + dim],
+        );
         for rows in &self.rows {
             for row in rows.clone() {
-                let (law, period) = (self.steps[row * params.dims + dim], self.row_period[row]);
+                let (law, own) = (self.steps[row * dims + dim], era(row));
                 let before = (row > rows.start).then(|| row - 1);
                 let score = law.score(x(row) - before.map_or(0.0, x));
-                form.gradient[period] += score * direction(row);
-                *form.precision.at_mut(period, period) += law.precision * direction(row).powi(2);
-                if let Some(last) = before {
-                    let earlier = self.row_period[last];
-                    form.gradient[earlier] -= score * direction(last);
-                    *form.precision.at_mut(earlier, earlier) +=
-                        law.precision * direction(last).powi(2);
-                    *form.precision.at_mut(period, earlier) -=
-                        law.precision * direction(row) * direction(last);
+                let mut pace = direction(row);
+                match before {
+                    Some(last) if era(last) == own => pace -= direction(last),
+                    Some(last) => {
+                        let (earlier, other) = (era(last), direction(last));
+                        form.gradient[earlier] -= score * other;
+                        *form.precision.at_mut(earlier, earlier) += law.precision * other * other;
+                        *form.precision.at_mut(own, earlier) -= law.precision * pace * other;
+                    }
+                    None => {}
                 }
+                form.gradient[own] += score * pace;
+                *form.precision.at_mut(own, own) += law.precision * pace * pace;
             }
         }
         form
@@ -131,123 +193,11 @@ impl Paths {
 
     /// How much the log prior gains if x changes sign in one dimension.
     pub fn log_reflection_ratio(&self, params: &Params, dim: usize) -> f64 {
-        let term = |rows: &Range<usize>| {
-            let (law, x) = (
-                |row| self.steps[row * params.dims + dim],
-                |row| params.x[row * params.dims + dim],
-            );
-            let step = |row: usize| x(row) - if row > rows.start { x(row - 1) } else { 0.0 };
-            rows.clone()
-                .map(|row: usize| -2.0 * law(row).precision * law(row).mean * step(row))
-                .sum::<f64>()
-        };
-        self.rows.iter().map(term).sum()
+        let terms = self.terms(dim, &params.x);
+        terms.map(|(law, step)| law.gain(step, -2.0 * step)).sum()
     }
 
-    fn has_means(&self) -> bool {
+    pub fn has_means(&self) -> bool {
         self.steps.iter().any(|law| law.mean != 0.0)
-    }
-}
-
-impl PointPrior for Paths {
-    type State = ();
-
-    fn moves(model: &Ideal<Self>) -> Moves<Ideal<Self>> {
-        let (mut list, dims) = (Moves::new(), model.items.dims);
-        // Over several periods the warp gains no more than it costs.
-        if model.points.periods == 1 && dims == 1 {
-            list.push(Box::new(Warp::default()));
-        }
-        list.push(Box::new(Points::default()));
-        if dims > 1 {
-            list.push(Box::new(OrderedOverrelaxation::default()));
-        }
-        list.extend(moves::affine(dims));
-        if model.points.has_means() || !model.items.prior.is_isotropic {
-            list.extend((0..dims).map(|dim| Box::new(Reflection { dim }) as _));
-        }
-        list
-    }
-
-    fn start(&self, _: &[f64], _: usize, _: &mut Rng) {}
-
-    fn for_search(&self, _: usize) -> Paths {
-        self.clone()
-    }
-
-    fn row_members(&self) -> Vec<usize> {
-        let paths = self.rows.iter().enumerate();
-        paths
-            .flat_map(|(member, rows)| rows.clone().map(move |_| member))
-            .collect()
-    }
-
-    fn periods(&self) -> usize {
-        self.periods
-    }
-
-    fn row_period(&self, row: usize) -> usize {
-        self.row_period[row]
-    }
-
-    fn item_period(&self, item: usize) -> usize {
-        self.item_period[item]
-    }
-
-    /// Their conditional is normal.
-    fn draw_shears(
-        &self,
-        _: &mut (),
-        params: &Params,
-        dim: usize,
-        along: Option<usize>,
-        items: &[ShearTerm],
-        rng: &mut Rng,
-    ) -> Vec<f64> {
-        let direction = |row| along.map_or(1.0, |other| params.x[row * params.dims + other]);
-        let mut form = self.quadratic(params, dim, direction);
-        for (period, term) in items.iter().enumerate() {
-            form.gradient[period] += term.linear;
-            *form.precision.at_mut(period, period) += term.precision;
-        }
-        let mut shears = vec![0.0; self.periods];
-        form.propose(0.0, 0.0, &mut shears, rng);
-        shears
-    }
-
-    fn draw_scales(
-        &self,
-        _: &mut (),
-        params: &Params,
-        dim: usize,
-        items: &[ScaleTerm],
-        rng: &mut Rng,
-    ) -> Vec<f64> {
-        let points = self.quadratic(params, dim, |row| params.x[row * params.dims + dim]);
-        let mut rows = vec![0.0; self.periods];
-        self.row_period
-            .iter()
-            .for_each(|&period| rows[period] += 1.0);
-        ScaleDensity {
-            points,
-            rows,
-            items,
-        }
-        .draw(rng)
-    }
-
-    fn companion<'a>(&'a self, _: &'a mut ()) -> impl Companion + 'a {
-        self
-    }
-}
-
-/// For one period, where each path is one row.
-impl Companion for &Paths {
-    fn expand(&self, field: &Field, x: &[f64], _: &[f64], newton: &mut Newton) -> f64 {
-        let term = |(row, &x): (usize, &f64)| {
-            let root = self.steps[row].precision.sqrt();
-            newton.add_residual(root * (x - self.steps[row].mean), &field.hats(row, x, root))
-        };
-        x.iter().enumerate().map(term).sum()
     }
 }

@@ -122,7 +122,10 @@ impl<P: PointPrior> Move<Ideal<P>> for ItemFlow {
         state: &mut State<P::State>,
         sweep: &mut Sweep<'_>,
     ) -> Result<Report> {
-        let context = &model.context(&state.usual_information, sweep);
+        let context = &Context {
+            model: &model.items_given(&state.prior),
+            ..model.context(&state.usual_information, sweep)
+        };
         let params = state.position.params_mut();
         if self.parts.is_empty() {
             *self = Self::suited_to(context, params, sweep.rng)?;
