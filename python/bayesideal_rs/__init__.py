@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from bayesideal_rs.priors import RandomWalk as RandomWalk
     from bayesideal_rs.priors import SpikeSlab as SpikeSlab
     from bayesideal_rs.priors import Weak as Weak
+    from bayesideal_rs.rollcalls.combine import combine as combine
     from bayesideal_rs.rollcalls.read import read_votes as read_votes
     from bayesideal_rs.rollcalls.rollcall import RollCall as RollCall
     from bayesideal_rs.rollcalls.split import split_votes as split_votes
@@ -55,6 +56,7 @@ _HOMES = {
     "ProbitFit": "fits.probit",
     "ConvergenceWarning": "sampling.convergence",
     "RollCall": "rollcalls.rollcall",
+    "combine": "rollcalls.combine",
     "read_votes": "rollcalls.read",
     "Fit": "fits.base",
     "IdealFit": "fits.ideal",

@@ -76,10 +76,14 @@ class Chamber:
         tries = np.ones(draws["alpha"].shape)
         waiting = np.full(tries.shape, self.least_minority is not None)
         while (at := waiting.any(axis=-1)).any():
-            fresh = self.draw_prior((1, at.sum()), rng) | {"x": draws["x"][at][None]}
+            fresh = self.other_items(draws, at, rng) | {"x": draws["x"][at][None]}
             waiting[at] &= self.minority(self.draw_votes(fresh, rng))[0] < self.least_minority
             tries += waiting
         return tries.prod(axis=-1)
+
+    def other_items(self, draws, at, rng):
+        """New items from their prior, for the draws of a mask."""
+        return self.draw_prior((1, at.sum()), rng)
 
     def draw_prior(self, shape, rng):
         """Draws laid out as a sampler's are, with `shape` for (chain, draw)."""
@@ -141,7 +145,7 @@ class Chamber:
                 watched[f"volume of {name}"] = np.log(np.linalg.det(scatter))
         if isinstance(self.points, BlocSpec):
             return watched | watch_blocs(self.points, draws, x[..., 0])
-        if self.points.mean.any():
+        if self.points.row_period.any():
             watched |= _watch_walks(self.points, x[..., 0], beta[..., 0])
         return watched
 

@@ -11,6 +11,7 @@ import pytest
 from bayesideal_rs import _core
 from bayesideal_rs.reference.sampler import Sampler as Reference
 from exactness.chambers import MODELS, ORDERED, Chamber
+from exactness.estimated import ESTIMATED, estimated_chamber
 from exactness.monte_carlo import WARMUP, assert_agree, chain_means, run
 
 # Two camps with one dissent, and an item on which all agree.
@@ -21,7 +22,7 @@ SELECTIONS = {"none": None, "by all": 6, "by the first three": 3}
 
 
 def tiny(model, selection):
-    chamber = Chamber.of(model, *VOTES.shape)
+    chamber = (estimated_chamber if model in ESTIMATED else Chamber.of)(model, *VOTES.shape)
     member = getattr(chamber.points, "member", np.arange(len(VOTES)))
     votes = (ANSWERS if model in ORDERED else VOTES)[member]
     if (selectors := SELECTIONS[selection]) is not None:
@@ -70,7 +71,7 @@ def check(engine, model, selection, size, draws, thin, chains=64, warmup=WARMUP)
 @pytest.mark.parametrize(
     ("model", "selection"),
     [
-        *((model, "by all") for model in MODELS),
+        *((model, "by all") for model in [*MODELS, *ESTIMATED]),
         ("logit, ordered", "by all"),
         ("blocs", "none"),
         ("normal", "none"),
@@ -83,7 +84,7 @@ def test_rust_matches_importance_sampling(model, selection):
 
 @pytest.mark.long
 @pytest.mark.parametrize("selection", SELECTIONS)
-@pytest.mark.parametrize("model", [*MODELS, *ORDERED])
+@pytest.mark.parametrize("model", [*MODELS, *ORDERED, *ESTIMATED])
 def test_rust_matches_importance_sampling_closely(model, selection):
     check(_core.Sampler, model, selection, size=25_000, draws=1500, thin=4)
 
@@ -93,3 +94,9 @@ def test_rust_matches_importance_sampling_closely(model, selection):
 @pytest.mark.parametrize("model", [*MODELS, *ORDERED])
 def test_the_reference_matches_importance_sampling(model, selection):
     check(Reference, model, selection, size=25_000, draws=100, thin=1, chains=24, warmup=30)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("model", ESTIMATED)
+def test_the_reference_matches_importance_sampling_under_estimated_priors(model):
+    check(Reference, model, "by all", size=10_000, draws=200, thin=1, chains=12, warmup=100)

@@ -77,12 +77,24 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--max-blocs", type=int, metavar="N", help="blocs: default 10")
     add("--concentration", type=float, metavar="K", help="blocs: default 1; inf for equal shares")
     each: dict[str, Any] = {"type": number_or_name, "metavar": "NUMBER|COLUMN"}
-    add("--step-sd", **each, help="random walk: the sd of a step")
+    add("--step-sd", **each, help="random walk: the sd of a step; default estimated")
+    add("--by-member", action="store_true", default=None, help="random walk: a step for each")
+    add("--groups", metavar="COLUMN|none", help="random walk: who steps together; default party")
     add("--period", metavar="COLUMN", help="random walk: an item column; default congress")
     add("--first-mean", **each, help="random walk: the first period's prior mean")
     add("--first-sd", **each, help="random walk: the first period's prior sd")
     add("--alpha-sd", type=float, metavar="SD", help="prior sd of item intercepts; default 5")
     add("--beta-sd", type=float, metavar="SD", help="prior sd of item slopes; default 5")
+    prior: dict[str, Any] = {"type": _assignment, "action": "append"}
+    add("--member-prior", **prior, metavar="WHO=X1,X2", help="each MEAN, MEAN:SD or blank")
+    add("--item-prior", **prior, metavar="ID=ALPHA,BETA1,BETA2", help="likewise; both repeatable")
+    add(
+        "--no-standardise",
+        dest="standardise",
+        action="store_false",
+        default=None,
+        help="keep the model's own scale",
+    )
     add("--presidents", action="store_true", help="estimate presidents too")
     add("--thin", type=int, metavar="N", help="sweeps per draw kept")
 
@@ -96,6 +108,9 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the votes").add_argument
     add("--members", metavar="FILE", help="a table that describes the members")
     add("--items", metavar="FILE", help="a table that describes the roll calls")
+    add("--same-member", type=_values, metavar="COLUMNS", help="what makes two members one person")
+    add("--same-item", type=_values, metavar="COLUMNS", help="what makes two roll calls one item")
+    add("--switchers", choices=["one", "two"], help="members made of a party switcher")
     add("--member-key", metavar="COLUMN", help="the column of --members to join by")
     add("--item-key", metavar="COLUMN", help="the column of --items to join by")
     add("--codes", choices=["voteview", "legiscan"], help="a known set of codes")

@@ -14,7 +14,8 @@ from bayesideal_rs.cli.output import ResultsFolder, Writers, write_csv
 from bayesideal_rs.cli.terminal import show
 from bayesideal_rs.priors import Blocs, Normal, Prior, RandomWalk, SpikeSlab
 from bayesideal_rs.readers.tables import read_table
-from bayesideal_rs.summaries.frames import beside
+from bayesideal_rs.summaries.frames import beside, is_dynamic
+from bayesideal_rs.summaries.parties import has_parties
 
 if TYPE_CHECKING:
     from bayesideal_rs.fits.ideal import IdealFit
@@ -32,13 +33,21 @@ def fit(options: Namespace) -> None:
         [options.members, options.items, options.holdout],
     )
     model = _given(
-        options, "covariates link dims alpha_sd beta_sd literal presidents thin absences"
+        options,
+        "covariates link dims alpha_sd beta_sd literal presidents thin absences standardise",
     )
     if options.right is not None:
         column, equals, value = options.right.partition("=")
         model["right"] = {column.strip(): value} if equals else options.right
     if options.anchor:
         model["anchors"] = {member: _coordinates(member, at) for member, at in options.anchor}
+    if options.member_prior:
+        model["member_priors"] = {who: _laws("x", values) for who, values in options.member_prior}
+    if options.item_prior:
+        model["item_priors"] = {
+            id_: _laws("alpha", values[:1]) | _laws("beta", values[1:])
+            for id_, values in options.item_prior
+        }
     prior = _prior(options)
     held = options.holdout and _read_votes([options.holdout], options, filtered=False)
     result = bi.ideal(_read_votes(options.files, options), prior=prior, **model, **_run(options))
@@ -102,6 +111,9 @@ def _read_votes(files: list[str], options: Namespace, filtered: bool = True) -> 
     votes = bi.read_votes(files, missing=options.na, **reading)
     if options.abstentions not in (None, "missing"):
         votes = votes.with_abstentions(options.abstentions)
+    if options.same_member or options.same_item or options.switchers:
+        links = {"members": options.same_member or "id", "items": options.same_item}
+        votes = bi.combine(votes, **links, **_given(options, "switchers"))
     conditions: dict[str, Any] = {}
     for column, values in options.where or []:
         if column in conditions:
@@ -115,7 +127,7 @@ def _prior(options: Namespace) -> Prior | None:
     """The prior that --prior names, or else the one whose settings were given."""
     settings = {
         "blocs": _given(options, "max_blocs concentration"),
-        "random-walk": _given(options, "step_sd period first_mean first_sd"),
+        "random-walk": _given(options, "step_sd period first_mean first_sd by_member groups"),
     }
     name = options.prior or next((name for name, given in settings.items() if given), None)
     for other, given in settings.items():
@@ -123,10 +135,19 @@ def _prior(options: Namespace) -> Prior | None:
             flag = next(iter(given)).replace("_", "-")
             raise ValueError(f"--{flag} belongs to the {other} prior, and this fit's is {name}.")
     if name == "random-walk":
-        if options.step_sd is None:
-            raise ValueError("A random walk needs --step-sd, the sd of a step between periods.")
-        return RandomWalk(**settings[name])
+        return RandomWalk(
+            **settings[name] | ({"groups": False} if options.groups == "none" else {})
+        )
     return None if name is None else Normal() if name == "normal" else Blocs(**settings[name])
+
+
+def _laws(name: str, values: list[str]) -> dict[str, list[float | None]]:
+    """Each value is MEAN, which fixes a coordinate; MEAN:SD; or blank, which leaves it free."""
+    try:
+        laws = [[float(n) if n else None for n in value.partition(":")[::2]] for value in values]
+    except ValueError:
+        raise ValueError(f"A prior is MEAN, MEAN:SD or blank, not {','.join(values)}.") from None
+    return {name: [law[0] for law in laws], f"{name}_sd": [law[1] for law in laws]} if laws else {}
 
 
 def _coordinates(member: str, values: list[str]) -> tuple[float, ...]:
@@ -147,6 +168,10 @@ def _write_ideal(
     if result.posterior.covariates is not None:
         tables["ideal-points.csv"] = beside(result.members, result.blocs[["bloc", "certainty"]])
         tables["coefficients.csv"] = result.bloc_coefficients()
+    if result.posterior.regressors is not None:
+        tables["coefficients.csv"] = result.regression()
+    if is_dynamic(result.posterior) and has_parties(result.posterior):
+        tables["party-series.csv"] = result.party_series()
     writers: Writers = {
         **{name: partial(write_csv, table) for name, table in tables.items()},
         "ideal-points.png": extras.picture(result.plot),

@@ -22,7 +22,7 @@ _RESULTS = (
     *("ideal-points.csv", "item-parameters.csv", "coefficients.csv", "ideal-points.png"),
     *("report.html", "fit.bayesideal", "models.csv", "loo.csv", "holdout.csv", "check.csv"),
     *("check.png", "predictions.csv", "predictions.png", "differences.png"),
-    *("effects.csv", "differences.csv"),
+    *("effects.csv", "differences.csv", "party-series.csv"),
     *(f"{name}.{end}" for name in ("table", "effects", "differences") for end in ("tex", "md")),
 )
 # Says which input the results came from, and holds their checksums.

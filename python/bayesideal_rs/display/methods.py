@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from bayesideal_rs.display import probit
+from bayesideal_rs.display import normal_priors, probit
 from bayesideal_rs.display.document import Section
 from bayesideal_rs.priors import Blocs
 from bayesideal_rs.sampling.identify import MIN_VOTES, well_measured
@@ -63,10 +63,11 @@ def _ideal(posterior: Posterior) -> tuple[list[str], pd.DataFrame | None]:
     if settings["prior"] == "Blocs":
         lines += _blocs(posterior, "x")
     elif settings["prior"] == "RandomWalk":
-        line, table = _random_walk(posterior)
-        lines.append(line)
+        own, table = normal_priors.random_walk(posterior)
+        lines += own
     else:
-        lines.append("Ideal points: independent standard normal priors.")
+        lines.append(normal_priors.normal(posterior))
+    lines += normal_priors.exceptions(posterior)
     return [*lines, _identification(posterior)], table
 
 
@@ -97,22 +98,6 @@ def _blocs(posterior: Posterior, response: str) -> Iterator[str]:
         )
 
 
-def _random_walk(posterior: Posterior) -> tuple[str, pd.DataFrame | None]:
-    given = dict(posterior.settings["prior_settings"])
-    period, walks = given.pop("period"), pd.DataFrame(given)
-    varying = [name for name, values in walks.items() if values.nunique() > 1]
-    words = {k: f"{k} (below)" if k in varying else f"{v[0]:g}" for k, v in walks.items()}
-    line = (
-        f"Ideal points: a random walk over {period}, whose values are one step apart. A step is "
-        f"normal with mean 0 and sd {words['step_sd']}; a member's first period is normal with "
-        f"mean {words['first_mean']} and sd {words['first_sd']}."
-    )
-    if not varying:
-        return line, None
-    names = who(posterior).drop_duplicates("id")["name"].to_numpy()
-    return line, walks[varying].set_axis(pd.Index(names, name="name")).reset_index()
-
-
 def _identification(posterior: Posterior) -> str:
     votes, rows = roll_call(posterior)
     settings, lead = posterior.settings, "Identification: the priors apply before each draw is"
@@ -122,6 +107,8 @@ def _identification(posterior: Posterior) -> str:
         pins = "; ".join(f"{name} at {point}" for name, point in zip(names, points, strict=True))
         fitted = ", by least squares," * (len(names) > settings["dims"] + 1)
         return f"{lead} mapped{fitted} to put {pins}."
+    if not settings.get("standardise", True):
+        return "Identification: the priors alone set the origin and the scale of the draws."
     used = well_measured(rows.votes_cast(votes), settings["dims"])
     unit = "members" if rows.periods is None else "member-periods"
     whom = f"all {len(used):,} {unit}"

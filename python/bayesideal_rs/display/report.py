@@ -10,11 +10,21 @@ from bayesideal_rs.atomic import replacing
 from bayesideal_rs.checks import FilePath, as_path
 from bayesideal_rs.display import methods, summary
 from bayesideal_rs.display.document import Section
-from bayesideal_rs.plots import blocs, coefficients, estimates, overview, parties, probit, traces
+from bayesideal_rs.plots import (
+    blocs,
+    coefficients,
+    estimates,
+    overview,
+    parties,
+    paths,
+    probit,
+    traces,
+)
 from bayesideal_rs.plots.picture import Picture
-from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber, goodness, order
 from bayesideal_rs.summaries.blocs import bloc_draws
+from bayesideal_rs.summaries.change import has_gaps
 from bayesideal_rs.summaries.cohesion import rebellions
 from bayesideal_rs.summaries.frames import is_dynamic, who
 from bayesideal_rs.summaries.parties import has_parties
@@ -82,6 +92,8 @@ def write_report(posterior: Posterior, path: FilePath, *, title: str | None = No
                 parts.insert(after + 1, picture("Parties", parties.plot_parties))
             table = rebellions(posterior).head(10).drop(columns="id")
             parts.append(Section("The most rebellions against their party", [], table))
+        elif has_gaps(posterior):
+            parts.insert(after + 1, picture("Parties", paths.plot_party_series))
         parts += _politics(posterior)
     if "select" in posterior.settings:
         parts.append(picture("Inclusion probabilities", estimates.plot_inclusion))
@@ -96,9 +108,10 @@ def write_report(posterior: Posterior, path: FilePath, *, title: str | None = No
 
 
 def _politics(posterior: Posterior) -> Iterator[Section]:
-    if not is_dynamic(posterior):
+    for name in [] if is_dynamic(posterior) else chamber.chambers(roll_call(posterior)[0]):
         axis = " on the first dimension" * (posterior.settings["dims"] > 1)
-        lineup = chamber.usual_lineup(posterior, 0)
+        axis += f": {name}" * (name is not None)
+        lineup = chamber.usual_lineup(posterior, 0, name)
         middle = order.middle_chances(posterior, lineup.rows, 1)
         lead = (
             f"Among the {len(middle):,} members of the line-up that sat for the most roll calls."

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from bayesideal_rs.checks import interval_level, whole_number
+from bayesideal_rs.design.covariates import Covariates
 from bayesideal_rs.display import probit
 from bayesideal_rs.display.blocs import bloc_sections
 from bayesideal_rs.display.caveats import misplaced, twins
@@ -12,7 +13,9 @@ from bayesideal_rs.display.methods import methods
 from bayesideal_rs.sampling.orientation import ends_of
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries.blocs import bloc_draws
+from bayesideal_rs.summaries.change import gap_series, has_gaps
 from bayesideal_rs.summaries.cohesion import party_table
+from bayesideal_rs.summaries.covariates import regression
 from bayesideal_rs.summaries.frames import beside, is_dynamic, who
 from bayesideal_rs.summaries.order import period_medians
 from bayesideal_rs.summaries.parameters import estimates
@@ -40,11 +43,26 @@ def sections(posterior: Posterior, level: float, rows: int) -> list[Section]:
         table = period_medians(posterior, level=level).drop(columns=["id", "sd"])
         lead = f"The likeliest median member, and the median's position with {interval}."
         found.append(Section("Median of each period", [lead], table, rows))
+        if has_gaps(posterior):
+            table = gap_series(posterior, level=level).drop(columns=["sd", "change_sd"])
+            lead = f"The gap between the largest parties' medians, and its change, with {interval}."
+            found.append(Section("Party gap in each period", [lead], table, rows))
     elif has_parties(posterior):
         found.insert(-1, _parties(posterior, level, interval, rows))
     if posterior.covariates is not None:
         found += bloc_sections(posterior, level, interval, rows)
+    if posterior.regressors is not None:
+        lead = f"The change in the ideal point for one unit of each covariate, with {interval}."
+        lines = [lead, *_references(posterior.regressors)]
+        found.append(
+            Section("Regression", lines, regression(posterior, level), rows, any_scale=True)
+        )
     return found
+
+
+def _references(covariates: Covariates | None) -> list[str]:
+    levels = [f"{k} = {v}" for k, v in (covariates.references if covariates else {}).items()]
+    return [f"Reference levels: {'; '.join(levels)}."] * bool(levels)
 
 
 def _model(posterior: Posterior) -> list[str]:
@@ -71,10 +89,7 @@ def _model(posterior: Posterior) -> list[str]:
         for (kind, reason), gone in votes.dropped.groupby(["kind", "reason"], sort=False):
             names = f": {listing(gone['name'], 4, quote=False)}" if kind == "member" else ""
             lines.append(f"Dropped {count_of(len(gone), str(kind))} ({reason}){names}.")
-    if posterior.covariates is not None and posterior.covariates.references:
-        levels = [f"{term} = {level}" for term, level in posterior.covariates.references.items()]
-        lines.append(f"Reference levels: {'; '.join(levels)}.")
-    return lines
+    return lines + _references(posterior.covariates)
 
 
 def _members(posterior: Posterior, level: float) -> pd.DataFrame:

@@ -10,7 +10,9 @@ from bayesideal_rs.plots import parties as party_plots
 from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling.posterior import roll_call
 from bayesideal_rs.summaries import (
+    change,
     cohesion,
+    covariates,
     goodness,
     misfit,
     order,
@@ -56,6 +58,10 @@ class IdealFit(MixtureFit):
     party_gap = method(parties.party_gap)
     party_table = method(cohesion.party_table)
     rebellions = method(cohesion.rebellions)
+    party_series = method(change.party_series)
+    gap_series = method(change.gap_series)
+    contrast = method(change.contrast)
+    regression = method(covariates.regression)
     score = method(scoring.score)
     sensitivity = method(sensitivity_table)
 
@@ -76,4 +82,6 @@ class IdealFit(MixtureFit):
     plot_check = method(estimates.plot_check)
     plot_item = method(item_plots.plot_item)
     plot_map = method(space.plot_map)
+    plot_paths = method(paths.plot_paths)
+    plot_party_series = method(paths.plot_party_series)
     plot_trajectories = method(paths.plot_trajectories)

@@ -3,20 +3,25 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.checks import whole_number
 from bayesideal_rs.plots.lettering import shortened
 from bayesideal_rs.plots.style import (
     COLOURS,
     add_legend,
     finish,
     new_axes,
+    panels,
     public_plot,
     styled_groups,
 )
+from bayesideal_rs.sampling.paths import times_of
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries.chamber import rows_of
+from bayesideal_rs.summaries.change import gap_series, party_series
 from bayesideal_rs.summaries.frames import intervals, pooled, who
 from bayesideal_rs.summaries.order import period_medians
 
@@ -24,7 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-_NAMED = 60
+_NAMED = _PANELS = 60
 _DASHES = ("-", "--", "-.")
 
 
@@ -42,14 +47,11 @@ def plot_trajectories(
 
     Up to 60 members get bands and names; more are thin lines, coloured by party or by `by`.
     """
-    all_rows = roll_call(posterior)[1]
-    periods = all_rows.periods
-    if periods is None:
-        raise ValueError("Trajectories need prior=RandomWalk(...); use plot_points().")
+    all_rows, times = roll_call(posterior)[1], _times(posterior)
     rows = rows_of(posterior, members)
     table = intervals(pooled(posterior.draws["x"]), level).iloc[rows]
     mean, lower, upper = table[["mean", "lower", "upper"]].to_numpy().T
-    member, time = all_rows.member[rows], all_rows.period[rows]
+    member, time = all_rows.member[rows], times.iloc[all_rows.period].to_numpy()[rows]
     paths = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(member)) + 1)
     found = styled_groups(posterior, by, rows)
 
@@ -66,7 +68,7 @@ def plot_trajectories(
             ax.fill_between(time[path], lower[path], upper[path], color=colour, alpha=0.13, lw=0)
             ax.plot(time[path], mean[path], dash, color=colour, marker="o", markevery=[-1], ms=3)
             labels.append((names.iloc[path[0]], path[-1], colour))
-        _name_ends(ax, labels, time, mean, len(periods))
+        _name_ends(ax, labels, time, mean, times.max() + 1)
         for group in found:
             handles += ax.plot([], [], color=group.colour)
         ax.set_ylabel(f"Ideal point, with {100 * level:g}% band")
@@ -78,13 +80,109 @@ def plot_trajectories(
         ax.set_ylabel("Ideal point")
     add_legend(ax, handles, found, None)
     if median:
-        middle = period_medians(posterior)["mean"]
-        ax.plot(np.unique(all_rows.item_period), middle, ":", color="black", linewidth=2)
+        _draw_medians([ax], posterior, times, 2)
         ax.set_title("The dotted line is the median", fontsize=9, loc="left")
-    ticks = np.arange(0, len(periods), -(-len(periods) // 12))
-    ax.set_xticks(ticks, [shortened(label, 10) for label in periods.iloc[ticks]])
-    ax.set_xlabel(str(posterior.settings["prior_settings"]["period"]))
+    _mark_periods(ax, posterior, times, 12)
     return finish(ax)
+
+
+@public_plot
+def plot_paths(
+    posterior: Posterior, members: Any = None, *, columns: int = 5, level: float = 0.95
+) -> "NDArray[Any]":
+    """A small panel for each member's path, in order of arrival, all on the same axes.
+
+    Returns an array of axes.
+    """
+    all_rows, times = roll_call(posterior)[1], _times(posterior)
+    rows = rows_of(posterior, members)
+    paths = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(all_rows.member[rows])) + 1)
+    if len(paths) > _PANELS:
+        raise ValueError(
+            f"That is {len(paths):,} paths, and a plot holds {_PANELS}: name the members."
+        )
+    table = intervals(pooled(posterior.draws["x"])[:, rows], level)
+    time, names = times.to_numpy()[all_rows.period[rows]], who(posterior)["name"].to_numpy()[rows]
+    colours = {
+        at: group.colour for group in styled_groups(posterior, None, rows) for at in group.at
+    }
+    axes = panels(len(paths), whole_number("columns", columns, 1, 12), 2.2, 1.5)
+    middle = _draw_medians(list(axes), posterior, times, 1)
+    ends = [*middle, table["lower"].min(), table["upper"].max()]
+    for ax, path in zip(axes, sorted(paths, key=lambda path: time[path[0]]), strict=True):
+        _draw_band(ax, time[path], table.iloc[path], colours[path[-1]])
+        ax.set_title(shortened(names[path[0]], 24), fontsize=9, loc="left")
+        ax.update_datalim([(0, min(ends)), (times.max(), max(ends))])
+        ax.autoscale_view()
+        _mark_periods(ax, posterior, times, 4)
+        ax.set_xlabel("")
+        ax.tick_params(labelsize=7)
+        finish(ax)
+    words = f"Ideal points with {100 * level:g}% bands. The dotted line is the median."
+    axes[0].figure.supxlabel(words, fontsize=9)
+    return axes
+
+
+@public_plot
+def plot_party_series(
+    posterior: Posterior, *, by: str = "party", chamber: Any = None, level: float = 0.95
+) -> "NDArray[Any]":
+    """Each party's median over time, and beside it the gap between the two largest.
+
+    Returns the two axes.
+    """
+    times, options = _times(posterior), {"by": by, "chamber": chamber, "level": level}
+    table, gaps = party_series(posterior, **options), gap_series(posterior, **options)
+    left, right = axes = panels(2, 2, 5, 3.4)
+    found = styled_groups(posterior, by, rows_of(posterior, None))
+    found = [group for group in found if (table[by].map(str) == group.name).any()]
+    handles = []
+    for group in found:
+        own = table[table[by].map(str) == group.name]
+        handles += _draw_band(left, times.loc[own["period"]].to_numpy(), own, group.colour)
+    add_legend(left, handles, found, "best")
+    _draw_band(right, times.loc[gaps["period"]].to_numpy(), gaps, "black")
+    right.set_ylim(bottom=min(0, gaps["lower"].min()), top=1.1 * gaps["upper"].max())
+    left.set_title(f"Medians, with {100 * level:g}% bands", fontsize=10, loc="left")
+    right.set_title(f"Gap: {gaps['right'][0]} minus {gaps['left'][0]}", fontsize=10, loc="left")
+    left.figure.subplots_adjust(wspace=0.2 if len(found) <= 4 else 0.7)
+    for ax in axes:
+        _mark_periods(ax, posterior, times, 8)
+        finish(ax)
+    return axes
+
+
+def _times(posterior: Posterior) -> pd.Series:
+    """Each period's time, by its label."""
+    rows = roll_call(posterior)[1]
+    if rows.periods is None:
+        raise ValueError("Plots over time need prior=RandomWalk(...); use plot_points().")
+    return pd.Series(times_of(rows, posterior.settings), pd.Index(rows.periods))
+
+
+def _mark_periods(ax: "Axes", posterior: Posterior, times: pd.Series, most: int) -> None:
+    """Label up to `most` periods, as evenly in time as they allow."""
+    ticks = times[~(times // np.ceil((times.max() + 1) / most)).duplicated()]
+    ax.set_xticks(ticks, [shortened(label, 10) for label in ticks.index])
+    ax.set_xlabel(str(posterior.settings["prior_settings"]["period"]))
+
+
+def _draw_band(ax: "Axes", time: Floats, table: pd.DataFrame, colour: str) -> list[Any]:
+    if len(time) == 1:
+        ax.vlines(time, table["lower"], table["upper"], colour, alpha=0.2, linewidth=6)
+    ax.fill_between(time, table["lower"], table["upper"], color=colour, alpha=0.2, lw=0)
+    return list(ax.plot(time, table["mean"], color=colour, marker="." if len(time) < 20 else ""))
+
+
+def _draw_medians(
+    axes: list["Axes"], posterior: Posterior, times: pd.Series, width: float
+) -> pd.Series:
+    """A dotted line for each chamber."""
+    table = period_medians(posterior)
+    for _, own in table.groupby(table.get("chamber", np.zeros(len(table)))):
+        for ax in axes:
+            ax.plot(times.loc[own["period"]].to_numpy(), own["mean"], ":", color="black", lw=width)
+    return table["mean"]
 
 
 def _name_ends(
@@ -92,7 +190,7 @@ def _name_ends(
     labels: list[tuple[str, int, str]],
     time: NDArray[Any],
     mean: Floats,
-    n_periods: int,
+    n_periods: float,
 ) -> None:
     """Name each path at its end, nudging a name upwards until it is clear of the others."""
     line, length = np.ptp(ax.get_ylim()) / 55, n_periods / 11

@@ -20,6 +20,7 @@ _MAX_POINTS = 2500
 _TITLES = {
     "sigma": "Standard deviation within blocs",
     "n_blocs": "Number of blocs",
+    "step_sd": "Standard deviation of a step",
     "log_likelihood": "Log likelihood",
 }
 

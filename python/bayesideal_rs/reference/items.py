@@ -10,6 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.reference.hyper import ItemScales
 from bayesideal_rs.reference.likelihood import Likelihood, with_ones
 from bayesideal_rs.reference.steps import accept, first_event, thin
 from bayesideal_rs.spec import ItemSpec
@@ -23,9 +24,11 @@ class Items:
 
     VARIABLES = ("theta", "velocities", "covariance", "gaps")
 
-    def __init__(self, likelihood: Likelihood, spec: ItemSpec) -> None:
+    def __init__(self, likelihood: Likelihood, spec: ItemSpec, scales: ItemScales) -> None:
         self.likelihood = likelihood
-        self.precision = np.array([spec.alpha_sd] + [spec.beta_sd] * spec.dims) ** -2.0
+        usual = [[0, spec.alpha_sd]] + [[0, spec.beta_sd]] * spec.dims
+        laws = np.array([usual] * likelihood.signs.shape[1]) if spec.laws is None else spec.laws
+        self.mean, self.sds, self.scales = laws[..., 0], laws[..., 1], scales
         # The rate of each item's exponential prior on its gaps.
         self.gap_rates = (1 + (likelihood.gaps > 0).sum(axis=1)) / spec.alpha_sd
         self.theta = np.zeros((likelihood.signs.shape[1], spec.dims + 1))
@@ -51,15 +54,25 @@ class Items:
             gain += step - self.gap_rates * (gaps - self.gaps)[:, k]
             self.gaps = np.where(accept(gain, rng)[:, None], gaps, self.gaps)
 
-    def log_prior(self, theta: Floats) -> float:
-        return float(-(self.precision * theta**2).sum() / 2)
+    @property
+    def precision(self) -> Floats:
+        """Of each item's prior, as item × parameter."""
+        is_slope = np.arange(self.sds.shape[1]) > 0
+        return np.asarray((self.sds * self.scales.factors()[:, None] ** is_slope) ** -2.0)
+
+    def log_prior(self, theta: Floats, sources: Any) -> float:
+        """Each row of `theta` has the prior of the item that `sources` gives."""
+        precision, offsets = self.precision[sources], theta - self.mean[sources]
+        return float((np.log(precision) - precision * offsets**2).sum() / 2)
 
     def gradient(self, x: Floats) -> Any:
         """∇U."""
-        return self.precision * self.theta - self.likelihood.gradient_in_theta(x, self.theta)
+        prior = self.precision * (self.theta - self.mean)
+        return prior - self.likelihood.gradient_in_theta(x, self.theta)
 
     def hessian(self, x: Floats) -> Any:
-        return np.diag(self.precision) + self.likelihood.information_in_theta(x, self.theta)
+        prior = self.precision[..., None] * np.eye(self.theta.shape[1])
+        return prior + self.likelihood.information_in_theta(x, self.theta)
 
     def start(self, x: Floats, rng: Generator) -> None:
         """A few Newton steps towards the mode."""

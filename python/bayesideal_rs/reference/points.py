@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.reference.hyper import Laws
 from bayesideal_rs.reference.likelihood import Likelihood
 from bayesideal_rs.reference.steps import accept
-from bayesideal_rs.spec import Draws, PathSpec
 
 
 def newton_step(
@@ -29,10 +29,10 @@ def newton_step(
 
     def expand(point: Floats) -> tuple[Any, Any, Any]:
         """The log posterior, and the centre and the root of the precision of the proposal."""
-        value = likelihood.by_row(point, theta) - precision * ((point - mean) ** 2).sum(axis=1) / 2
+        value = likelihood.by_row(point, theta) - (precision * (point - mean) ** 2).sum(axis=1) / 2
         gradient, information = likelihood.in_x(point, theta)
-        gradient -= precision[:, None] * (point - mean)
-        information += precision[:, None, None] * np.eye(x.shape[1])
+        gradient -= precision * (point - mean)
+        information += precision[:, :, None] * np.eye(x.shape[1])
         centre = point + h[:, None] * np.linalg.solve(information, gradient[..., None])[..., 0]
         root = np.linalg.cholesky(information / (h * (2 - h))[:, None, None]).swapaxes(1, 2)
         return value, centre, root
@@ -48,24 +48,17 @@ def newton_step(
     return np.where(accept(log_ratio, rng)[:, None], new, x)
 
 
-class Paths:
-    """A member's first row is normal about a mean, and each later row about the row before."""
+class Paths(Laws):
+    """A member's first row is normal, and so is the step to each later row."""
 
     # No parameter of this prior moves with the scale of x.
     scaled_parameters = 0
-    VARIABLES = ()
 
-    def __init__(self, spec: PathSpec) -> None:
-        self.precision = spec.precision
-        self.is_first = np.diff(spec.member, prepend=-1) > 0
-        self.first_mean = spec.mean[np.cumsum(self.is_first) - 1]
-        self.next_precision = np.roll(np.where(self.is_first, 0, spec.precision), -1)
-
-    def centres(self, x: Floats) -> Floats:
-        return np.where(self.is_first[:, None], self.first_mean[:, None], np.roll(x, 1, axis=0))
+    def steps(self, x: Floats) -> Floats:
+        return np.where(self.is_first[:, None], x, x - np.roll(x, 1, axis=0))
 
     def log_density(self, x: Floats) -> float:
-        return float(-self.precision @ ((x - self.centres(x)) ** 2).sum(axis=1) / 2)
+        return float(-(self.precisions() * (self.steps(x) - self.means()) ** 2).sum() / 2)
 
     def moved(self, shift: float, scale: float) -> Self:
         return self
@@ -74,13 +67,12 @@ class Paths:
         self, x: Floats, theta: Floats, likelihood: Likelihood, tune: bool, rng: Generator
     ) -> Floats:
         """Given its neighbours a row has a normal prior, so even and odd rows take turns."""
-        rows, precision = np.arange(len(x)), self.precision + self.next_precision
+        self.draw_given(self.steps(x), rng)
+        rows, own, means = np.arange(len(x)), self.precisions(), self.means()
+        following = np.roll(own * ~self.is_first[:, None], -1, axis=0)
         for turn in [rows >= 0] if self.is_first.all() else [rows % 2 == 0, rows % 2 == 1]:
-            behind = self.precision[:, None] * self.centres(x)
-            ahead = self.next_precision[:, None] * np.roll(x, -1, axis=0)
-            mean = (behind + ahead) / precision[:, None]
+            behind = own * (x - self.steps(x) + means)
+            ahead = following * np.roll(x - means, -1, axis=0)
+            mean, precision = (behind + ahead) / (own + following), own + following
             x = np.where(turn[:, None], newton_step(x, theta, likelihood, mean, precision, rng), x)
         return x
-
-    def record(self) -> Draws:
-        return {}

@@ -8,7 +8,7 @@ P(kept | x).
 import numpy as np
 from numpy.random import Generator
 
-from bayesideal_rs.arrays import Floats
+from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.reference.items import Items
 from bayesideal_rs.reference.likelihood import Likelihood, offsets, with_ones
 from bayesideal_rs.spec import VotesSpec
@@ -16,15 +16,16 @@ from bayesideal_rs.spec import VotesSpec
 
 def draw_rejected(
     x: Floats, items: Items, votes: VotesSpec, rng: Generator
-) -> tuple[Floats, Likelihood]:
-    """The rejected items' θ, as item × parameter, and the likelihood that has them too."""
+) -> tuple[Floats, Positions, Likelihood]:
+    """The rejected items' θ, as item × parameter; the fitted item that each item, fitted or
+    rejected, was drawn for; and the likelihood that has them all."""
     likelihood, thetas, sds = items.likelihood, [items.theta[:0]], items.precision**-0.5
+    sources = [waiting := np.arange(votes.n_items)]
     if votes.least_minority is None:
-        return thetas[0], likelihood
+        return thetas[0], waiting, likelihood
     voters = likelihood.cast & (np.arange(len(x)) < len(x) - votes.outsiders)[:, None]
-    waiting = np.arange(votes.n_items)
     while len(waiting):
-        theta = rng.normal(0, sds, (len(waiting), len(sds)))
+        theta = rng.normal(items.mean[waiting], sds[waiting])
         exists = items.gaps[waiting] > 0
         gaps = exists * rng.exponential(size=exists.shape) / items.gap_rates[waiting, None]
         linear = (with_ones(x) @ theta.T)[..., None]
@@ -34,5 +35,5 @@ def draw_rejected(
         rejected = counts.sum(axis=1) - counts.max(axis=1) < votes.least_minority[waiting]
         thetas.append(theta[rejected])
         likelihood = likelihood.joined(drawn[:, rejected], gaps[rejected])
-        waiting = waiting[rejected]
-    return np.vstack(thetas), likelihood
+        sources.append(waiting := waiting[rejected])
+    return np.vstack(thetas), np.concatenate(sources), likelihood

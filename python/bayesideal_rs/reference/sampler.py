@@ -50,7 +50,7 @@ class Sampler:
         state: bytes | None = None,
     ) -> Self:
         likelihood, streams = Likelihood(votes, items), np.random.default_rng(seed).spawn(chains)
-        models = ["ideal", "blocs"] if isinstance(points, BlocSpec) else ["ideal"]
+        models = ["ideal", "blocs"] if isinstance(points, BlocSpec) else ["ideal", "paths"]
         return cls(
             [IdealChain(votes, likelihood, items, points, rng) for rng in streams], models, state
         )
@@ -149,7 +149,10 @@ class Sampler:
             chain.rng.bit_generator.state = saved["rng"]
             for owner, name in chain.variables():
                 value = saved[name]
-                setattr(owner, name, np.array(value) if isinstance(value, list) else value)
+                if isinstance(value, list):
+                    # JSON forgets the shape of an empty array.
+                    value = np.array(value) if value else getattr(owner, name)
+                setattr(owner, name, value)
 
 
 class ProbitSampler(Sampler):

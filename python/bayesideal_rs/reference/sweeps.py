@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.reference.blocs import Level
+from bayesideal_rs.reference.hyper import ItemScales
 from bayesideal_rs.reference.items import Items
 from bayesideal_rs.reference.likelihood import Likelihood
 from bayesideal_rs.reference.points import Paths
@@ -52,13 +53,13 @@ class IdealChain:
         self.level: Paths | Level
         if isinstance(points, PathSpec):
             self.x = _start(likelihood.signs, points.member, items.dims, rng)
-            self.level = Paths(points)
+            self.level = Paths(points, items.dims)
         else:
             self.x = _start(likelihood.signs, np.arange(len(points.covariates)), 1, rng)
             self.level = Level.start(points, self.x[:, 0], rng)
-        self.items = Items(likelihood, items)
+        self.items = Items(likelihood, items, ItemScales(points, votes.n_items))
         self.items.start(self.x, rng)
-        self.rejected = self.items.theta[:0]
+        self.rejected, self.sources = self.items.theta[:0], np.arange(votes.n_items)
 
     @property
     def theta(self) -> Floats:
@@ -69,7 +70,10 @@ class IdealChain:
             self.items.tune(self.x, 0.1, self.rng)
         self.items.flow(self.x, self.rng)
         self.items.move_gaps(self.x, self.rng)
-        self.rejected, likelihood = draw_rejected(self.x, self.items, self.votes, self.rng)
+        self.rejected, self.sources, likelihood = draw_rejected(
+            self.x, self.items, self.votes, self.rng
+        )
+        self.items.scales.update(lambda: self.items.log_prior(self.theta, self.sources), self.rng)
         self.x = self.level.update(self.x, self.theta, likelihood, tune, self.rng)
         for dim in range(self.x.shape[1]):
             self.shift_scale_and_reflect(dim)
@@ -100,17 +104,17 @@ class IdealChain:
     def log_density(self, dim: int, shift: float, scale: float) -> float:
         x, theta, level = self.moved(dim, shift, scale)
         log_jacobian = (len(x) + level.scaled_parameters - len(theta)) * math.log(abs(scale))
-        return level.log_density(x) + self.items.log_prior(theta) + log_jacobian
+        return level.log_density(x) + self.items.log_prior(theta, self.sources) + log_jacobian
 
     def record(self) -> Draws:
         theta = self.items.theta
         draw = {"x": self.x, "alpha": theta[:, 0], "beta": theta[:, 1:]}
         draw["log_likelihood"] = self.items.likelihood.by_row(self.x, theta).sum()
         draw |= {"gaps": self.items.gaps} if self.items.gaps.size else {}
-        return draw | self.level.record()
+        return draw | self.level.record() | self.items.scales.record()
 
     def variables(self) -> list[tuple[object, str]]:
-        owners = (self.items, self.level)
+        owners = (self.items, self.level, self.items.scales)
         return [(self, "x"), *((owner, name) for owner in owners for name in owner.VARIABLES)]
 
 

@@ -10,23 +10,29 @@ from numpy.typing import NDArray
 from bayesideal_rs.arrays import Floats, Positions, blocks
 from bayesideal_rs.checks import one_of, whole_number
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
-from bayesideal_rs.summaries import chamber
+from bayesideal_rs.summaries import chamber as lineups
 from bayesideal_rs.summaries.frames import beside, intervals, who, widened
 from bayesideal_rs.summaries.twins import shared_intervals, shared_means, twin_sets
 
 
 def ranks(
-    posterior: Posterior, *, on: Any = None, period: Any = None, dim: int = 1, level: float = 0.95
+    posterior: Posterior,
+    *,
+    on: Any = None,
+    period: Any = None,
+    chamber: Any = None,
+    dim: int = 1,
+    level: float = 0.95,
 ) -> pd.DataFrame:
     """Each member's rank, 1 being the leftmost, among all members or those seated `on` a date."""
-    rows = chamber.counted(posterior, on, period)
+    rows = lineups.counted(posterior, on, period, chamber)
     table = rank_intervals(posterior, rows, dim, level)
     table = beside(who(posterior).iloc[rows], table)
     return table.sort_values("mean", kind="stable", ignore_index=True)
 
 
 def rank_intervals(posterior: Posterior, rows: Positions, dim: int, level: float) -> pd.DataFrame:
-    x = chamber.axis(posterior, dim)
+    x = lineups.axis(posterior, dim)
     rank = np.empty((len(x), len(rows)), dtype=np.min_scalar_type(len(rows)))
     for block in blocks(*rank.shape):
         order = x[block, rows].argsort(axis=1)
@@ -41,11 +47,11 @@ def left_of(
 
     Either may name several members; there is then a row for each pair.
     """
-    x = chamber.axis(posterior, dim)
+    x = lineups.axis(posterior, dim)
     names, sets = who(posterior)["name"].to_numpy(), twin_sets(posterior)
-    seconds = chamber.rows_in_period(posterior, b, period)
+    seconds = lineups.rows_in_period(posterior, b, period)
     tables = []
-    for first in chamber.rows_in_period(posterior, a, period):
+    for first in lineups.rows_in_period(posterior, a, period):
         others = seconds[seconds != first]
         if len(others):
             distance = x[:, others] - x[:, [first]]
@@ -58,27 +64,35 @@ def left_of(
 
 
 def pivot(
-    posterior: Posterior, k: int, *, side: str, on: Any = None, period: Any = None, dim: int = 1
+    posterior: Posterior,
+    k: int,
+    *,
+    side: str,
+    on: Any = None,
+    period: Any = None,
+    chamber: Any = None,
+    dim: int = 1,
 ) -> pd.DataFrame:
     """Each member's probability of being the `k`th, counting from `side`: "left" or "right".
 
     The count is over those seated `on` a date or a roll call; by default, over the line-up that
-    sat for the most roll calls. Presidents and delegates never count. There is a warning if
+    sat for the most roll calls. With several chambers, name the `chamber`. Presidents and
+    delegates never count. There is a warning if
     anyone seated has no ideal point.
     """
-    rows = _seated(posterior, on, period)
+    rows = _seated(posterior, on, period, chamber)
     holders = _holders(posterior, rows, [_place(k, side, len(rows))], dim)
     return _chances(posterior, rows, holders)
 
 
 def median(
-    posterior: Posterior, *, on: Any = None, period: Any = None, dim: int = 1
+    posterior: Posterior, *, on: Any = None, period: Any = None, chamber: Any = None, dim: int = 1
 ) -> pd.DataFrame:
     """Each member's probability of being in the middle of a line-up chosen as in `pivot`.
 
     An even chamber has two middle members, so its probabilities sum to 2.
     """
-    return middle_chances(posterior, _seated(posterior, on, period), dim)
+    return middle_chances(posterior, _seated(posterior, on, period, chamber), dim)
 
 
 def middle_chances(posterior: Posterior, rows: Positions, dim: int) -> pd.DataFrame:
@@ -92,33 +106,48 @@ def pivot_position(
     side: str,
     on: Any = None,
     period: Any = None,
+    chamber: Any = None,
     dim: int = 1,
     level: float = 0.95,
 ) -> pd.DataFrame:
     """The ideal point of the `pivot`, whoever that is in each draw."""
-    rows = _seated(posterior, on, period)
+    rows = _seated(posterior, on, period, chamber)
     holders = _holders(posterior, rows, [_place(k, side, len(rows))], dim)
     return _position(posterior, rows, holders, dim, level)
 
 
 def median_position(
-    posterior: Posterior, *, on: Any = None, period: Any = None, dim: int = 1, level: float = 0.95
+    posterior: Posterior,
+    *,
+    on: Any = None,
+    period: Any = None,
+    chamber: Any = None,
+    dim: int = 1,
+    level: float = 0.95,
 ) -> pd.DataFrame:
     """The ideal point of the `median`; in an even chamber, midway between the middle two."""
-    rows = _seated(posterior, on, period)
+    rows = _seated(posterior, on, period, chamber)
     holders = _holders(posterior, rows, _middle(rows), dim)
     return _position(posterior, rows, holders, dim, level)
 
 
 def period_medians(posterior: Posterior, *, level: float = 0.95) -> pd.DataFrame:
-    """Under `RandomWalk`, each period's likeliest median member, and the median's position."""
-    all_rows = roll_call(posterior)[1]
+    """Under `RandomWalk`, each period's likeliest median member, and the median's position.
+
+    If there are several chambers, each has its own rows.
+    """
+    votes, all_rows = roll_call(posterior)
     if all_rows.periods is None:
         raise ValueError("This fit has no periods: use median(), or prior=RandomWalk(...).")
     members = who(posterior)
     likeliest, chances, positions, left_out = [], [], [], []
-    for period in np.unique(all_rows.item_period):
-        rows, missed, _ = chamber.usual_lineup(posterior, int(period))
+    sittings = [
+        (name, int(period))
+        for name in lineups.chambers(votes)
+        for period in np.unique(all_rows.item_period[lineups.items_of(votes, name)])
+    ]
+    for name, period in sittings:
+        rows, missed, _ = lineups.usual_lineup(posterior, period, name)
         left_out.append(missed)
         holders = _holders(posterior, rows, _middle(rows), 1)
         probability = _probabilities(posterior, rows, holders)
@@ -126,12 +155,14 @@ def period_medians(posterior: Posterior, *, level: float = 0.95) -> pd.DataFrame
         chances.append(probability.max())
         positions.append(_position(posterior, rows, holders, 1, level))
     members = members.iloc[likeliest].set_index("period").reset_index()
+    if sittings[0][0] is not None:
+        members.insert(0, "chamber", [name for name, _ in sittings])
     places = pd.concat(positions).assign(left_out=left_out)
     return beside(members, pd.DataFrame({"probability": chances}), places)
 
 
-def _seated(posterior: Posterior, on: object, period: object) -> Positions:
-    lineup = chamber.seated(posterior, on, period)
+def _seated(posterior: Posterior, on: object, period: object, chamber: object) -> Positions:
+    lineup = lineups.seated(posterior, on, period, chamber)
     if lineup.caveat:
         warnings.warn(lineup.caveat, stacklevel=4)
     return lineup.rows
@@ -150,7 +181,7 @@ def _holders(
     posterior: Posterior, rows: Positions, places: list[int], dim: int
 ) -> NDArray[np.intp]:
     """Draws × places: the row at each place from the left."""
-    x = chamber.axis(posterior, dim)
+    x = lineups.axis(posterior, dim)
     found = [x[b, rows].argpartition(places, axis=1)[:, places] for b in blocks(len(x), len(rows))]
     return rows[np.concatenate(found)]
 
@@ -172,5 +203,5 @@ def _chances(posterior: Posterior, rows: Positions, holders: NDArray[np.intp]) -
 def _position(
     posterior: Posterior, rows: Positions, holders: NDArray[np.intp], dim: int, level: float
 ) -> pd.DataFrame:
-    x = np.take_along_axis(chamber.axis(posterior, dim), holders, axis=1)
+    x = np.take_along_axis(lineups.axis(posterior, dim), holders, axis=1)
     return intervals(x.mean(axis=1), level).assign(seated=len(rows))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, Positions, blocks
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
-from bayesideal_rs.summaries import chamber
+from bayesideal_rs.summaries import chamber as lineups
 from bayesideal_rs.summaries.blocs import bloc_draws
 from bayesideal_rs.summaries.frames import beside, intervals, row_details, widened
 from bayesideal_rs.text import find_column, need_column
@@ -43,11 +43,12 @@ def party_medians(
     by: str = "party",
     on: Any = None,
     period: Any = None,
+    chamber: Any = None,
     dim: int = 1,
     level: float = 0.95,
 ) -> pd.DataFrame:
     """Each party's median ideal point, from left to right; `by` may be any member column."""
-    parties = groups(posterior, by, chamber.counted(posterior, on, period))
+    parties = groups(posterior, by, lineups.counted(posterior, on, period, chamber))
     return median_table(posterior, by, parties, dim, level).sort_values("mean", ignore_index=True)
 
 
@@ -55,10 +56,10 @@ def median_table(
     posterior: Posterior, by: str, parties: dict[Any, Positions], dim: int, level: float
 ) -> pd.DataFrame:
     """The size and the median of each of these `groups`, in their order."""
-    x = chamber.axis(posterior, dim)
-    medians = np.column_stack([_medians(x, rows) for rows in parties.values()])
+    x = lineups.axis(posterior, dim)
+    middles = np.column_stack([medians(x, rows) for rows in parties.values()])
     sizes = pd.DataFrame({"members": [len(rows) for rows in parties.values()]})
-    return beside(pd.DataFrame({by: list(parties)}), sizes, intervals(medians, level))
+    return beside(pd.DataFrame({by: list(parties)}), sizes, intervals(middles, level))
 
 
 def party_gap(
@@ -69,6 +70,7 @@ def party_gap(
     by: str = "party",
     on: Any = None,
     period: Any = None,
+    chamber: Any = None,
     dim: int = 1,
     level: float = 0.95,
 ) -> pd.DataFrame:
@@ -78,23 +80,23 @@ def party_gap(
     lie from the right party's leftmost to the left party's rightmost, and "overlap_share" is that
     count over the two parties' size.
     """
-    parties = groups(posterior, by, chamber.counted(posterior, on, period))
-    x = chamber.axis(posterior, dim)
-    medians = {name: _medians(x, parties[name]) for name in _pair(list(parties), a, b, by)}
-    left, right = sorted(medians, key=lambda name: medians[name].mean())
+    parties = groups(posterior, by, lineups.counted(posterior, on, period, chamber))
+    x = lineups.axis(posterior, dim)
+    middles = {name: medians(x, parties[name]) for name in chosen_pair(list(parties), a, b, by)}
+    left, right = sorted(middles, key=lambda name: middles[name].mean())
     size = len(parties[left]) + len(parties[right])
     overlap = np.concatenate(
         [_overlap(x[block, parties[left]], x[block, parties[right]]) for block in blocks(*x.shape)]
     )
     gap, count = (
-        intervals(medians[right] - medians[left], level),
+        intervals(middles[right] - middles[left], level),
         widened(intervals(overlap, level)),
     )
     table = pd.concat([gap, count, count / size]).assign(left=left, right=right)
     return table.set_axis(pd.Index(["gap", "overlap", "overlap_share"], name="quantity"))
 
 
-def _pair(names: list[Any], a: Any, b: Any, by: str) -> list[Any]:
+def chosen_pair(names: list[Any], a: Any, b: Any, by: str) -> list[Any]:
     if (a is None) != (b is None):
         raise ValueError("Name both parties, or neither for the two largest.")
     if a is None:
@@ -106,7 +108,7 @@ def _pair(names: list[Any], a: Any, b: Any, by: str) -> list[Any]:
     return pair
 
 
-def _medians(x: Floats, rows: Positions) -> Floats:
+def medians(x: Floats, rows: Positions) -> Floats:
     return np.concatenate([np.median(x[b, rows], axis=1) for b in blocks(len(x), len(rows))])
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.sampling.ideal import IdealModel
-from bayesideal_rs.sampling.posterior import Posterior
+from bayesideal_rs.sampling.posterior import Posterior, roll_call
 from bayesideal_rs.summaries import chamber, order, parties
 from bayesideal_rs.summaries.frames import intervals, is_dynamic, row_labels
 from bayesideal_rs.summaries.refitting import on_the_same_scale, refit, run_settings
@@ -42,15 +42,20 @@ def _answers(posterior: Posterior, dim: int) -> pd.DataFrame:
     x, names = chamber.axis(posterior, dim), row_labels(posterior)
     points = shared_intervals(x, twin_sets(posterior), _LEVEL).set_axis(names)
     if is_dynamic(posterior):
-        tables = {"median": order.period_medians(posterior).set_index("period")}
+        medians = order.period_medians(posterior)
+        where = medians["chamber"].map("{}, ".format) if "chamber" in medians else ""
+        tables = {"median": medians.set_axis(pd.Index(where + medians["period"].map(str)))}
         tables["ideal point"] = points
     else:
-        lineup, rows = (
-            chamber.usual_lineup(posterior, 0).rows,
-            chamber.counted(posterior, None, None),
-        )
+        rows = chamber.counted(posterior, None, None)
+        middles = {
+            name or "chamber": np.median(
+                x[:, chamber.usual_lineup(posterior, 0, name).rows], axis=1
+            )
+            for name in chamber.chambers(roll_call(posterior)[0])
+        }
         ranks = order.rank_intervals(posterior, rows, dim, _LEVEL).set_axis(names[rows])
-        tables = {"median": _named({"chamber": np.median(x[:, lineup], axis=1)})}
+        tables = {"median": _named(middles)}
         tables |= dict(_party_answers(posterior, x)) | {"ideal point": points, "rank": ranks}
     moments = {answer: table[["mean", "sd"]].rename(index=str) for answer, table in tables.items()}
     return pd.concat(moments, names=["answer", "name"]).reset_index()

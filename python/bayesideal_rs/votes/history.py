@@ -40,6 +40,13 @@ class History(NamedTuple):
         changes[MEMBER] = (np.cumsum(members) - 1)[changes[MEMBER]]
         return History(changes, self.times[items])
 
+    def changed_at(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The member of each change, and the first item from then on, where there is one."""
+        order = np.argsort(self.times)
+        place = np.searchsorted(self.times[order], self.changes[_TIME])
+        is_seen = place < len(order)
+        return self.changes[MEMBER].to_numpy()[is_seen], order[place[is_seen]]
+
     def as_of(
         self, members: pd.DataFrame, when: NDArray[np.intp]
     ) -> tuple[pd.DataFrame, "History"]:
