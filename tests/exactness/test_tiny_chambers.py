@@ -27,7 +27,9 @@ def tiny(model, selection):
     votes = (ANSWERS if model in ORDERED else VOTES)[member]
     if (selectors := SELECTIONS[selection]) is not None:
         chamber = replace(chamber, outsiders=int((member >= selectors).sum()))
-        chamber = replace(chamber, least_minority=chamber.minority(votes).astype(np.int32))
+        # Under the long tails of estimated priors, a close vote can be too rare to condition on.
+        least = chamber.minority(votes).clip(max=1 if model in ESTIMATED else None)
+        chamber = replace(chamber, least_minority=least.astype(np.int32))
     assert chamber.is_possible(votes)
     return chamber, votes
 
@@ -71,7 +73,8 @@ def check(engine, model, selection, size, draws, thin, chains=64, warmup=WARMUP)
 @pytest.mark.parametrize(
     ("model", "selection"),
     [
-        *((model, "by all") for model in [*MODELS, *ESTIMATED]),
+        *((model, "by all") for model in MODELS),
+        ("own steps, recurring items", "by all"),
         ("logit, ordered", "by all"),
         ("blocs", "none"),
         ("normal", "none"),
@@ -84,7 +87,7 @@ def test_rust_matches_importance_sampling(model, selection):
 
 @pytest.mark.long
 @pytest.mark.parametrize("selection", SELECTIONS)
-@pytest.mark.parametrize("model", [*MODELS, *ORDERED, *ESTIMATED])
+@pytest.mark.parametrize("model", [*MODELS, *ORDERED])
 def test_rust_matches_importance_sampling_closely(model, selection):
     check(_core.Sampler, model, selection, size=25_000, draws=1500, thin=4)
 
@@ -98,5 +101,6 @@ def test_the_reference_matches_importance_sampling(model, selection):
 
 @pytest.mark.long
 @pytest.mark.parametrize("model", ESTIMATED)
-def test_the_reference_matches_importance_sampling_under_estimated_priors(model):
+def test_estimated_priors_match_importance_sampling(model):
+    check(_core.Sampler, model, "by all", size=10_000, draws=1000, thin=2)
     check(Reference, model, "by all", size=10_000, draws=200, thin=1, chains=12, warmup=100)

@@ -40,7 +40,8 @@ def test_shared_items_put_chambers_on_one_scale(congress):
     x = np.concatenate(X)
     assert abs(np.corrcoef(congress.members["mean"], x)[0, 1]) > 0.97
     twice = congress.items.dropna(subset="same_item").groupby("same_item")
-    assert (twice["beta"].nunique() == 1).all() and (twice.size() == 2).all()
+    assert (twice["beta"].nunique() == 1).all()
+    assert (twice.size() == 2).all()
     with pytest.raises(ValueError, match="no common scale"):
         bi.ideal(bi.combine([HOUSE, SENATE]), **TINY)
 

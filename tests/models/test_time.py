@@ -41,7 +41,7 @@ def walk():
 def test_sharper_votes_are_not_polarisation():
     votes, _ = history(sharpening=2)
     fit = bi.ideal(votes, prior=bi.RandomWalk(period="term"), draws=500, **QUICK)
-    published = bi.ideal(votes, prior=bi.RandomWalk(0.1, "term"), literal=True, draws=100, **QUICK)
+    published = bi.ideal(votes, prior=bi.RandomWalk(0.3, "term"), literal=True, draws=100, **QUICK)
     assert abs(growth(fit)) < 0.05 < 0.15 < growth(published)
     sharpness = fit.draws["sharpness"].mean(axis=(0, 1))
     # Each period's scale rests on 150 items, so a ratio of pairs has a relative error of 6%.

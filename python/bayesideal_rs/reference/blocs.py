@@ -69,7 +69,7 @@ class Level(BlocState):
         """Updates the blocs given x, and then x given the blocs."""
         self.update_given(x[:, 0], tune, rng)
         precision = np.full(len(x), self.sigma**-2)
-        x = newton_step(x, theta, likelihood, self.means()[:, None], precision, rng)
+        x = newton_step(x, theta, likelihood, self.means()[:, None], precision[:, None], rng)
 
         # A member with few votes changes bloc by a proposal of (label, x) from their prior.
         shares = None

@@ -41,7 +41,6 @@ def combine(
     person, ids = shared_members(named, members)
     record = _joined(named, person, ids)
     same = shared_items(named, items)
-    record.items.drop(columns=SAME_ITEM, errors="ignore", inplace=True)
     if same.notna().any():
         record.items[SAME_ITEM] = same
     votes = RollCall.from_record(_by_party(record) if switchers == "two" else record)
@@ -95,6 +94,7 @@ def _joined(named: dict[Any, RollCall], person: Positions, ids: pd.Series) -> Re
     if "role" in members:
         members["role"] = members["role"].fillna("member")
     items = pd.concat([part.items for part in named.values()], ignore_index=True)
+    items = items.drop(columns=SAME_ITEM, errors="ignore")
     if len(named) > 1:
         items = items.rename(columns={PART: f"source_{PART}"}, errors="ignore")
         items = items.loc[:, ~items.columns.duplicated(keep="last")]

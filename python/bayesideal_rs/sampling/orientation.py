@@ -160,7 +160,7 @@ class Orientation:
         return frames_of(draws["x"], self._used, self._settings, orient)
 
     def _principal_axes(self, beta: NDArray[np.float32], frames: Frames, basis: Floats) -> Floats:
-        """A space's axes, in order of the share of the votes' latent variance that each explains."""
+        """A space's axes, by the share of the votes' latent variance that each explains."""
         if basis.shape[1] == 1:
             return basis
         inverse = np.linalg.inv(frames.matrix).astype(np.float32)
