@@ -2,6 +2,8 @@
 //!
 //! Parameters drawn from the prior are an exact posterior draw for the votes drawn from them.
 
+mod estimated;
+
 use std::any::Any;
 use std::sync::Arc;
 
@@ -62,7 +64,7 @@ const BINARY: &[usize] = &[2];
 const MIXED: &[usize] = &[3, 2, 5, 3, 11, 4];
 
 /// Draws items with their votes, each until its minority has `least`.
-/// The first row votes on three, and the others on all of their period's.
+/// The first row votes on three, and the others on all of their era's.
 fn simulate<P: PointPrior>(
     (items, least, categories): &Items,
     points: P,
@@ -74,11 +76,14 @@ fn simulate<P: PointPrior>(
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let (categories, mut all_gaps) = (|j: usize| categories[j % categories.len()], Vec::new());
     for j in 0..ITEMS {
-        let takes_part =
-            |&i: &usize| (i > 0 || j < 3) && points.row_period(i) == points.item_period(j);
+        let takes_part = |&i: &usize| (i > 0 || j < 3) && points.row_era(i) == points.item_era(j);
         let voters = Vec::from_iter((0..ROWS).filter(takes_part));
         let (theta, votes) = loop {
-            let theta = Vec::from_iter(items.prior.of(j).iter().map(|&law| draw_from(law, rng)));
+            let mut theta =
+                Vec::from_iter(items.prior.of(j).iter().map(|&law| draw_from(law, rng)));
+            if let Some(&Some(period)) = points.scaled_items().get(j) {
+                theta[1] *= P::log_item_scales(&prior)[period].exp();
+            }
             let rate = items.gap_rate(categories(j));
             let gaps = Gaps::new((2..categories(j)).map(|_| draw::exponential(rng) / rate));
             let votes = Vec::from_iter(voters.iter().map(|i| {
@@ -179,7 +184,7 @@ fn check<P: PointPrior>(
             points
                 .shares
                 .iter_mut()
-                .step_by(if run.model.points.periods() > 1 {
+                .step_by(if run.model.points.row_members()[ROWS - 1] < ROWS - 1 {
                     ROWS
                 } else {
                     2
@@ -230,7 +235,7 @@ fn check<P: PointPrior>(
 fn check_paths(items: Items, periods: usize, steps: Vec<Normal>) {
     let member = Vec::from_iter((0..ROWS).map(|row| row.div_ceil(periods)));
     let row_period = Vec::from_iter((0..ROWS).map(|row| row.saturating_sub(1) % periods));
-    let item_period = Vec::from_iter((0..ITEMS).map(|item| item * periods / ITEMS));
+    let item_period = Vec::from_iter((0..ITEMS).map(|item| [item * periods / ITEMS; 2]));
     let exact = |rng: &mut Rng| {
         let mut x = Vec::from_iter(steps.iter().map(|&law| draw_from(law, rng)));
         for cell in (0..x.len()).filter(|cell| row_period[cell / items.0.dims] > 0) {
@@ -242,7 +247,7 @@ fn check_paths(items: Items, periods: usize, steps: Vec<Normal>) {
             row_period.clone(),
             item_period.clone(),
         );
-        simulate(&items, paths.unwrap(), (x, ()), rng)
+        simulate(&items, paths.unwrap(), (x, Default::default()), rng)
     };
     check(exact, |_| Vec::new());
 }

@@ -135,9 +135,9 @@ def _prior(options: Namespace) -> Prior | None:
             flag = next(iter(given)).replace("_", "-")
             raise ValueError(f"--{flag} belongs to the {other} prior, and this fit's is {name}.")
     if name == "random-walk":
-        return RandomWalk(
-            **settings[name] | ({"groups": False} if options.groups == "none" else {})
-        )
+        if options.groups == "none":
+            settings[name]["groups"] = False
+        return RandomWalk(**settings[name])
     return None if name is None else Normal() if name == "normal" else Blocs(**settings[name])
 
 

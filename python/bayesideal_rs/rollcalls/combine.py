@@ -87,7 +87,8 @@ def _joined(named: dict[Any, RollCall], person: Positions, ids: pd.Series) -> Re
         member, item, status = _entries(part)
         entries.append((own[member], item + first_item, status))
         seen = _sightings(part, member, item)
-        sightings.append(seen.assign(**{MEMBER: own[seen[MEMBER]], ITEM: seen[ITEM] + first_item}))
+        seen[MEMBER], seen[ITEM] = own[seen[MEMBER]], seen[ITEM] + first_item
+        sightings.append(seen)
         first_row, first_item = first_row + part.shape[0], first_item + part.shape[1]
     rows = pd.concat([part.members for part in named.values()], ignore_index=True)
     members = rows.astype(object).groupby(person).last().infer_objects().assign(id=ids)
@@ -105,7 +106,7 @@ def _joined(named: dict[Any, RollCall], person: Positions, ids: pd.Series) -> Re
     seen = pd.concat(sightings, ignore_index=True).drop(
         columns=["id", "name", "role"], errors="ignore"
     )
-    described = seen.columns.difference([MEMBER])
+    described = seen.columns.drop(MEMBER).tolist()
     seen[described] = seen.groupby(MEMBER)[described].ffill()
     member, item, status = map(np.concatenate, zip(*entries, strict=True))
     scale = next(iter(named.values())).scale

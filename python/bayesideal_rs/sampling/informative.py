@@ -82,7 +82,7 @@ def _laws(whose: str, prior: Mapping[str, Any], name: str, count: int) -> list[l
         )
     # One sd beside several means is for those that are given.
     is_set = ~np.isnan(mean)
-    if np.ndim(prior.get(f"{name}_sd")) or not is_set.any():
+    if np.ndim(prior.get(f"{name}_sd", 0)) or not is_set.any():
         is_set |= ~np.isnan(sd)
     laws = np.column_stack([np.nan_to_num(mean), np.nan_to_num(sd, nan=FIXED_SD)])
     return [law if chosen else [] for law, chosen in zip(laws.tolist(), is_set, strict=True)]

@@ -68,7 +68,7 @@ def _calendar(labels: pd.Series) -> Floats:
         return np.array([label.ordinal for label in labels], dtype=np.float64)
     is_daily = labels.dtype.kind == "M" and labels.dt.normalize().is_unique
     if is_daily and (labels.dt.day.nunique() == 1 or labels.dt.is_month_end.all()):
-        return (12 * labels.dt.year + labels.dt.month).to_numpy(dtype=np.float64)
+        return np.asarray(12 * labels.dt.year + labels.dt.month, dtype=np.float64)
     return np.array([(label - labels[0]).total_seconds() for label in labels])
 
 
