@@ -55,6 +55,20 @@ def run(*arguments):
             {"dims": 2, "anchors": {"C": (-1, 0), "D": (1, 0), "E": (0, 1)}},
         ),
         ("--step-sd 0.2 --period period", {"prior": bi.RandomWalk(0.2, "period")}),
+        (
+            "--period period --by-member --groups none --no-standardise",
+            {
+                "prior": bi.RandomWalk(None, "period", by_member=True, groups=False),
+                "standardise": False,
+            },
+        ),
+        (
+            "--dims 2 --member-prior C=-1,0:0.5 --member-prior D=,1",
+            {
+                "dims": 2,
+                "member_priors": {"C": {"x": [-1, 0], "x_sd": [None, 0.5]}, "D": [None, 1]},
+            },
+        ),
     ],
 )
 def test_fit_gives_what_the_library_gives(flags, options, tmp_path, capsys):
@@ -111,7 +125,6 @@ def test_demo(tmp_path, capsys):
         ("fit council.csv --codes legiscan --yea 1", 1, "not both"),
         ("fit council.csv --codes legiscan --right Nobody", 1, "Nobody"),
         ("fit council.csv --prior normal --max-blocs 2", 1, "--max-blocs belongs"),
-        ("fit council.csv --prior random-walk", 1, "--step-sd"),
         ("fit council.csv --anchor A=left", 1, "takes numbers"),
         ("fit council.csv --out council.csv/results", 1, "Cannot write"),
         ("probit council.csv vote~height", 1, "no column 'height'"),

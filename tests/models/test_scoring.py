@@ -49,7 +49,8 @@ def test_under_the_literal_model_an_extremist_is_placed_as_in_a_joint_fit():
         {"prior": bi.RandomWalk(0.1, "term"), "right": {"party": "Blue"}},
         {"prior": bi.RandomWalk(0.1, "term", {500: 1, 501: -1})},
         {"dims": 2, "link": "logit"},
-        {"anchors": {500: 10, 501: 20, 502: 30, 503: 90}},
+        {"anchors": {500: 10, 503: 90}},
+        {"member_priors": {500: -1, 503: 1}},
     ],
 )
 def test_newcomers_land_on_the_fits_own_scale(model, tmp_path):

@@ -38,7 +38,8 @@ def test_every_number_of_the_bloc_model_is_stated(tmp_path):
 def test_priors_that_differ_are_listed():
     prior = bi.RandomWalk(0.2, "term", first_mean={"C": -1.5}, first_sd=2)
     walk = words(bi.ideal(votes(), prior=prior, **RUN))
-    assert "mean 0 and sd 0.2; a member's first period is normal with mean first_mean" in walk
+    assert "first period is normal with mean first_mean (below) and sd 2" in walk
+    assert "A step is normal with sd 0.2" in walk
     assert "B 0.000 C -1.500 D 0.000" in walk
     assert "to put A at -1; J at 1." in words(SPECIMENS["anchored"]())
     probit = words(bi.probit("y ~ age", ROWS, [0, 0.5], [0, 0.25], **RUN))
