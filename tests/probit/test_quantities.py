@@ -89,11 +89,13 @@ def test_the_columns_of_an_array_are_its_variables():
     assert_allclose(fit.first_differences("x2", at={"x1": 50})["mean"], exact.mean())
 
 
-def test_a_long_job_in_single_precision_agrees(fit):
-    ages = np.linspace(20, 80, 3)
-    X = np.tile(fit.design.X, (900, 1))
-    long = fit.predict(X)["mean"].to_numpy()[: len(ages)]
-    assert_allclose(long, fit.predict()["mean"][: len(ages)], atol=2e-6)
+def test_a_long_job_in_single_precision_agrees(monkeypatch):
+    data = DATA.assign(y=np.arange(90) % 4, year=DATA["age"] / 5 + 2000)
+    fit = bi.probit("y ~ year + I(year**2) + g", data, ordered=True, draws=100, seed=1)
+    exact = fit.predict(), fit.marginal_effects(by="g")
+    monkeypatch.setattr("bayesideal_rs.summaries.linear._MAX_CELLS", 1)
+    for one, other in zip((fit.predict(), fit.marginal_effects(by="g")), exact, strict=True):
+        assert 0 < abs(one["mean"] - other["mean"]).max() < 2e-6
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_the_reference_agrees_with_counts_an_offset_and_more_columns_than_rows(n
     y, X = correlated(n, np.eye(p)[0])
     prior = bi.SpikeSlab(slab_df=10, slab_scale=0.4, spike_a=3, always=["x2"])
     options = {"weights": np.arange(n) % 2 + 1, "offset": np.linspace(0, 1, n), "seed": 2}
-    fast = bi.probit(y, X, select=prior, **options)
+    fast = bi.probit(y, X, select=prior, draws=2500, **options)
     slow = bi.reference.probit(y, X, select=prior, draws=1500, warmup=100, **options)
     assert_same_posterior(fast.beta, slow.beta)
     assert_same_posterior(fast.draws["size"][..., None], slow.draws["size"][..., None])
@@ -99,6 +99,17 @@ def test_a_few_columns_are_found_among_many_and_twins_share_their_credit():
     assert abs(gap) < Z * error < 0.1
     assert ((fit.beta[..., 1] != 0) | (fit.beta[..., -1] != 0)).all()
     assert "The likeliest models" in fit.summary()
+
+
+@short_runs
+def test_a_prior_on_large_models_that_the_chains_may_miss_gets_a_warning():
+    run = {"draws": 50, "warmup": 50, "seed": 6}
+    noise, X = correlated(100, np.zeros(600), rho=0)
+    with pytest.warns(bi.PriorWarning, match=r"83\.3% to models with more columns.*spike_a=120"):
+        bi.probit(noise, X, select=bi.SpikeSlab(), **run)
+    assert not bi.probit(noise, X, select=bi.SpikeSlab(spike_a=120), **run).posterior.notes
+    y, X = correlated(100, 3 * np.eye(600)[0], rho=0)
+    assert not bi.probit(y, X, select=bi.SpikeSlab(), **run).posterior.notes
 
 
 @short_runs

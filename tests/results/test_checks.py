@@ -123,6 +123,19 @@ def test_held_out_rows_are_scored_by_their_mean_probability(tmp_path):
             fit.holdout(new[2:].assign(y=stray))
 
 
+def test_words_for_yes_stand_for_one_another():
+    data = rows(40)
+    fit = bi.probit("y ~ x", data.assign(y=data["y"] > 0), draws=50, seed=3)
+    assert fit.holdout(data).equals(fit.holdout(data.assign(y=data["y"].map({0: "No", 1: "Yes"}))))
+
+
+def test_the_default_check_raises_no_alarm_on_votes_that_the_model_made():
+    """Grouping by the mean over draws, which has seen the votes, would."""
+    truth = bi.simulate(30, 150, seed=2)
+    fit = bi.ideal(truth.votes, literal=True, beta_sd=2, alpha_sd=1, draws=250, seed=1)
+    assert fit.predictive_check()["p"].between(0.002, 0.998).all()
+
+
 def test_compare_loo_pairs_the_observations(ideal):
     data = rows(150)
     fits = [bi.probit(formula, data, draws=300, seed=4) for formula in ("y ~ 1", "y ~ x")]

@@ -115,12 +115,11 @@ def read_like(fitted: Response, values: pd.Series, per_row: Mapping[str, Floats]
     elif fitted.levels is not None:
         y, trials = _positions(values, name, fitted.levels), None
     else:
-        labels = keys(values)
-        y = (labels == key(fitted.event)).to_numpy()
-        # Words for yes and no stand for one another. Any others must include the event's.
-        if not y.any() and labels.nunique() == 1:
-            y = np.full(len(y), _is_yes(labels.iloc[0]) and _is_yes(key(fitted.event)))
-        elif labels[~y].nunique() > 1:
+        labels, event = keys(values), key(fitted.event)
+        # Words for yes stand for one another.
+        same = [word for word in labels.unique() if word == event or _is_yes(word) & _is_yes(event)]
+        y = labels.isin(same).to_numpy()
+        if labels[~y].nunique() > 1:
             raise ValueError(
                 f"{name} must hold the event, {fitted.event!r}, and one other value; but it holds "
                 f"{listing(values.unique())}."

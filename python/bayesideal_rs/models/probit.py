@@ -76,7 +76,8 @@ def probit(
             2.5, or flat if the coefficients' prior is.
         select: a `SpikeSlab` prior, under which each coefficient may be exactly zero.
         method: "accelerated", or "gibbs" for the truncated-normal Gibbs sampler alone.
-        draws: draws kept per chain, 2,500 by default.
+        draws: draws kept per chain, 2,500 by default. With `select`, a small model starts with
+            10,000, and any runs on for a while if it has not converged.
         warmup: sweeps discarded per chain: 200 by default, or 500 for "gibbs" and `select`.
         thin: sweeps for each draw kept.
         chains, seed, threads: a seed gives the same draws for any number of threads.
@@ -88,7 +89,8 @@ def probit(
     method = one_of("method", method, tuple(WARMUP))
     if warmup is None:
         warmup = WARMUP[method] if select is None else SELECTION_WARMUP
-    draws = DRAWS if draws is None else draws
+    if draws is None and select is None:
+        draws = DRAWS
     run = RunSettings.checked(draws, warmup, thin, chains, seed, threads, progress, _caller)
     if data is not None and (X is not None or not isinstance(y, str)):
         raise ValueError("data= goes with a formula, and takes the place of X.")
@@ -105,7 +107,7 @@ def probit(
         raise ValueError("select= is the whole prior, so it goes with no other; see slab_scale.")
     select = _for_design(select, design)
     settings = {"method": method, "select": asdict(select) | {"always": list(select.always)}}
-    return ProbitFit._sampled(SelectionModel(design, select, settings), run)
+    return _warning_of_conflict(ProbitFit._sampled(SelectionModel(design, select, settings), run))
 
 
 @dataclass(frozen=True)

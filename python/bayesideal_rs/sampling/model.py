@@ -37,6 +37,7 @@ class Model(ABC):
         labels: the names of the entries of watched parameters, for the verdict.
         advice: what the verdict suggests if the chains do not converge.
         work: the cost of a sweep, in votes.
+        first_draws: those of each chain before the first verdict, if the usual are too few.
     """
 
     data: dict[str, Any]
@@ -44,6 +45,7 @@ class Model(ABC):
     labels: Mapping[str, list[str]] = {}
     advice: Advice
     work: float
+    first_draws = 0
 
     @classmethod
     @abstractmethod

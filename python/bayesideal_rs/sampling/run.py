@@ -86,7 +86,7 @@ class _Run:
         self._thin, self._warmup, self._version = settings.thin, 0, _core.VERSION
         if before is not None:
             self._resume(before)
-        self._capacity = max(MAX_KEPT // settings.chains, 500, self._kept)
+        self._capacity = max(MAX_KEPT // settings.chains, 500, self._kept, model.first_draws)
         self._require_memory(self._kept + settings.draws if settings.draws else self._capacity)
 
     def _resume(self, before: Posterior) -> None:
@@ -148,7 +148,8 @@ class _Run:
         budget = int(np.clip(BUDGET / self._model.work, MIN_SWEEPS, MAX_SWEEPS))
         # An extension has a new budget, and of at least as many sweeps as came before.
         budget = max(budget, self._kept * self._thin)
-        sweeps = self._kept * self._thin // 2 or max(FIRST_DRAWS // self._settings.chains, 250)
+        first = self._model.first_draws or max(FIRST_DRAWS // self._settings.chains, 250)
+        sweeps = self._kept * self._thin // 2 or first
         may_retune = self._settings.warmup is None and not self._draws
         while True:
             while self._kept + sweeps // self._thin > self._capacity:

@@ -15,7 +15,7 @@ from bayesideal_rs.machine import require_memory
 from bayesideal_rs.sampling.posterior import Posterior, regression
 from bayesideal_rs.summaries.changes import Change, chosen_changes, marginal_changes
 from bayesideal_rs.summaries.frames import beside, intervals
-from bayesideal_rs.summaries.linear import Linear, by_outcome
+from bayesideal_rs.summaries.linear import Linear, by_outcome, cdf, pdf
 from bayesideal_rs.summaries.scenarios import Grid, Scenario
 
 At = Mapping[str, Any] | None
@@ -116,20 +116,16 @@ class _Averages:
     def __init__(self, posterior: Posterior, grid: Grid, quantities: int) -> None:
         self._levels = grid.fitted.design.response.levels
         self._linear = Linear(posterior, len(grid.group) * grid.points)
-        self._averaging = grid.averaging()
+        self._add_means = grid.add_means
         self._shape = (len(grid.groups), *self._linear.cutpoints.shape)
         size = 40.0 * quantities * grid.points * np.prod(self._shape)
         require_memory(size, "The draws of these quantities", "ask for fewer at a time")
-
-    def _mean(self, rows: slice, values: Floats) -> Floats:
-        flat = self._averaging[:, rows] @ values.reshape(len(values), -1)
-        return np.reshape(flat, self._shape)
 
     def chances(self, scenario: Scenario) -> Floats:
         """The chance of an outcome above each cutpoint."""
         total = np.zeros(self._shape)
         for rows, distances in self._linear.distances(scenario.X, scenario.offset):
-            total += self._mean(rows, self._linear.cdf(distances))
+            self._add_means(total, rows, cdf(distances))
         return total
 
     def slopes(self, scenario: Scenario, changes: list[Change]) -> list[Floats]:
@@ -138,12 +134,12 @@ class _Averages:
         plain = np.zeros(self._shape)
         totals = {k: plain.copy() for k, (_, rates) in enumerate(moves) if rates is not None}
         for rows, distances in self._linear.distances(scenario.X, scenario.offset) if moves else ():
-            density = np.exp(-0.5 * distances**2) / np.sqrt(2 * np.pi)
-            plain += self._mean(rows, density)
+            density = pdf(distances)
+            self._add_means(plain, rows, density)
             for k, total in totals.items():
                 columns, rates = moves[k]
                 assert rates is not None
-                total += self._mean(rows, density * (rates[rows] @ beta[columns])[:, None])
+                self._add_means(total, rows, density * (rates[rows] @ beta[columns])[:, None])
         return [totals[k] if k in totals else plain * beta[c[0]] for k, (c, _) in enumerate(moves)]
 
     def result(
@@ -184,7 +180,7 @@ def _of_rows(
         X, shift = np.nan_to_num(X), None if shift is None else np.nan_to_num(shift)
     linear, levels = Linear(posterior, len(X)), design.response.levels
     chances: Iterable[Floats] = (
-        _columns(by_outcome(linear.cdf(distances), 1, levels is not None))
+        _columns(by_outcome(cdf(distances), 1, levels is not None))
         for _, distances in linear.distances(X, shift)
     )
     labels = _with_outcomes(pd.DataFrame(index=rows), levels)

@@ -1,9 +1,12 @@
 """A probit's draws, as the chances that they give to rows."""
 
+import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bayesideal_rs import _core
 from bayesideal_rs.arrays import Floats, blocks
@@ -14,6 +17,7 @@ from bayesideal_rs.summaries.frames import draw_index, pooled
 _MAX_CELLS = 10**7
 _MIN_DRAWS = 1000
 _BLOCK_CELLS = 2**17
+_FAR = 1e12
 
 
 class Linear:
@@ -32,23 +36,38 @@ class Linear:
         self.index: pd.MultiIndex = draw_index(posterior)[::step]
         self._is_long = work * len(self.index) > 3 * _MAX_CELLS
 
-    def distances(self, X: Floats, offset: Floats | None) -> Iterator[tuple[slice, Floats]]:
-        """For each block of rows, how far x'β is above each cutpoint: (row, cutpoint, draw)."""
+    def distances(self, X: Floats, offset: Floats | None) -> Iterator[tuple[slice, NDArray[Any]]]:
+        """For each block of rows, how far x'β is above each cutpoint: (row, cutpoint, draw).
+
+        A long job gets them in single precision, whose error is far below that of its draws.
+        """
+        dtype = np.float32 if self._is_long else np.float64
+        steps = (self.cutpoints - self.cutpoints[0]).astype(dtype)
         for rows in blocks(len(X), self.cutpoints.size, _BLOCK_CELLS):
             linear = X[rows] @ self.beta
+            if self.cutpoints[0].any():
+                linear -= self.cutpoints[0]
             if offset is not None:
                 linear += offset[rows, None]
-            yield rows, linear[:, None] - self.cutpoints
+            near = linear.clip(-_FAR, _FAR, out=linear).astype(dtype, copy=False)[:, None]
+            yield rows, near - steps if len(steps) > 1 else near
 
-    def cdf(self, values: Floats) -> Floats:
-        """Φ. A long job takes it in single precision, with an error far below its draws'."""
-        from scipy.special import ndtr
 
-        if not self._is_long:
-            return np.asarray(ndtr(values))
-        logs = values.clip(-12, 12).astype(np.float32).reshape(len(values), -1)
-        _core.log_chances(logs, None, "probit")
-        return np.exp(logs).astype(np.float64).reshape(values.shape)
+def cdf(values: NDArray[Any]) -> NDArray[Any]:
+    """Φ of a block of distances, which it overwrites."""
+    from scipy.special import ndtr
+
+    if values.dtype == np.float64:
+        return np.asarray(ndtr(values, out=values))
+    # Further out, the result would be subnormal, which is slow.
+    _core.log_chances(values.clip(-12, out=values).reshape(len(values), -1), None, "probit")
+    return np.asarray(np.exp(values, out=values))
+
+
+def pdf(values: NDArray[Any]) -> NDArray[Any]:
+    """φ of a block of distances."""
+    squares = np.square(values if values.dtype == np.float64 else values.clip(-12, 12))
+    return np.asarray(np.exp(-0.5 * squares) / math.sqrt(math.tau))
 
 
 def by_outcome(above: Floats, total: float, is_ordered: bool) -> Floats:

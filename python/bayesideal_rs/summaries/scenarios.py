@@ -3,10 +3,12 @@
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.design.design import Design
@@ -133,14 +135,17 @@ class Grid:
             )
             yield pd.concat([labels, self.groups], axis=1), self.fitted.setting(point)
 
-    def averaging(self) -> Any:
-        """The sparse matrix, group × row, that takes means over each group's observations."""
-        from scipy.sparse import csc_array
+    @cached_property
+    def _shares(self) -> Floats:
+        sizes = self.fitted.design.response.sizes
+        return np.asarray(sizes / np.bincount(self.group + 1, sizes)[self.group + 1])
 
-        rows = np.flatnonzero(self.group >= 0)
-        group, sizes = self.group[rows], self.fitted.design.response.sizes[rows]
-        shares = sizes / np.bincount(group, sizes)[group]
-        return csc_array((shares, (group, rows)), shape=(len(self.groups), len(self.group)))
+    def add_means(self, total: Floats, rows: slice, values: NDArray[Any]) -> None:
+        """Add these rows' part in each group's mean over its observations, along the first axis."""
+        group = self.group[rows]
+        present = np.unique(group[group >= 0])
+        weights = ((group == present[:, None]) * self._shares[rows]).astype(values.dtype)
+        total[present] += np.tensordot(weights, values, 1)
 
 
 def by_columns(fitted: Scenario, by: Any) -> pd.DataFrame:

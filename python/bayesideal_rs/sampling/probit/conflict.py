@@ -1,7 +1,6 @@
-"""Whether a normal prior has overruled the data.
+"""Whether a prior has overruled the data. The tests are rough, but decide only whether to warn.
 
-The likelihood is expanded to second order about the posterior mean. That is rough, but it decides
-only whether to warn.
+Under a normal prior, the likelihood is expanded to second order about the posterior mean.
 """
 
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 
 from bayesideal_rs.arrays import Floats, blocks, spaced
 from bayesideal_rs.design.design import Design
+from bayesideal_rs.priors import SpikeSlab
 from bayesideal_rs.sampling.probit.prior import Prior
 from bayesideal_rs.sampling.probit.scaling import Scaling
 from bayesideal_rs.spec import Draws
@@ -70,6 +70,38 @@ def conflicts(design: Design, prior: Prior, draws: Draws) -> list[str]:
     return [
         f"The prior overrules the data on {listing(names[overruled])}: the estimate is far from "
         f"the data's own. {advice}, unless that is meant."
+    ]
+
+
+def unreached_models(design: Design, prior: SpikeSlab, draws: Draws) -> list[str]:
+    """A sentence, if models with more columns than rows may hold a share that the chains missed.
+
+    Together those predict about as well as the intercept alone, less n²/10p in the log. Unless the
+    small models do clearly better, the prior decides between the two, and chains seldom cross.
+    """
+    from scipy.special import betainc, log_ndtr, xlogy
+
+    n, p = len(design.X), len(design.names) - len(prior.always)
+    if p <= n or (draws["size"].max(axis=1) > n).all():
+        return []
+    share = betainc(prior.spike_a, prior.spike_b, 1 - n / p)
+    cells, beta = design.response.cells, draws["beta"].reshape(-1, len(design.names))
+    counts = np.ones(len(cells.row)) if cells.counts is None else cells.counts
+    sizes = draws["size"].ravel()
+    chosen = np.argsort(sizes, kind="stable")[spaced(len(sizes), 100)]
+    linear = beta[chosen] @ design.X.T + (0 if design.offset is None else design.offset)
+    fitted = log_ndtr(linear[:, cells.row] * (2.0 * cells.outcome - 1)) @ counts
+    # Each coefficient costs the choice of its column, and about 3 for its value.
+    small = (fitted - (1 + sizes[chosen]) * (np.log(p) + 3)).max()
+    totals = np.bincount(cells.outcome, counts)
+    large = xlogy(totals, totals / totals.sum()).sum() - n**2 / (10 * p)
+    if share < 0.001 or small > large + np.log(share) + 5:
+        return []
+    return [
+        f"The prior overrules the data: it gives {share:.1%} to models with more columns than "
+        "rows, which the data do not rule out and the chains may not reach. Do not report these "
+        "inclusion probabilities. Say how few columns you expect: "
+        f"spike_a={p / 5:.0f} expects about five."
     ]
 
 

@@ -14,7 +14,7 @@ from bayesideal_rs.priors import SpikeSlab
 from bayesideal_rs.sampling.convergence import Advice
 from bayesideal_rs.sampling.model import Model, Schema
 from bayesideal_rs.sampling.posterior import Marginal, Posterior, regression
-from bayesideal_rs.sampling.probit.conflict import conflicts
+from bayesideal_rs.sampling.probit.conflict import conflicts, unreached_models
 from bayesideal_rs.sampling.probit.existence import require_posterior
 from bayesideal_rs.sampling.probit.prior import Prior
 from bayesideal_rs.sampling.probit.scaling import Scaling
@@ -146,6 +146,9 @@ class SelectionModel(Regression):
         super().__init__(design, settings)
         self._prior, self._scaling = prior, Scaling.of(design)
         self.labels = {**self.labels, "size": ["the number of columns included"]}
+        # Inclusion probabilities need more draws than the convergence rule asks for.
+        is_small = design.X.size <= 50_000 and len(design.names) <= 100
+        self.first_draws, self.work = 10_000 if is_small else 2500, 10 * self.work
         self.advice = Advice(always="Or expect fewer columns to matter, with a larger spike_a.")
 
     def start(self, engine: Engine, run: RunSettings, state: bytes | None) -> Chains:
@@ -161,3 +164,6 @@ class SelectionModel(Regression):
     def complete(self, draws: Draws, schema: Schema, seed: tuple[int, int]) -> Draws:
         draws["beta"] /= self._scaling.scale
         return self._uncentred(draws)
+
+    def notes(self, draws: Draws) -> list[str]:
+        return unreached_models(self._design, self._prior, draws)
