@@ -116,30 +116,33 @@ class _Averages:
     def __init__(self, posterior: Posterior, grid: Grid, quantities: int) -> None:
         self._levels = grid.fitted.design.response.levels
         self._linear = Linear(posterior, len(grid.group) * grid.points)
-        self._add_means = grid.add_means
+        self._distinct = grid.distinct
         self._shape = (len(grid.groups), *self._linear.cutpoints.shape)
         size = 40.0 * quantities * grid.points * np.prod(self._shape)
         require_memory(size, "The draws of these quantities", "ask for fewer at a time")
 
     def chances(self, scenario: Scenario) -> Floats:
         """The chance of an outcome above each cutpoint."""
-        total = np.zeros(self._shape)
-        for rows, distances in self._linear.distances(scenario.X, scenario.offset):
-            self._add_means(total, rows, cdf(distances))
+        total, distinct = np.zeros(self._shape), self._distinct(scenario.X, scenario.offset)
+        for block, distances in self._linear.distances(scenario.X, scenario.offset, distinct.rows):
+            distinct.add_means(total, block, cdf(distances))
         return total
 
     def slopes(self, scenario: Scenario, changes: list[Change]) -> list[Floats]:
         """Its derivative in each variable. All share one pass, since they share the density."""
+        if not changes:
+            return []
         beta, moves = self._linear.beta, [change.rates(scenario) for change in changes]
         plain = np.zeros(self._shape)
         totals = {k: plain.copy() for k, (_, rates) in enumerate(moves) if rates is not None}
-        for rows, distances in self._linear.distances(scenario.X, scenario.offset) if moves else ():
-            density = pdf(distances)
-            self._add_means(plain, rows, density)
+        distinct = self._distinct(scenario.X, scenario.offset, *(rates for _, rates in moves))
+        for block, distances in self._linear.distances(scenario.X, scenario.offset, distinct.rows):
+            density, rows = pdf(distances), distinct.rows[block]
+            distinct.add_means(plain, block, density)
             for k, total in totals.items():
                 columns, rates = moves[k]
                 assert rates is not None
-                self._add_means(total, rows, density * (rates[rows] @ beta[columns])[:, None])
+                distinct.add_means(total, block, density * (rates[rows] @ beta[columns])[:, None])
         return [totals[k] if k in totals else plain * beta[c[0]] for k, (c, _) in enumerate(moves)]
 
     def result(
@@ -181,7 +184,7 @@ def _of_rows(
     linear, levels = Linear(posterior, len(X)), design.response.levels
     chances: Iterable[Floats] = (
         _columns(by_outcome(cdf(distances), 1, levels is not None))
-        for _, distances in linear.distances(X, shift)
+        for _, distances in linear.distances(X, shift, np.arange(len(X)))
     )
     labels = _with_outcomes(pd.DataFrame(index=rows), levels)
     gaps = gaps.repeat(len(labels) // len(rows))

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayesideal_rs import _core
-from bayesideal_rs.arrays import Floats, blocks
+from bayesideal_rs.arrays import Floats, Positions, blocks
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries.frames import draw_index, pooled
 
@@ -36,21 +36,23 @@ class Linear:
         self.index: pd.MultiIndex = draw_index(posterior)[::step]
         self._is_long = work * len(self.index) > 3 * _MAX_CELLS
 
-    def distances(self, X: Floats, offset: Floats | None) -> Iterator[tuple[slice, NDArray[Any]]]:
-        """For each block of rows, how far x'β is above each cutpoint: (row, cutpoint, draw).
+    def distances(
+        self, X: Floats, offset: Floats | None, rows: Positions
+    ) -> Iterator[tuple[slice, NDArray[Any]]]:
+        """For each block of `rows`, how far x'β is above each cutpoint: (row, cutpoint, draw).
 
         A long job gets them in single precision, whose error is far below that of its draws.
         """
         dtype = np.float32 if self._is_long else np.float64
         steps = (self.cutpoints - self.cutpoints[0]).astype(dtype)
-        for rows in blocks(len(X), self.cutpoints.size, _BLOCK_CELLS):
-            linear = X[rows] @ self.beta
+        for block in blocks(len(rows), self.cutpoints.size, _BLOCK_CELLS):
+            linear = X[rows[block]] @ self.beta
             if self.cutpoints[0].any():
                 linear -= self.cutpoints[0]
             if offset is not None:
-                linear += offset[rows, None]
+                linear += offset[rows[block], None]
             near = linear.clip(-_FAR, _FAR, out=linear).astype(dtype, copy=False)[:, None]
-            yield rows, near - steps if len(steps) > 1 else near
+            yield block, near - steps if len(steps) > 1 else near
 
 
 def cdf(values: NDArray[Any]) -> NDArray[Any]:

@@ -3,8 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -135,17 +134,31 @@ class Grid:
             )
             yield pd.concat([labels, self.groups], axis=1), self.fitted.setting(point)
 
-    @cached_property
-    def _shares(self) -> Floats:
-        sizes = self.fitted.design.response.sizes
-        return np.asarray(sizes / np.bincount(self.group + 1, sizes)[self.group + 1])
+    def distinct(self, *columns: Floats | None) -> "Distinct":
+        """The rows that are in a group, with those that agree in all these taken once."""
+        table = np.column_stack([self.group, *(own for own in columns if own is not None)])
+        kept = np.flatnonzero(self.group >= 0)
+        mixers = pd.util.hash_array(np.arange(1, table.shape[1] + 1)) | np.uint64(1)
+        cells = pd.util.hash_array(table.ravel(), categorize=False).reshape(table.shape)
+        keys = (cells @ mixers)[kept]
+        _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+        group = self.group[kept[first]]
+        sizes = np.bincount(kind, self.fitted.design.response.sizes[kept])
+        return Distinct(kept[first], group, sizes / np.bincount(group, sizes)[group])
 
-    def add_means(self, total: Floats, rows: slice, values: NDArray[Any]) -> None:
-        """Add these rows' part in each group's mean over its observations, along the first axis."""
-        group = self.group[rows]
-        present = np.unique(group[group >= 0])
-        weights = ((group == present[:, None]) * self._shares[rows]).astype(values.dtype)
-        total[present] += np.tensordot(weights, values, 1)
+
+class Distinct(NamedTuple):
+    """Rows, each with its group and its share of that group's observations."""
+
+    rows: Positions
+    group: Positions
+    shares: Floats
+
+    def add_means(self, total: Floats, block: slice, values: NDArray[Any]) -> None:
+        """Add this block's part in each group's mean, along the first axis."""
+        present = np.unique(self.group[block])
+        weights = (self.group[block] == present[:, None]) * self.shares[block]
+        total[present] += np.tensordot(weights.astype(values.dtype), values, 1)
 
 
 def by_columns(fitted: Scenario, by: Any) -> pd.DataFrame:
