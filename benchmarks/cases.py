@@ -5,6 +5,7 @@ import os
 import subprocess
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,9 @@ NATURAL_COURT = "Court, 1994–2003"
 # The columns that matter in a sparse regression.
 MATTERING = 5
 
+_SURVEYS = {"Five answers, 300 × 40": (300, 40, 5), "Three answers, 100 × 150": (100, 150, 3)}
 _COURT = ("court/mq_votes.csv", "court/mq_cases.csv", "court/mq_justices.csv")
+_UN = ("ordinal/un_votes.rda", "ordinal/un_roll_calls.rda")
 _FILES = {
     "Senate 89": ("voteview/S89_votes.csv",),
     "Senate 117": ("voteview/S117_votes.csv",),
@@ -37,6 +40,8 @@ _FILES = {
     NATURAL_COURT: _COURT,
     "pscl's Senate 109": ("answers/senate109_pscl.csv",),
     "Martin and Quinn's scores": ("answers/martin_quinn.csv", *_COURT),
+    "AsahiTodai, wave 8": ("ordinal/AsahiTodai.rda",),
+    "UN, session 70": _UN,
     "Nodal involvement": ("probit/nodal_continuous.csv", "answers/nodal_log_marginal.csv"),
 }
 
@@ -55,6 +60,13 @@ def chamber(case: str) -> bi.RollCall:
     """The votes as every side gets them: without presidents, unanimous items or non-voters."""
     if case == "Senate 109":
         return prepare(bi.datasets.senate109())
+    if case in _SURVEYS:
+        members, items, answers = _SURVEYS[case]
+        return prepare(bi.simulate(members, items, answers=answers, seed=0).votes)
+    if case == "AsahiTodai, wave 8":
+        return prepare(_candidates(*files(case)).filter(wave=8))
+    if case == "UN, session 70":
+        return prepare(_assembly(*files(case)).filter(session=70))
     if case == "Senates 80–110":
         return prepare(_pooled_senates(*files(case)))
     if case == "Court":
@@ -79,10 +91,27 @@ def _court(votes: Path, cases: Path, justices: Path) -> bi.RollCall:
     return bi.RollCall(np.where(signs == 0, np.nan, signs > 0), members, items)
 
 
+def _r_object(path: Path) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        return rdata.read_rda(path)[path.stem]
+
+
+def _candidates(path: Path) -> bi.RollCall:
+    stored = _r_object(path)
+    people = stored["obs.attri"][["wave", "voter"]].reset_index(drop=True)
+    codes = {"scale": [1, 2, 3], "missing": 0}
+    return bi.RollCall(np.asarray(stored["dat.all"]), people, codes=codes).filter(voter=0)
+
+
+def _assembly(votes: Path, roll_calls: Path) -> bi.RollCall:
+    items = _r_object(roll_calls)[["rcid", "session"]]
+    cast = bi.RollCall.from_long(_r_object(votes), "country", "rcid", "vote", items=items)
+    return cast.with_abstentions("middle")
+
+
 def _pooled_senates(path: Path) -> bi.RollCall:
     """The file's `i` counts member-congresses, and `g` maps those to people."""
-    with warnings.catch_warnings(action="ignore"):
-        stored = rdata.read_rda(path)["dwnom"]
+    stored = _r_object(path)
     i, j, g, y = (np.asarray(stored["data.in"][name]).ravel().astype(int) for name in "ijgy")
     congress = np.zeros(j.max() + 1, dtype=int)
     congress[j] = stored["legis"]["senate"].to_numpy()[i]

@@ -18,6 +18,7 @@ from suites import (
     scaling,
     selection,
     simd,
+    surveys,
     threads,
     wide,
 )
@@ -43,6 +44,7 @@ SUITES: dict[str, Suite] = {
     "ordered": ordered,
     "selection": selection,
     "dimensions": dimensions,
+    "surveys": surveys,
     "dynamic": dynamic,
     "answers": answers,
     "kernels": kernels,

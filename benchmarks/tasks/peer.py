@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 import bayesideal_rs as bi
 import cases
 from bayesideal_rs.design.covariates import build_covariates
+from bayesideal_rs.votes.answers import ranks
 from cases import Floats
 from install import PYTHON, RSCRIPT
 from plan import Length, Record
@@ -29,6 +30,14 @@ def ideal(
         inputs["covariates"] = build_covariates(covariates, votes.members, everyone).standardised
     seconds, x = _run(script, length, seed, votes=votes.matrix(), **inputs)
     return efficiency(standardised(x, votes, dims), seconds, length)
+
+
+def survey(case: str, seed: int, length: Length, script: str) -> Record:
+    votes = cases.chamber(case)
+    table = np.full(votes.shape, np.nan)
+    table[votes.member_index, votes.item_index] = ranks(votes)
+    seconds, x = _run(script, length, seed, votes=table, **_starts(votes, 1, seed))
+    return efficiency(standardised(x, votes), seconds, length)
 
 
 def dynamic(case: str, seed: int, length: Length) -> Record:
@@ -73,7 +82,8 @@ def _starts(votes: bi.RollCall, dims: int, seed: int) -> dict[str, Floats]:
     # s⁴ Σx² + s² dims (J − N) = Σβ² / σ_β².
     prior_term = (beta**2).sum() / fit.settings["beta_sd"] ** 2
     scale = np.sqrt(np.roots([(x**2).sum(), beta.size - x.size, -prior_term]).max())
-    return {"x": x * scale, "alpha": alpha, "beta": beta / scale}
+    gaps = {"gaps": fit.draws["gaps"][0, -1]} if votes.is_ordered else {}
+    return {"x": x * scale, "alpha": alpha, "beta": beta / scale} | gaps
 
 
 def _run(script: str, length: Length, seed: int, **inputs: ArrayLike) -> tuple[float, Floats]:

@@ -76,3 +76,20 @@ def test_with_items_from_the_prior(members, items, lopsided, chambers, kind):
 )
 def test_with_realistic_items(members, skewed, chambers, least):
     assert over_chambers(chambers, members=members, law=realistic, skewed=skewed).mean() >= least
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("answers", [3, 5])
+@pytest.mark.parametrize(
+    ("members", "items", "priors"), [(150, 30, {}), (30, 40, {"alpha_sd": 2, "beta_sd": 1.5})]
+)
+def test_with_ordered_answers(answers, members, items, priors):
+    """Thirty members cannot overrule default priors that are far wider than these items' law."""
+    shares = []
+    for seed in range(20):
+        truth = bi.simulate(members, items, answers=answers, missing=0.1, seed=seed)
+        table = bi.ideal(truth.votes, seed=seed, threads=1, chains=1, draws=1500, **priors).members
+        x = truth.x * np.sign(truth.x @ table["mean"])
+        shares.append(((table["lower"] < x) & (x < table["upper"])).mean())
+    print(f"coverage {np.mean(shares):.3f} ± {np.std(shares, ddof=1) / np.sqrt(len(shares)):.3f}")
+    assert 0.92 <= np.mean(shares) <= 0.98
