@@ -45,6 +45,14 @@ def test_the_senates_ranks_rest_on_the_prior_less_than_its_spreads(run_page):
 
 
 @short_runs
+def test_the_survey_places_its_candidates(run_page):
+    names = run_page("ordered.md", draws=100, warmup=100, chains=2)
+    assert np.corrcoef(names["fit"].members["mean"], names["truth"].x)[0, 1] > 0.97
+    assert names["parties"].sort_values("mean")["party"].tolist() == ["Left", "Centre", "Right"]
+    assert np.allclose(names["chances"].filter(like="probability_").sum(axis=1), 1, atol=1e-4)
+
+
+@short_runs
 def test_the_tutorial_runs(run_page):
     names = run_page("tutorial.md", draws=50, warmup=100, chains=2)
     assert (len(names["table"]), len(names["cloture"])) == (101, 100)

@@ -72,7 +72,7 @@ def party_table(
     has_sides = votes.scale in (BINARY, WITH_ABSTENTIONS)
     if flag("count_absent", count_absent) and not has_sides:
         raise ValueError("count_absent counts absence as abstention, which this scale has not.")
-    present = voted + _abstaining(posterior, parties)
+    present = voted + has_sides * _abstained(posterior, parties)
     if count_absent:
         present = np.maximum(present, _seated(posterior, parties))
     largest = np.maximum(found.counts.max(axis=0), (present - yeas - nays) * has_sides)
@@ -115,14 +115,6 @@ def _abstained(posterior: Posterior, parties: dict[Any, Positions]) -> NDArray[n
     member, item = votes.abstentions
     owns = (np.isin(member, rows.member[own]) for own in parties.values())
     return np.array([np.bincount(item[own], minlength=len(votes.items)) for own in owns])
-
-
-def _abstaining(posterior: Posterior, parties: dict[Any, Positions]) -> NDArray[np.intp]:
-    """Group × item: the abstentions that the fit has not counted as answers."""
-    votes, rows = roll_call(posterior)
-    member, item = votes.abstentions
-    own = (item[np.isin(member, rows.member[group])] for group in parties.values())
-    return np.array([np.bincount(items, minlength=len(votes.items)) for items in own])
 
 
 def _seated(posterior: Posterior, parties: dict[Any, Positions]) -> NDArray[np.intp]:

@@ -34,7 +34,6 @@ const MAX_SIZE: usize = MAX_DIMS + MAX_CATEGORIES - 1;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Thresholds {
     relaxations: Vec<Relaxation>,
-    sweeps: usize,
     /// For each part of the votes.
     streams: Vec<(Rng, Report)>,
 }
@@ -62,8 +61,6 @@ impl<P: PointPrior> Move<Ideal<P>> for Thresholds {
         self.streams.resize_with(votes.parts.len(), || {
             (Rng::from_rng(sweep.rng), Report::default())
         });
-        self.sweeps += 1;
-        let (sweeps, turns) = (self.sweeps, if sweep.phase.is_warmup() { 1 } else { std::env::var("OT").map_or(1, |v| v.parse().unwrap()) });
         let gaps = &mut Arc::make_mut(&mut params.gaps)[..votes.items()];
         let jobs = (votes.share_out(&mut params.items[..real]))
             .zip(votes.share_out(gaps))
@@ -81,7 +78,7 @@ impl<P: PointPrior> Move<Ideal<P>> for Thresholds {
                     for ((item, signs), ((theta, gaps), tuning)) in
                         slab.each_item().zip(&mut states)
                     {
-                        if gaps.categories() > 2 && (item + sweeps) % turns == 0 {
+                        if gaps.categories() > 2 {
                             let mut conditional = Conditional {
                                 context,
                                 item,
