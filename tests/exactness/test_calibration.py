@@ -22,7 +22,7 @@ def check(chamber, repeats, warmup):
             if chamber.is_possible(yea := chamber.draw_votes(truth, rng)[0, 0]):
                 break
         raw = run(chamber.start(_core.Sampler, yea, seed, 2), draws=15, thin=3, warmup=warmup)
-        both = {k: np.concatenate([truth[k].repeat(2, axis=0), raw[k]], axis=1) for k in raw}
+        both = {k: np.concatenate([truth[k].repeat(2, axis=0), raw[k]], axis=1) for k in truth}
         moments.append({})
         for name, values in chamber.watch(both, yea).items():
             # The jitter breaks ties at random.

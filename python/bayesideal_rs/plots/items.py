@@ -50,13 +50,15 @@ def plot_item(
     found = styled_groups(posterior, by, rows)
 
     ax = new_axes(ax, 7.5, 3.6 + 0.3 * len(answers))
-    for answer, alpha in zip(answers[1:], alphas.T[:, :, None], strict=True):
+    # Each curve is named at a height of its own, since curves can be close.
+    named_at = np.linspace(1, 0, len(answers) + 1)[1:-1]
+    for answer, alpha, chance in zip(answers[1:], alphas.T[:, :, None], named_at, strict=True):
         curve = intervals(link(alpha + beta * grid), level)
         ax.fill_between(grid, curve["lower"], curve["upper"], color="black", alpha=0.12, lw=0)
         ax.plot(grid, curve["mean"], color="black")
         cut = cut_points(alpha, beta, level)["cut_point"].iloc[0]
         if len(answers) > 2:
-            middle = np.abs(curve["mean"].to_numpy() - 0.5)[8:-8].argmin() + 8
+            middle = np.abs(curve["mean"].to_numpy() - chance)[8:-8].argmin() + 8
             box = {"color": "white", "alpha": 0.85, "pad": 1}
             place = grid[middle], curve["mean"].iloc[middle]
             ax.text(*place, f"≥ {answer}", ha="center", va="center", size=8, bbox=box)
