@@ -53,6 +53,14 @@ def test_the_survey_places_its_candidates(run_page):
 
 
 @short_runs
+def test_the_country_that_changes_sides_moves_most(run_page):
+    names = run_page("un.md", draws=100, warmup=100, chains=2)
+    paths = names["fit"].members["mean"].to_numpy().reshape(40, 8)
+    assert np.corrcoef(paths.ravel(), names["x"].T.ravel())[0, 1] > 0.97
+    assert np.abs(paths[:, -1] - paths[:, 0]).argmax() == 5
+
+
+@short_runs
 def test_the_tutorial_runs(run_page):
     names = run_page("tutorial.md", draws=50, warmup=100, chains=2)
     assert (len(names["table"]), len(names["cloture"])) == (101, 100)

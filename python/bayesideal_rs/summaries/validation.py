@@ -21,6 +21,7 @@ from bayesideal_rs.summaries.observations import (
     fitted_observations,
 )
 from bayesideal_rs.text import keys, listing
+from bayesideal_rs.votes.answers import rank_table
 from bayesideal_rs.votes.non_votes import codes_for, counted_like
 
 # Past this many observations × draws, the draws are thinned, though never below `_MIN_DRAWS`.
@@ -126,7 +127,7 @@ def holdout_votes(posterior: Posterior, votes: Any, *, pointwise: bool = False) 
     row = seats.get_indexer(pd.Index(member * periods + rows.item_period[item]))
     cast = fitted.item_index.astype(np.int64) * len(fitted.members) + fitted.member_index
     known = (member >= 0) & (item >= 0) & (row >= 0)
-    known &= (fitted.counts() > 0)[item, new.answer] | (not fitted.is_ordered)
+    known &= (rank_table(fitted) >= 0)[item, new.answer] | (not fitted.is_ordered)
     usable = known & ~np.isin(item.astype(np.int64) * len(fitted.members) + member, cast)
     if not usable.any():
         raise ValueError(
