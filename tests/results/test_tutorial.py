@@ -47,7 +47,9 @@ def test_the_senates_ranks_rest_on_the_prior_less_than_its_spreads(run_page):
 @short_runs
 def test_the_survey_places_its_candidates(run_page):
     names = run_page("ordered.md", draws=100, warmup=100, chains=2)
-    assert np.corrcoef(names["fit"].members["mean"], names["truth"].x)[0, 1] > 0.97
+    table = names["fit"].members
+    squares = ((table["mean"] - names["truth"].x) / table["sd"]) ** 2
+    assert abs(squares.mean() - 1) < 4 * np.sqrt(2 / len(squares))
     assert names["parties"].sort_values("mean")["party"].tolist() == ["Left", "Centre", "Right"]
     assert np.allclose(names["chances"].filter(like="probability_").sum(axis=1), 1, atol=1e-4)
 
