@@ -106,6 +106,38 @@ fn mixture(vectors: &DMatrix<f64>, dims: usize, is_random: bool, rng: &mut Rng) 
         .map(|x| x + DISPERSION * draw::normal(rng))
 }
 
+/// Mirrors whole periods, so that those who stay on face as they did before. The likelihood hardly
+/// tells a mirrored run of periods from the right one, and no chain turns it back.
+fn align_periods(model: &Ideal<Paths>, params: &mut Params) {
+    let (paths, member) = (&model.points, model.points.row_members());
+    let mut periods = vec![Vec::new(); paths.era.len()];
+    (0..member.len()).for_each(|row| periods[paths.row_period[row]].push(row));
+    // Each member's recent positions, with more weight on the later ones.
+    let mut recent: Vec<Option<f64>> = vec![None; paths.rows.len()];
+    let (mut sign, mut signs) = (1.0, Vec::new());
+    for rows in periods {
+        let pairs = rows
+            .iter()
+            .filter_map(|&row| Some((recent[member[row]]?, params.x[row])));
+        let [n, a, b, ab] = pairs.fold([0.0; 4], |[n, sa, sb, sab], (a, b)| {
+            [n + 1.0, sa + a, sb + b, sab + a * b]
+        });
+        if n >= 3.0 {
+            sign = (n * ab - a * b).signum();
+        }
+        for row in rows {
+            params.x[row] *= sign;
+            let own = &mut recent[member[row]];
+            *own = Some(own.map_or(params.x[row], |before| (before + params.x[row]) / 2.0));
+        }
+        signs.push(sign);
+    }
+    let sources = Vec::from_iter(params.sources());
+    for (item, theta) in sources.into_iter().zip(params.each_item_mut()) {
+        theta[1] *= signs[paths.item_periods[model.votes.order[item] as usize][0]];
+    }
+}
+
 fn rank(scouts: &mut [Scout]) {
     scouts.sort_by(|a, b| b.score.total_cmp(&a.score));
 }
@@ -117,6 +149,9 @@ impl Scout {
         [_, warmup, sweeps]: Round,
         watch: &Watch,
     ) -> Result<Self> {
+        if model.points.era.len() > 1 && model.items.dims == 1 {
+            align_periods(model, chain.state.position.params_mut());
+        }
         chain.warm_up(model, warmup, watch)?;
         let (mut fit, mut drawn, items) = (0.0, 0.0, model.votes.items() as f64);
         for _ in 0..sweeps {

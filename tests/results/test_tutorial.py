@@ -70,6 +70,16 @@ def test_the_tutorial_runs(run_page):
     assert names["again"].summary() == names["fit"].summary()
 
 
+@short_runs
+def test_the_parties_part_when_the_page_on_time_says(run_page):
+    names = run_page("time.md", draws=150, warmup=200, chains=1)
+    gaps = names["gaps"].set_index("period")
+    assert gaps["change_lower"][2012] < 0 < gaps["change_upper"][2012]
+    assert gaps["change_lower"][2016] > 0
+    house, senate = names["middles"]
+    assert house["upper"][0] < senate["lower"][0]
+
+
 def test_the_reference_names_everything_public():
     page = (DOCS / "reference.md").read_text(encoding="utf-8")
     public = {*bi.__all__, *dir(bi.IdealFit)} - {"kind", "plots"}

@@ -171,7 +171,7 @@ def _draw_band(ax: "Axes", time: Floats, table: pd.DataFrame, colour: str) -> li
     if len(time) == 1:
         ax.vlines(time, table["lower"], table["upper"], colour, alpha=0.2, linewidth=6)
     ax.fill_between(time, table["lower"], table["upper"], color=colour, alpha=0.2, lw=0)
-    return list(ax.plot(time, table["mean"], color=colour, marker="." if len(time) < 20 else ""))
+    return list(ax.plot(time, table["mean"], color=colour, marker="o", markevery=[-1], ms=2.5))
 
 
 def _draw_medians(

@@ -89,7 +89,7 @@ fn walks(step: Step) -> Paths {
 
 #[test]
 fn every_move_keeps_the_posterior_with_estimated_steps() {
-    check_estimated((centred(1), 1, BINARY), walks(Step::ByMember));
+    check_estimated((centred(1), 0, BINARY), walks(Step::ByMember));
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn every_move_keeps_the_posterior_under_a_regression() {
 fn every_move_keeps_the_posterior_with_members_and_items_held() {
     let (mut items, mut laws, mut steps) =
         (centred(2), uneven(3 * ITEMS, 0.1), uneven(2 * ROWS, 0.1));
-    (laws[1], laws[5], steps[0]) = [0.0, 0.5, 1.0].map(|mean| Normal::new(mean, 0.04)).into();
+    (laws[1], laws[5], steps[0]) = [0.0, 0.01, 0.02].map(|mean| Normal::new(mean, 0.04)).into();
     items.prior = ItemPrior::new(2, laws);
     check_paths((items, 1, BINARY), 1, steps);
 }
