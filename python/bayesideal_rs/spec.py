@@ -64,7 +64,8 @@ class PathSpec:
         step: "given"; or else an estimated step, "shared" or "by_member", multiplies the sds of
             the later rows.
         drift: row × group. The steps from one period to another have the means `drift` · δ, with a
-            δ of their own, whose entries are normal with one estimated sd.
+            δ of their own, whose entries are normal with one estimated sd. So do the first rows of
+            each period, with an sd of 1.
         scaled_items: the items whose sd for β is multiplied by an estimated scale, that of their
             first period.
         covariates: row × covariate. A regression on them takes the place of `mean` and `precision`.

@@ -231,6 +231,11 @@ impl PathSpec<'_> {
                 "drift needs numbers for each row",
             )?;
             paths.hyper.transitions = Transition::all(paths, &loadings).into();
+            let has_entries = paths.hyper.transitions.iter().any(|own| own.is_entry);
+            require(
+                !(has_entries && paths.has_means()),
+                "first rows take a drift or a mean",
+            )?;
             paths.hyper.contrasts = contrasts(paths, &loadings).into();
         }
         let is_walk = paths.dims() == 1 && paths.era.len() > 1;

@@ -33,6 +33,9 @@ def estimated_chamber(model, members, items):
         paths = replace(paths, scaled_items=np.arange(items) != 1)
         if "own" not in model:
             paths = replace(paths, drift=2 * later[:, None] * np.column_stack([group, -group]))
+        if "shared" in model:
+            entries = ~later[:, None] * np.column_stack([group > 0, group < 0])
+            paths = replace(paths, drift=paths.drift + entries, mean=0 * paths.mean)
         if "given" not in model:
             step = "by_member" if "own" in model else "shared"
             paths = replace(paths, step=step, precision=paths.precision * np.where(later, 0.1, 1))
@@ -62,8 +65,9 @@ class EstimatedChamber(Chamber):
         if paths.drift is not None:
             draws["group_step_sd"] = log_normal(0.1, 1.5, 1)
             drifts = rng.normal(size=(*shape, 3, 3, 2))
-            own = drifts[..., np.roll(paths.row_period, 1), paths.row_period, :]
-            steps[..., 0] += draws["group_step_sd"] * (own * paths.drift).sum(axis=-1)
+            own = drifts[..., np.where(later, np.roll(paths.row_period, 1), 2), paths.row_period, :]
+            sds = np.where(later, draws["group_step_sd"], 1)
+            steps[..., 0] += sds * (own * paths.drift).sum(axis=-1)
         if paths.covariates is not None:
             sigma = log_normal(1, 1.5, dims)[..., None, :]
             coefficients = sigma * rng.normal(0, 10, (*shape, 2, dims))
@@ -89,6 +93,9 @@ class EstimatedChamber(Chamber):
 
     def watch(self, draws, yea):
         watched = super().watch(draws, yea)
+        if not self.points.mean.any():
+            # Nothing tells left from right, and a chain need not cross between them.
+            watched = {k: v for k, v in watched.items() if k not in ("x", "beta", "period's mean")}
         for name in ("step_sd", "member_step_sd", "group_step_sd", "sharpness"):
             watched |= {name: np.log(draws[name][..., :3])} if name in draws else {}
         if "coefficients" in draws:

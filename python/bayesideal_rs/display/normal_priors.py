@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.sampling.groups import BETWEEN, WITHIN
 from bayesideal_rs.sampling.informative import FIXED_SD
 from bayesideal_rs.sampling.paths import times_of
 from bayesideal_rs.sampling.posterior import Posterior, roll_call
@@ -59,7 +60,10 @@ def random_walk(posterior: Posterior) -> tuple[list[str], pd.DataFrame | None]:
         size = _estimate(draws["group_step_sd"])
         lines.append(
             f"The members of each {given['groups']} also step together, against the others. That "
-            f"step is normal, and its sd has a {_STEP_PRIOR}; it is {size}."
+            f"step is normal, and its sd has a {_STEP_PRIOR}; it is {size}. So the first "
+            "positions' prior is replaced: in units of its sd, those who enter in one period have "
+            f"sd {WITHIN:g} about their group's mean, which has sd {BETWEEN:g}, as has anyone in "
+            "no such group."
         )
     if "sharpness" in draws:
         lines.append(

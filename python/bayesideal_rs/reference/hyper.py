@@ -45,12 +45,15 @@ class Laws:
         self.dims = dims
         self.spec, self.is_first = spec, np.diff(spec.member, prepend=-1) > 0
         self.path, self.design = np.cumsum(self.is_first) - 1, np.zeros((len(spec.member), 0))
+        self.is_step = np.zeros(0, dtype=bool)
         if spec.covariates is not None:
             self.design = spec.covariates
         elif spec.drift is not None:
-            ends = np.column_stack([np.roll(spec.row_period, 1), spec.row_period])
-            pairs = np.unique(ends[~self.is_first], axis=0)
+            before = np.where(self.is_first, -1, np.roll(spec.row_period, 1))
+            ends = np.column_stack([before, spec.row_period])
+            pairs = np.unique(ends, axis=0)
             self.design = np.hstack([spec.drift * (ends == p).all(1)[:, None] for p in pairs])
+            self.is_step = np.repeat(pairs[:, 0] >= 0, spec.drift.shape[1])
         self.coefficients = np.zeros((self.design.shape[1], dims))
         self.log_step = np.full(int(spec.step != "given"), PRIORS["log_step"][0])
         self.log_ratios = np.zeros((self.path[-1] + 1) * (spec.step == "by_member"))
@@ -67,10 +70,10 @@ class Laws:
         factors = self.log_sigmas if len(self.log_sigmas) else (logs * ~self.is_first)[:, None]
         return np.asarray(given * np.exp(-2 * factors))
 
-    def _coefficient_sds(self) -> Any:
+    def _coefficient_sds(self) -> Floats:
         if len(self.log_sigmas):
-            return COEFFICIENT_SD * np.exp(self.log_sigmas)
-        return np.exp(self.log_drift.sum(keepdims=True))
+            return COEFFICIENT_SD * np.exp(self.log_sigmas) * np.ones_like(self.coefficients)
+        return np.asarray(np.exp(self.log_drift.sum() * self.is_step[:, None]))
 
     def log_joint(self, steps: Floats) -> float:
         """Of the steps and of everything estimated."""
@@ -85,10 +88,10 @@ class Laws:
             return
         targets = steps - self.means() + self.design @ self.coefficients
         for dim, (weights, sd) in enumerate(
-            zip(self.precisions().T, self._coefficient_sds(), strict=True)
+            zip(self.precisions().T, self._coefficient_sds().T, strict=True)
         ):
             weighted = self.design.T * weights
-            covariance = np.linalg.inv(weighted @ self.design + np.eye(len(weighted)) / sd**2)
+            covariance = np.linalg.inv(weighted @ self.design + np.diag(sd**-2))
             noise = np.linalg.cholesky(covariance) @ rng.normal(size=len(weighted))
             self.coefficients[:, dim] = covariance @ weighted @ targets[:, dim] + noise
 

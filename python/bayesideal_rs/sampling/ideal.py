@@ -16,6 +16,7 @@ from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling import blocs, informative, paths, recurring
 from bayesideal_rs.sampling.bridges import require_firm_bridges
 from bayesideal_rs.sampling.convergence import Advice
+from bayesideal_rs.sampling.groups import group_column
 from bayesideal_rs.sampling.identify import Frames
 from bayesideal_rs.sampling.model import Model, Parameter, Schema
 from bayesideal_rs.sampling.orientation import (
@@ -118,8 +119,8 @@ class IdealModel(Model):
                 raise ValueError("The covariates have no column that varies between members.")
         elif isinstance(prior, RandomWalk):
             rows = paths.dynamic_rows(votes, prior.period)
-            settings["prior_settings"] = paths.walk_settings(prior, given, kept)
-            settings["prior_settings"]["groups"] = paths.group_column(prior, votes, literal)
+            walk = settings["prior_settings"] = paths.walk_settings(prior, given, kept)
+            walk["groups"] = group_column(prior.groups, votes, walk, literal)
             settings["period_times"] = period_times(votes.items[prior.period]).tolist()
         settings |= {"literal": literal} | ({"newcomers": newcomers} if newcomers else {})
         settings |= {name: getattr(items, name) for name in _ITEM_SETTINGS}

@@ -12,6 +12,7 @@ from bayesideal_rs.arrays import Floats, Positions
 from bayesideal_rs.priors import RandomWalk
 from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling import recurring
+from bayesideal_rs.sampling.groups import with_groups
 from bayesideal_rs.sampling.informative import laws_of
 from bayesideal_rs.sampling.posterior import Rows
 from bayesideal_rs.spec import PathSpec
@@ -21,8 +22,6 @@ from bayesideal_rs.votes.lookup import MemberFinder
 from bayesideal_rs.votes.periods import in_time_order
 
 MAX_PERIODS = 1000
-# The members that a group needs for a step of its own, and the most such groups.
-MIN_GROUP, MAX_GROUPS = 3, 100
 
 _LIMITS = {"step_sd": (1e-4, 1e3), "first_mean": (-1e3, 1e3), "first_sd": (1e-4, 1e3)}
 
@@ -107,49 +106,6 @@ def _per_member(name: str, given: Any, votes: RollCall) -> Floats:
     return values
 
 
-def group_column(prior: RandomWalk, votes: RollCall, literal: bool) -> str | None:
-    """The member column whose groups step together, if any do."""
-    if prior.groups is None:
-        return "party" if "party" in votes.members and not literal else None
-    if prior.groups is False:
-        return None
-    if not isinstance(prior.groups, str) or prior.groups not in votes.members:
-        raise ValueError(
-            f"groups must be False or one of {listing(votes.members)}, not {prior.groups!r}."
-        )
-    return prior.groups
-
-
-def _drift(votes: RollCall, rows: Rows, settings: Mapping[str, Any]) -> Floats | None:
-    """Dummies for the groups, centred among the steps from each period to another.
-
-    So groups move against each other, while the members on average stay where they are: votes
-    cannot see everyone move, and the agenda would be left to decide it.
-    """
-    if (column := settings["prior_settings"].get("groups")) is None:
-        return None
-    group = pd.factorize(
-        votes.members_by_period(rows.member, rows.period, rows.item_period)[column]
-    )[0]
-    at = np.flatnonzero(np.diff(rows.member) == 0) + 1
-    steps = pd.DataFrame({"from": rows.period[at - 1], "to": rows.period[at], "group": group[at]})
-    sizes = steps.groupby(["from", "to", "group"])["group"].transform("size")
-    dummies = pd.get_dummies(steps["group"].where((sizes >= MIN_GROUP) & (steps["group"] >= 0)))
-    if dummies.shape[1] > MAX_GROUPS:
-        raise ValueError(
-            f"{column!r} has {dummies.shape[1]:,} groups, and at most {MAX_GROUPS} can step "
-            "together. Pass RandomWalk(groups=False), or another column."
-        )
-    if dummies.empty:
-        return None
-    centred = dummies.astype(float) - dummies.groupby([steps["from"], steps["to"]]).transform(
-        "mean"
-    )
-    times, loadings = times_of(rows, settings), np.zeros((len(group), dummies.shape[1]))
-    loadings[at] = centred.to_numpy() * np.sqrt(times[steps["to"]] - times[steps["from"]])[:, None]
-    return loadings if loadings.any() else None
-
-
 def path_spec(
     votes: RollCall, rows: Rows, numbers: Positions, settings: Mapping[str, Any]
 ) -> PathSpec:
@@ -163,7 +119,8 @@ def path_spec(
         return paths
     walk = settings["prior_settings"]
     paths = replace(paths, mean=np.array(walk["first_mean"]), precision=_precisions(rows, settings))
-    paths = replace(paths, drift=_drift(votes, rows, settings))
+    if column := walk.get("groups"):
+        paths = with_groups(paths, votes, rows, column, times_of(rows, settings))
     if walk["step_sd"] is None:
         paths = replace(paths, step="by_member" if walk["by_member"] else "shared")
     if settings["literal"]:

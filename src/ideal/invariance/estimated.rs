@@ -20,8 +20,13 @@ fn draw_hyper(paths: &Paths, rng: &mut Rng) -> Hyper {
         .fill_with(|| draw_from(hyper::LOG_RATIO, rng));
     own.log_sigmas
         .fill_with(|| draw_from(hyper::LOG_SIGMA, rng));
-    for drift in &mut own.drifts {
-        drift.fill_with(|| own.log_drift.exp() * draw_from(STANDARD, rng));
+    for (drift, transition) in own.drifts.iter_mut().zip(&*paths.hyper.transitions) {
+        let sd = if transition.is_entry {
+            1.0
+        } else {
+            own.log_drift.exp()
+        };
+        drift.fill_with(|| sd * draw_from(STANDARD, rng));
     }
     for (value, log) in own
         .coefficients
@@ -61,6 +66,7 @@ fn check_estimated(items: Items, paths: Paths) {
 }
 
 /// Three periods, of which the first two are one era. The last member skips the middle one.
+/// First rows have means if the step is given, and otherwise drifts.
 fn walks(step: Step) -> Paths {
     let member = [0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4];
     let period = vec![0, 0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 2];
@@ -72,14 +78,20 @@ fn walks(step: Step) -> Paths {
     };
     let spans = Vec::from_iter((0..ITEMS).map(span));
     let mut steps = uneven(ROWS, 0.3);
+    let has_entries = step != Step::Given;
     (0..ROWS)
-        .filter(|&row| period[row] > 0)
+        .filter(|&row| has_entries || period[row] > 0)
         .for_each(|row| steps[row].mean = 0.0);
     let mut paths = Paths::new(&member, steps, period, spans).unwrap();
     let scale = |(item, span): (usize, &[usize; 2])| (item % 4 > 0).then_some(span[0]);
     paths.hyper.scaled_items = paths.item_periods.iter().enumerate().map(scale).collect();
     let loadings = DMatrix::from_fn(ROWS, 2, |row, k| {
-        6.0 * (f64::from(member[row] % 3 == k) - 0.3)
+        let weight = if paths.row_period[row] > 0 {
+            6.0
+        } else {
+            f64::from(has_entries)
+        };
+        weight * (f64::from(member[row] % 3 == k) - 0.3)
     });
     paths.hyper.transitions = Transition::all(&paths, &loadings).into();
     paths.hyper.contrasts = contrasts(&paths, &loadings).into();

@@ -139,13 +139,21 @@ impl Move<Ideal<Paths>> for JointScale {
         for rows in paths.rows.iter().filter(|_| hyper.log_sigmas.is_empty()) {
             for row in rows.clone().take(if has_step { 1 } else { rows.len() }) {
                 let law = paths.steps[row * dims + dim];
-                // A later row's mean is a drift, which follows.
-                let drift = if row > rows.start { law.mean } else { 0.0 };
+                // The part of the mean that is a drift follows.
+                let drift = law.mean - model.points.steps[row * dims + dim].mean;
                 let step = paths.step(rows, row, dim, &params.x) - drift;
                 count += 1.0;
                 squares += law.precision * step * step;
                 products += law.precision * step * (law.mean - drift);
             }
+        }
+        let transitions = paths.hyper.transitions.iter().zip(&hyper.drifts);
+        for value in transitions
+            .filter(|own| own.0.is_entry)
+            .flat_map(|own| own.1)
+        {
+            count += 1.0;
+            squares += value * value;
         }
         let log = slice(sweep.rng, 2.0 / (count + items.items).sqrt(), |log| {
             let s = log.exp();

@@ -2,6 +2,8 @@
 //!
 //! Among the steps from one period to another, the means are Zδ, with δ ~ N(0, ω²I). Without that,
 //! a whole party's moving would be so unlikely that it would be read as sharper votes instead.
+//! The first positions of those who enter in one period have such means too, with δ ~ N(0, I). One
+//! normal law for them all would pull the groups together in that period, and in no later one.
 
 use nalgebra::{DMatrix, DVector, Dyn, SymmetricEigen};
 
@@ -15,11 +17,12 @@ use crate::mcmc::slice::slice;
 /// The law of log ω.
 pub const LOG_DRIFT: Normal = LOG_STEP;
 
-/// The steps from one period to another.
+/// The steps from one period to another, or the first positions in one period.
 #[derive(Debug)]
 pub struct Transition {
     /// The rows that they lead to.
     rows: Vec<usize>,
+    pub is_entry: bool,
     /// Z, as (step, group).
     loadings: DMatrix<f64>,
 }
@@ -30,19 +33,42 @@ pub type Response = (DMatrix<f64>, [usize; 2]);
 impl Transition {
     /// Those of `paths` that have any `loadings`, which are (row, group).
     pub fn all(paths: &Paths, loadings: &DMatrix<f64>) -> Vec<Self> {
-        let periods = |&row: &usize| [paths.row_period[row - 1], paths.row_period[row]];
-        let mut steps = Vec::from_iter(paths.rows.iter().flat_map(|rows| rows.clone().skip(1)));
+        let mut is_first = vec![false; paths.row_period.len()];
+        (paths.rows.iter()).for_each(|rows| is_first[rows.start] = true);
+        let periods = |&row: &usize| {
+            [row - usize::from(!is_first[row]), row].map(|row| paths.row_period[row])
+        };
+        let mut steps = Vec::from_iter(0..is_first.len());
         steps.sort_by_key(periods);
         let transition = |rows: &[usize]| {
             let own = loadings.select_rows(rows);
             let used = Vec::from_iter((0..own.ncols()).filter(|&k| own.column(k).amax() > 0.0));
             (!used.is_empty()).then(|| Self {
                 rows: rows.into(),
+                is_entry: is_first[rows[0]],
                 loadings: own.select_columns(&used),
             })
         };
         let alike = steps.chunk_by(|a, b| periods(a) == periods(b));
         alike.filter_map(transition).collect()
+    }
+
+    /// The precision of each δ.
+    fn prior(&self, log_drift: f64) -> f64 {
+        if self.is_entry {
+            1.0
+        } else {
+            (-2.0 * log_drift).exp()
+        }
+    }
+
+    /// The `value` of the row before the `at`th, or 0 if there is none.
+    fn before(&self, at: usize, value: impl Fn(usize) -> f64) -> f64 {
+        if self.is_entry {
+            0.0
+        } else {
+            value(self.rows[at] - 1)
+        }
     }
 
     pub fn groups(&self) -> usize {
@@ -102,8 +128,10 @@ pub fn contrasts(paths: &Paths, loadings: &DMatrix<f64>) -> Vec<Vec<f64>> {
 pub fn draw_drifts(paths: &Paths, x: &[f64], hyper: &mut Hyper, rng: &mut Rng) {
     let parts = Vec::from_iter(paths.hyper.transitions.iter().map(|own| {
         let eigen = own.information(paths);
-        let sums = own.weighted(paths, 1, |at, _| x[own.rows[at]] - x[own.rows[at] - 1]);
-        (eigen.eigenvectors.tr_mul(&sums), eigen)
+        let sums = own.weighted(paths, 1, |at, _| {
+            x[own.rows[at]] - own.before(at, |row| x[row])
+        });
+        (own, eigen.eigenvectors.tr_mul(&sums), eigen)
     }));
     hyper.log_drift += slice(rng, 1.5, |change| {
         let variance = (2.0 * (hyper.log_drift + change)).exp();
@@ -111,13 +139,13 @@ pub fn draw_drifts(paths: &Paths, x: &[f64], hyper: &mut Hyper, rng: &mut Rng) {
             let ratio = 1.0 + information * variance;
             (sum * sum * variance / ratio - ratio.ln()) / 2.0
         };
-        let terms = (parts.iter()).flat_map(|(sums, eigen)| sums.iter().zip(&eigen.eigenvalues));
+        let terms = (parts.iter().filter(|part| !part.0.is_entry))
+            .flat_map(|(_, sums, eigen)| sums.iter().zip(&eigen.eigenvalues));
         LOG_DRIFT.log_density(hyper.log_drift + change) + terms.map(term).sum::<f64>()
     });
-    let prior = (-2.0 * hyper.log_drift).exp();
-    for ((sums, eigen), drift) in parts.iter().zip(&mut hyper.drifts) {
+    for ((own, sums, eigen), drift) in parts.iter().zip(&mut hyper.drifts) {
         let drawn = DVector::from_fn(sums.len(), |k, _| {
-            let precision = eigen.eigenvalues[k] + prior;
+            let precision = eigen.eigenvalues[k] + own.prior(hyper.log_drift);
             sums[k] / precision + draw::normal(rng) / precision.sqrt()
         });
         *drift = (&eigen.eigenvectors * drawn).data.into();
@@ -133,21 +161,22 @@ pub fn release(
     direction: impl Fn(usize) -> f64,
     form: &mut Newton,
 ) -> Vec<Response> {
-    let prior = (-2.0 * hyper.log_drift).exp();
     let respond = |(own, drift): (&Transition, &Vec<f64>)| {
+        let prior = own.prior(hyper.log_drift);
         let mut covariance = own.information(paths);
         (covariance.eigenvalues).apply(|value| *value = 1.0 / (*value + prior));
         let paces = own.weighted(paths, 2, |at, end| match end {
-            0 => -direction(own.rows[at] - 1),
+            0 => -own.before(at, &direction),
             _ => direction(own.rows[at]),
         });
         let score = own.weighted(paths, 1, |at, _| {
             let row = own.rows[at];
-            x[row] - x[row - 1] - paths.steps[row].mean
+            x[row] - own.before(at, |row| x[row]) - paths.steps[row].mean
         }) - DVector::from_column_slice(drift) * prior;
         let response = covariance.recompose() * &paces;
         let (gradient, relief) = (response.tr_mul(&score), response.tr_mul(&paces));
-        let eras = [own.rows[0] - 1, own.rows[0]].map(|row| paths.era[paths.row_period[row]]);
+        let eras = [own.rows[0] - usize::from(!own.is_entry), own.rows[0]]
+            .map(|row| paths.era[paths.row_period[row]]);
         for k in 0..2 {
             form.gradient[eras[k]] += gradient[k];
             for l in (0..2).filter(|&l| eras[l] <= eras[k]) {

@@ -232,7 +232,7 @@ impl Paths {
         let mut paths = Cow::Borrowed(self);
         for (transition, drift) in self.hyper.transitions.iter().zip(&hyper.drifts) {
             for (row, mean) in transition.means(drift) {
-                paths.to_mut().steps[row].mean = mean;
+                paths.to_mut().steps[row].mean += mean;
             }
         }
         paths
