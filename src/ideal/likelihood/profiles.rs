@@ -10,12 +10,14 @@ use crate::error::Result;
 use crate::ideal::context::Context;
 use crate::ideal::gaps::{Gaps, gaps_of};
 use crate::ideal::params::{LinkKind, Params};
-use crate::ideal::votes::MAX_SLAB_ITEMS;
 use crate::math::interval::Interval;
 use crate::math::link::{Logit, Probit};
 use crate::math::simd::lanes::{Chunk, level};
 use crate::math::simd::pack::Pack;
 use crate::mcmc::griddy::{CHUNKS, Grid, Values};
+
+/// The items whose curves are held at once: few enough to stay in the first cache.
+const BATCH: usize = 32;
 
 #[derive(Debug, Default)]
 pub struct Profiles(Vec<Values>);
@@ -58,7 +60,7 @@ impl Profiles {
         let knots = Pack::<S, CHUNKS>::load(simd, &grid.knots(), 1);
         // For each item: its signs, and the losses of a nay, of no vote and of each higher answer.
         let each = context.votes.most_categories() + 1;
-        let (mut signs, mut losses) = (Vec::new(), vec![Values::default(); each * MAX_SLAB_ITEMS]);
+        let (mut signs, mut losses) = (Vec::new(), vec![Values::default(); each * BATCH]);
         for (index, slab) in context.votes.slabs.iter().enumerate() {
             let rows = slab
                 .roster
@@ -85,18 +87,14 @@ impl Profiles {
                             L::loss(t).0.store(&mut losses[answer], 1);
                         }
                     }
-                    signs.push(own);
+                    signs.push((own, signs.len() * each));
                 }
                 for (place, &row) in rows.clone() {
                     let mut sum = Pack::<S, CHUNKS>::load(simd, &self.0[row as usize], 1);
-                    for (signs, losses) in signs.iter().zip(losses.chunks_exact(each)) {
+                    for &(signs, first) in &signs {
                         let sign = Chunk::at(signs, place);
-                        sum = sum
-                            - Pack::<S, CHUNKS>::load(
-                                simd,
-                                &losses[(sign + 1.0) as u8 as usize],
-                                1,
-                            );
+                        sum =
+                            sum - Pack::<S, CHUNKS>::load(simd, &losses[first + curve_of(sign)], 1);
                     }
                     sum.store(&mut self.0[row as usize], 1);
                 }
@@ -104,6 +102,12 @@ impl Profiles {
         }
         Ok(())
     }
+}
+
+/// A cell's value plus one. Adding 2²³ leaves that in the low bits, which is faster than a cast.
+#[inline(always)]
+fn curve_of(cell: f32) -> usize {
+    ((cell + 8_388_609.0).to_bits() & 0xf) as usize
 }
 
 /// Fills in the curve of each answer, given α + βx in the first.
