@@ -20,6 +20,43 @@ pub struct Design {
     by_member: Vec<f64>,
     /// (block, column).
     by_block: Vec<Block>,
+    pub levels: Vec<Level>,
+}
+
+/// A column with two values, such as a party's dummy.
+#[derive(Debug)]
+pub struct Level {
+    pub column: usize,
+    /// Those with the higher value.
+    pub members: Vec<usize>,
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Level {
+    fn of(column: usize, by_member: &[f64], columns: usize) -> Option<Self> {
+        let values = by_member[column..].iter().step_by(columns).copied();
+        let (low, high) = (
+            values.clone().reduce(f64::min)?,
+            values.clone().reduce(f64::max)?,
+        );
+        let members = values
+            .clone()
+            .enumerate()
+            .filter(|&(_, value)| value == high)
+            .map(|(member, _)| member)
+            .collect();
+        (low < high
+            && values
+                .into_iter()
+                .all(|value| value == low || value == high))
+        .then_some(Self {
+            column,
+            members,
+            low,
+            high,
+        })
+    }
 }
 
 impl Design {
@@ -38,6 +75,9 @@ impl Design {
         Self {
             members,
             columns,
+            levels: (1..columns)
+                .filter_map(|k| Level::of(k, &by_member, columns))
+                .collect(),
             by_member,
             by_block,
         }

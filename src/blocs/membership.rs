@@ -1,6 +1,6 @@
 //! Every member's chance of being in each bloc, in vector lanes.
 
-use std::f64::consts::LOG2_E;
+use std::f32::consts::LOG2_E;
 
 use fearless_simd::{dispatch, prelude::*};
 
@@ -8,7 +8,7 @@ use super::Blocs;
 use super::design::padded;
 use crate::math::draw;
 use crate::math::rng::Rng;
-use crate::math::simd::lanes::{Chunk, LANES, exp2, level, splat};
+use crate::math::simd::lanes::{Chunk, LANES, exp2, level, ln, splat};
 
 /// Blocs are counted as in `alive`.
 pub struct Membership {
@@ -18,45 +18,44 @@ pub struct Membership {
 }
 
 impl Membership {
-    /// The chances are in proportion to share · exp(slope · d − curvature · d²/2), where d is the
-    /// member's mean in the bloc less x. `shape` gives each member's slope and curvature.
-    pub fn new(
-        blocs: &Blocs,
-        shares: &[f64],
-        x: &[f64],
-        shape: impl Fn(usize) -> [f64; 2],
-    ) -> Self {
-        let log_shares = Vec::from_iter(shares.iter().map(|share| share.ln()));
-        let mut table = vec![Chunk::default(); x.len().div_ceil(LANES) * log_shares.len()];
-        let (x, mut shapes) = (padded(x), (0..x.len()).map(shape));
-        dispatch!(level(), simd => {
-            for (chunk, weights) in table.chunks_exact_mut(log_shares.len()).enumerate() {
-                let (mut slopes, mut curvatures) = ([0.0; LANES], [0.0; LANES]);
-                for (lane, shape) in (0..LANES).zip(&mut shapes) {
-                    [slopes[lane], curvatures[lane]] = shape;
-                }
-                let (mut top, mut total) = (splat(simd, f32::MIN), splat(simd, 0.0));
-                for ((weight, bloc), log_share) in weights.iter_mut().zip(blocs.blocs()).zip(&log_shares) {
-                    let means = blocs.design.means(chunk, &bloc.gamma);
-                    for lane in 0..LANES {
-                        let gap = means[lane] - x[chunk][lane];
-                        weight.0[lane] = (LOG2_E * (log_share + gap * (slopes[lane] - curvatures[lane] * gap / 2.0))) as f32;
-                    }
-                    top = top.max(weight.load(simd));
-                }
-                for weight in &mut *weights {
-                    weight.store(exp2(weight.load(simd) - top));
-                    total += weight.load(simd);
-                }
-                for weight in weights {
-                    weight.store(weight.load(simd) / total);
-                }
+    /// The chances if x is summed out under a likelihood that is normal about x + offset, with a
+    /// variance. `blur` gives each member's offset and variance.
+    pub fn new(blocs: &Blocs, shares: &[f64], x: &[f64], blur: impl Fn(usize) -> [f64; 2]) -> Self {
+        let log_shares = Vec::from_iter(shares.iter().map(|share| share.log2() as f32));
+        let mut table = vec![Chunk::default(); x.len().div_ceil(LANES) * shares.len()];
+        let (mut x, mut blurs) = (padded(x), (0..x.len()).map(blur));
+        dispatch!(level(), simd => for (chunk, logs) in table.chunks_exact_mut(shares.len()).enumerate() {
+            let mut variances = Chunk::default();
+            for (lane, [offset, variance]) in (0..LANES).zip(&mut blurs) {
+                x[chunk][lane] += offset;
+                variances.0[lane] = variance as f32;
+            }
+            for ((log, bloc), &log_share) in logs.iter_mut().zip(blocs.blocs()).zip(&log_shares) {
+                let means = blocs.design.means(chunk, &bloc.gamma);
+                (0..LANES).for_each(|lane| log.0[lane] = (means[lane] - x[chunk][lane]) as f32);
+                let (gap, variance) = (log.load(simd), variances.load(simd) + bloc.sigma.powi(2) as f32);
+                log.store((gap * gap / variance + ln(variance)).mul_add(-0.5 * LOG2_E, log_share));
             }
         });
-        Self {
-            blocs: log_shares.len(),
-            table,
-        }
+        Self::of_logs(table, shares.len())
+    }
+
+    /// From the log₂ of weights, laid out as the chances are.
+    pub fn of_logs(mut table: Vec<Chunk>, blocs: usize) -> Self {
+        dispatch!(level(), simd => for weights in table.chunks_exact_mut(blocs) {
+            let (mut top, mut total) = (splat(simd, f32::MIN), splat(simd, 0.0));
+            for weight in &*weights {
+                top = top.max(weight.load(simd));
+            }
+            for weight in &mut *weights {
+                weight.store(exp2(weight.load(simd) - top));
+                total += weight.load(simd);
+            }
+            for weight in weights {
+                weight.store(weight.load(simd) / total);
+            }
+        });
+        Self { blocs, table }
     }
 
     #[inline(always)]

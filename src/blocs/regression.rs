@@ -1,6 +1,6 @@
 //! The second level alone, on an observed response.
 
-use super::moves::{self, Schedule};
+use super::moves;
 use super::{BlocModel, Blocs, HasBlocs};
 use crate::error::Result;
 use crate::run::schema::{Schema, Trace};
@@ -28,7 +28,7 @@ impl Model for Regression {
     }
 
     fn moves(&self) -> Moves<Self> {
-        moves::all()
+        moves::all(self)
     }
 
     fn record(&self, blocs: &mut Blocs, trace: &mut Trace<'_>, _: &Watch) -> Result<()> {
@@ -42,8 +42,10 @@ impl Model for Regression {
 }
 
 impl HasBlocs for Regression {
-    fn schedule(&self) -> &Schedule {
-        &self.blocs.schedule
+    const IS_LATENT: bool = false;
+
+    fn bloc_model(&self) -> &BlocModel {
+        &self.blocs
     }
 
     fn blocs<'a>(&'a self, blocs: &'a mut Blocs) -> (&'a mut Blocs, &'a [f64]) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BLOC, BlocModel, Design, GAMMA, Prior, SIGMA};
+use super::{BLOC, BLOC_SIGMA, BlocModel, Design, GAMMA, Prior, SIGMA, SLAB_SCALE, Scales};
 use crate::math::draw;
 use crate::math::rng::Rng;
 use crate::run::schema::Trace;
@@ -26,6 +26,8 @@ pub fn add_scaled(sum: &mut [f64], scale: f64, values: &[f64]) {
 pub struct Bloc {
     /// The intercept, then the coefficients; exactly zero in the spike.
     pub gamma: Vec<f64>,
+    /// In the literal model every slot holds the one σ.
+    pub sigma: f64,
     share: f64,
     pub size: usize,
     /// Z'Z over the bloc's members.
@@ -60,18 +62,15 @@ pub fn in_slab(gamma: &[f64]) -> usize {
 /// slot holds a bloc, so the state is in effect a set of blocs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Blocs {
-    #[serde(skip)]
-    pub prior: Prior,
+    pub scales: Scales,
     #[serde(skip)]
     pub design: Arc<Design>,
     pub slots: Vec<Bloc>,
     /// The slots of the G blocs that exist, occupied or not.
     pub alive: Vec<usize>,
-    pub sigma: f64,
     labels: Vec<u8>,
     /// False after a move that integrates the shares out.
     has_shares: bool,
-    log_pattern_weights: Vec<f64>,
 }
 
 impl Blocs {
@@ -82,6 +81,7 @@ impl Blocs {
         let count = count.min(members);
         let empty = Bloc {
             gamma: vec![0.0; columns],
+            sigma: 0.0,
             share: 1.0 / count as f64,
             size: 0,
             gram: vec![0.0; columns * columns],
@@ -100,12 +100,14 @@ impl Blocs {
             bloc.gamma[0] = (bloc.gamma[0] + 0.1 * draw::normal(rng)) / bloc.size as f64;
         }
         let square = |(x, &label): (&f64, &u8)| (x - slots[usize::from(label)].gamma[0]).powi(2);
+        let scales = Scales::new(prior, &model.term_of);
         let variance = x.iter().zip(&labels).map(square).sum::<f64>() / members as f64;
+        slots
+            .iter_mut()
+            .for_each(|bloc| bloc.sigma = variance.sqrt() + 1.2 * scales.sigma_min());
         Self {
-            log_pattern_weights: prior.coefficients.log_pattern_weights(columns - 1),
-            sigma: variance.sqrt() + 2.0 * prior.sigma_min,
+            scales,
             alive: (0..count).collect(),
-            prior,
             design,
             has_shares: true,
             slots,
@@ -119,8 +121,13 @@ impl Blocs {
         Self::new(model, x, count, rng)
     }
 
+    #[inline(always)]
+    pub fn prior(&self) -> &Prior {
+        &self.scales.prior
+    }
+
     pub fn attach(&mut self, model: &BlocModel) {
-        (self.prior, self.design) = (model.prior, model.design.clone());
+        (self.scales.prior, self.design) = (model.prior, model.design.clone());
     }
 
     /// For a move that changes the labels or the set of blocs with the shares integrated out.
@@ -131,12 +138,16 @@ impl Blocs {
     /// The share of each bloc in `alive`, drawn from their conditional if they were forgotten.
     pub fn shares(&mut self, rng: &mut Rng) -> Vec<f64> {
         if !std::mem::replace(&mut self.has_shares, true) {
-            let weights = Vec::from_iter(self.blocs().map(
-                |bloc| match self.prior.has_equal_shares() {
-                    true => 1.0,
-                    false => draw::gamma(rng, self.prior.concentration + bloc.size as f64),
-                },
-            ));
+            let weights =
+                Vec::from_iter(
+                    self.blocs()
+                        .map(|bloc| match self.prior().has_equal_shares() {
+                            true => 1.0,
+                            false => {
+                                draw::gamma(rng, self.prior().concentration + bloc.size as f64)
+                            }
+                        }),
+                );
             let total: f64 = weights.iter().sum();
             for (&slot, weight) in self.alive.iter().zip(weights) {
                 self.slots[slot].share = weight / total;
@@ -175,6 +186,43 @@ impl Blocs {
         self.mean(member, self.label(member))
     }
 
+    /// The σ of the bloc that a member is in.
+    #[inline(always)]
+    pub fn own_sigma(&self, member: usize) -> f64 {
+        self.slots[self.label(member)].sigma
+    }
+
+    /// Which σ a slot has: the first, if all share one.
+    #[inline(always)]
+    pub fn sigma_index(&self, slot: usize) -> usize {
+        if self.prior().literal { 0 } else { slot }
+    }
+
+    pub fn set_sigma(&mut self, slot: usize, sigma: f64) {
+        match self.prior().literal {
+            true => self.slots.iter_mut().for_each(|bloc| bloc.sigma = sigma),
+            false => self.slots[slot].sigma = sigma,
+        }
+    }
+
+    /// Follows the response to `shift` + `scale` · x. Unless the model is literal, so does the prior.
+    pub fn transform(&mut self, shift: f64, scale: f64) {
+        for bloc in &mut self.slots {
+            bloc.sigma *= scale;
+        }
+        for &slot in &self.alive {
+            self.slots[slot]
+                .gamma
+                .iter_mut()
+                .for_each(|value| *value *= scale);
+            self.slots[slot].gamma[0] += shift;
+        }
+        if !self.prior().literal {
+            self.scales.centre = shift + scale * self.scales.centre;
+            self.scales.unit *= scale;
+        }
+    }
+
     /// For each slot, Z'(Zγ − x) and the sum of squared residuals over its members.
     pub fn residual_sums(&self, x: &[f64]) -> Vec<(Vec<f64>, f64)> {
         let mut sums = vec![(Vec::new(), 0.0); self.slots.len()];
@@ -198,21 +246,31 @@ impl Blocs {
         (0..self.slots.len()).find(|slot| !self.alive.contains(slot))
     }
 
-    /// The log prior of one bloc's intercept and coefficients.
-    pub fn log_prior(&self, gamma: &[f64]) -> f64 {
-        let moving = gamma.iter().filter(|&&value| value != 0.0);
-        self.log_pattern_weights[in_slab(gamma)]
-            + moving
-                .map(|&value| self.prior.coefficients.log_slab_shape(value))
-                .sum::<f64>()
-    }
-
     pub fn record(&self, trace: &mut Trace<'_>) {
-        trace.float64(&SIGMA)[0] = self.sigma;
+        let squares: f64 = self
+            .blocs()
+            .map(|bloc| bloc.size as f64 * bloc.sigma.powi(2))
+            .sum();
+        trace.float64(&SIGMA)[0] = (squares / self.design.members as f64).sqrt();
         trace.uint8(&BLOC).copy_from_slice(&self.labels);
         let (gamma, columns) = (trace.float64(&GAMMA), self.design.columns);
         for &slot in &self.alive {
             gamma[slot * columns..][..columns].copy_from_slice(&self.slots[slot].gamma);
+        }
+        if !self.prior().literal {
+            let sigmas = trace.float64(&BLOC_SIGMA);
+            self.alive
+                .iter()
+                .for_each(|&slot| sigmas[slot] = self.slots[slot].sigma);
+            if let Scales {
+                terms, unit, prior, ..
+            } = &self.scales
+                && !terms.is_empty()
+            {
+                let recorded = trace.float64(&SLAB_SCALE).iter_mut().zip(terms);
+                recorded
+                    .for_each(|(scale, term)| *scale = prior.coefficients.slab_scale * unit * term);
+            }
         }
     }
 }

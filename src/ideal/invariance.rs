@@ -9,11 +9,15 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::gaps::Gaps;
-use super::moves::{Noncentred, OrderedOverrelaxation, Points, RejectedItems, Warp};
+use super::moves::{
+    Noncentred, NoncentredJump, OrderedOverrelaxation, Points, RejectedItems, Warp,
+};
 use super::params::Params;
 use super::state::{Position, State};
 use super::{Cast, Ideal, ItemModel, ItemPrior, LinkKind, Normal, Paths, PointPrior, Votes};
+use crate::blocs::moments::{Moments, log_tie};
 use crate::blocs::moves::Schedule;
+use crate::blocs::moves::slab_scales::TERM_SD;
 use crate::blocs::{BlocModel, Blocs, Design, Prior};
 use crate::math::draw;
 use crate::math::rng::{Rng, streams};
@@ -138,6 +142,8 @@ fn simulate<P: PointPrior>(
     state.usual_information = (0..ROWS)
         .map(|row| if row == 0 { 0.5 } else { 9.0 })
         .collect();
+    // So narrow that the tails are used, and so coarse that no profile is exact.
+    state.grid.grid = (dims == 1).then(|| Grid::over([-0.8, 25.0].into_iter()));
     state.relaxations.fill(cautious());
     if *least > 0 {
         // A fault in this draw shows in the moves that use it.
@@ -176,11 +182,9 @@ fn check<P: PointPrior>(
             *warp = Warp::with_every_mode(&context, chain.state.position.params(), cautious());
         } else if let Some(noncentred) = step.downcast_mut::<Noncentred>() {
             noncentred.need = 1.0;
-        } else if let Some(points) = step.downcast_mut::<Points>()
-            && points.grid.is_some()
-        {
-            // A grid so narrow that the tails are used, and so coarse that the proposal is not exact.
-            points.grid = Some(Grid::over([-0.8, 25.0].into_iter()));
+        } else if let Some(jump) = step.downcast_mut::<NoncentredJump>() {
+            jump.vagueness = (0..ROWS).map(|row| f64::from(row % 3 < 2)).collect();
+        } else if let Some(points) = step.downcast_mut::<Points>() {
             points
                 .shares
                 .iter_mut()
@@ -196,7 +200,7 @@ fn check<P: PointPrior>(
     }
     let times = |name: &str| match name {
         "warp" => 30,
-        "sticky Zig-Zag" | "reversible jump" | "reflection" => 1,
+        "sticky Zig-Zag" | "reversible jump" | "noncentred reversible jump" | "reflection" => 1,
         _ => 3,
     };
     check_moves::<Ideal<P>, _>(chain.moves, REPEATS, times, exact, |model, state| {
@@ -293,35 +297,52 @@ fn every_move_keeps_the_posterior_of_ordered_answers_in_two_dimensions() {
     check_paths((informative(2), 3, MIXED), 1, uneven(2 * ROWS, 0.3));
 }
 
-/// Up to three blocs with one covariate, and x drawn from them.
+/// Up to three blocs, and x drawn from them.
 fn draw_blocs(model: &BlocModel, rng: &mut Rng) -> (Vec<f64>, Blocs) {
-    let (prior, mut x) = (
-        model.prior,
-        Vec::from_iter((0..ROWS).map(|_| draw::normal(rng))),
+    let normals = |rng: &mut Rng| Vec::from_iter((0..ROWS).map(|_| draw::normal(rng)));
+    let (prior, mut x) = (model.prior, normals(rng));
+    let count = 1 + draw::categorical(
+        rng,
+        (1..=prior.max_blocs).map(|count| prior.log_count(count).exp()),
     );
-    let count = 1 + draw::index(rng, prior.max_blocs);
     let mut blocs = Blocs::new(model, &x, count, rng);
     let mut sigmas = std::iter::repeat_with(|| {
         (prior.sigma_scale * draw::normal(rng) / draw::normal(rng)).abs()
     });
-    blocs.sigma = sigmas.find(|&sigma| sigma >= prior.sigma_min).unwrap();
+    let shared = sigmas.find(|&sigma| sigma >= prior.sigma_min).unwrap();
+    for term in blocs.scales.terms.iter_mut().filter(|_| !prior.literal) {
+        *term *= (TERM_SD * draw::normal(rng)).exp();
+    }
     let weights = Vec::from_iter((0..count).map(|_| draw::gamma(rng, prior.concentration)));
     for slot in 0..count {
-        prior
-            .coefficients
+        blocs
+            .scales
             .draw_coefficients(&mut blocs.slots[slot].gamma, rng);
+        blocs.set_sigma(slot, blocs.scales.draw_sigma(shared, rng));
     }
     for (member, x) in x.iter_mut().enumerate() {
         blocs.assign(member, draw::categorical(rng, weights.iter().copied()));
-        *x = blocs.own_mean(member) + blocs.sigma * *x;
+        *x = blocs.own_mean(member) + blocs.own_sigma(member) * *x;
     }
     blocs.forget_shares();
+    if !prior.literal {
+        // x takes the mean and sd of standard normals.
+        let [own, wanted] = [&x, &normals(rng)].map(|x| Moments::of(&blocs.scales, x));
+        if !draw::accept(rng, log_tie(own.variance().ln() / 2.0)) {
+            return draw_blocs(model, rng);
+        }
+        let scale = (wanted.variance() / own.variance()).sqrt();
+        let shift = (wanted.sum - scale * own.sum) / ROWS as f64;
+        x.iter_mut().for_each(|x| *x = shift + scale * *x);
+        blocs.transform(shift, scale);
+    }
     (x, blocs)
 }
 
-#[test]
-fn every_move_keeps_the_posterior_under_blocs() {
+/// With one term of `columns` covariates.
+fn check_blocs(literal: bool, columns: usize) {
     let prior = Prior {
+        literal,
         max_blocs: 3,
         concentration: 1.0,
         coefficients: SpikeSlab {
@@ -333,29 +354,61 @@ fn every_move_keeps_the_posterior_under_blocs() {
         sigma_scale: 0.3,
         sigma_min: 0.1,
     };
-    let covariate = Vec::from_iter((0..ROWS).map(|row| (row as f64).sin()));
-    let design = Arc::new(Design::new(&covariate, ROWS));
+    let covariates = Vec::from_iter((0..ROWS * columns).map(|cell| {
+        if cell % 2 == 0 {
+            (cell.pow(2) as f64).sin()
+        } else {
+            f64::from(cell % 3 == 0) - 0.3
+        }
+    }));
+    let design = Arc::new(Design::new(&covariates, ROWS));
     let exact = |rng: &mut Rng| {
         let model = BlocModel {
             prior,
             design: design.clone(),
+            term_of: vec![0; columns],
             schedule: Schedule::suited_to(ROWS, 0),
         };
         let drawn = draw_blocs(&model, rng);
-        simulate(&(centred(1), 1, BINARY), model, drawn, rng)
+        simulate(
+            &(centred(1), usize::from(!literal), BINARY),
+            model,
+            drawn,
+            rng,
+        )
     };
     check(exact, |blocs| {
-        let own = [0, 1].map(|row| &blocs.slots[blocs.label(row)]);
+        let (own, scales) = (
+            [0, 1].map(|row| &blocs.slots[blocs.label(row)]),
+            &blocs.scales,
+        );
         let counts = [
             blocs.alive.len(),
             own[0].size,
             own[1].size,
             usize::from(own[1].gamma[1] == 0.0),
         ];
+        let logs = [
+            own[1].sigma.ln(),
+            (own[0].sigma / own[1].sigma).ln(),
+            scales.unit.ln(),
+            scales.terms[0].ln(),
+            scales.centre,
+        ];
         [
-            bounded(own[1].gamma.iter().chain([&blocs.sigma])),
+            bounded(own[1].gamma.iter().chain(&logs)),
             counts.map(|n| n as f64).into(),
         ]
         .concat()
     });
+}
+
+#[test]
+fn every_move_keeps_the_posterior_under_literal_blocs() {
+    check_blocs(true, 1);
+}
+
+#[test]
+fn every_move_keeps_the_posterior_under_blocs() {
+    check_blocs(false, 2);
 }

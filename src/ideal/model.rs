@@ -12,6 +12,7 @@ use super::state::{Position, State};
 use super::votes::Votes;
 use crate::error::Result;
 use crate::math::rng::Rng;
+use crate::mcmc::griddy::GridTuning;
 use crate::mcmc::newton::Relaxation;
 use crate::run::schema::{Dtype, Parameter, Schema, Trace, Transform};
 use crate::run::{Chain, Chains, Model, Moves, Sweep, Watch};
@@ -148,6 +149,7 @@ impl<P: PointPrior> Ideal<P> {
             position: Position::new(params),
             prior,
             usual_information: Vec::new(),
+            grid: GridTuning::default(),
             relaxations: vec![Relaxation::default(); members],
         }
     }
@@ -186,6 +188,9 @@ impl<P: PointPrior> Model for Ideal<P> {
         state
             .position
             .check_finite(&self.context(&state.usual_information, sweep))?;
+        if sweep.phase.is_warmup() && self.items.dims == 1 {
+            state.grid.observe(&state.position.params().x, sweep.phase);
+        }
         if sweep.phase.is_warmup() && !sweep.phase.is_settling() {
             let context = &self.context(&[], sweep);
             state

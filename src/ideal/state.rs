@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::context::Context;
-use super::likelihood::Expansions;
+use super::likelihood::{Expansions, Profiles};
 use super::params::Params;
 use crate::error::{Error, Result};
+use crate::mcmc::griddy::{Grid, GridTuning};
 use crate::mcmc::newton::Relaxation;
 
 #[derive(Serialize, Deserialize)]
@@ -15,6 +16,8 @@ pub struct State<P> {
     pub prior: P,
     /// Each row's usual information, once warm-up has measured it.
     pub usual_information: Vec<f64>,
+    /// The grid for the rows' profiles, in one dimension.
+    pub grid: GridTuning,
     /// The tuning of each member's Newton proposals, whichever move makes them.
     pub relaxations: Vec<Relaxation>,
 }
@@ -31,6 +34,11 @@ pub struct Position {
     /// Once a move has asked for the items' gradients, every pass takes them.
     #[serde(skip)]
     with_items: bool,
+    #[serde(skip)]
+    profiles: Profiles,
+    /// The grid on which those are true of the items, if any.
+    #[serde(skip)]
+    profiled: Option<Grid>,
 }
 
 impl Position {
@@ -46,7 +54,7 @@ impl Position {
     }
 
     pub fn params_mut(&mut self) -> &mut Params {
-        self.is_evaluated = false;
+        (self.is_evaluated, self.profiled) = (false, None);
         &mut self.params
     }
 
@@ -63,6 +71,10 @@ impl Position {
 
     /// Takes over a proposal, with its likelihood.
     pub fn accept(&mut self, proposal: &mut Self) {
+        self.profiled = self
+            .profiled
+            .filter(|_| self.params.items == proposal.params.items);
+        proposal.profiled = None;
         std::mem::swap(&mut self.params, &mut proposal.params);
         std::mem::swap(&mut self.likelihood, &mut proposal.likelihood);
         self.is_evaluated = std::mem::take(&mut proposal.is_evaluated);
@@ -86,6 +98,21 @@ impl Position {
         self.with_items = true;
         self.is_evaluated &= self.likelihood.has_items;
         self.evaluated(context)
+    }
+
+    /// The parameters and their likelihood, with every row's profile on `grid`.
+    pub fn profiled(
+        &mut self,
+        context: &Context<'_>,
+        grid: Grid,
+    ) -> Result<(&Params, &Expansions, &Profiles)> {
+        if self.profiled != Some(grid) {
+            self.profiles
+                .evaluate(context, &self.params, grid, &vec![true; context.votes.rows])?;
+            self.profiled = Some(grid);
+        }
+        self.evaluated(context)?;
+        Ok((&self.params, &self.likelihood, &self.profiles))
     }
 
     /// The kernels can take a NaN for a vote that is certain, so the parameters are checked too.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::math::draw;
 use crate::math::rng::Rng;
 use crate::math::simd::lanes::{Chunk, LANES, Lanes, exp2};
+use crate::run::Phase;
 
 pub const CHUNKS: usize = 4;
 pub const KNOTS: usize = CHUNKS * LANES;
@@ -24,7 +25,7 @@ const LEAST_FALL: f64 = 0.02;
 /// An over-relaxed draw has the opposite quantile, give or take this much.
 const JITTER: f64 = 0.4;
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Grid {
     first: f64,
     step: f64,
@@ -52,10 +53,44 @@ impl Grid {
         knots
     }
 
+    /// The cubic through the four nearest of `values`, and beyond the grid a straight line.
+    #[inline(always)]
+    pub fn interpolate(self, values: &Values, x: f64) -> f32 {
+        let place = self.place(x) as f32;
+        let within = place.clamp(1.0, KNOTS as f32 - 2.001);
+        let (k, t) = (within as usize, within.fract());
+        let [a, b, c, d] =
+            [k - 1, k, k + 1, k + 2].map(|k| values[k / LANES % CHUNKS].0[k % LANES]);
+        let bend = (a - 2.0 * b + c) * (2.0 - t) + (b - 2.0 * c + d) * (1.0 + t);
+        b + (c - b) * (place - k as f32) - t * (1.0 - t) * bend * (1.0 / 6.0)
+    }
+
     /// The distance of `x` from the first knot, in steps.
     #[inline(always)]
     fn place(self, x: f64) -> f64 {
         (x - self.first) / self.step
+    }
+}
+
+/// Chooses a grid in warm-up: the one that covers the states of the last long window.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct GridTuning {
+    pub grid: Option<Grid>,
+    /// The least and greatest value in each sweep of this window.
+    extremes: Vec<f64>,
+}
+
+impl GridTuning {
+    pub fn observe(&mut self, x: &[f64], phase: Phase) {
+        const SHORTEST_WINDOW: usize = 30;
+        self.extremes
+            .extend([f64::min, f64::max].map(|pick| x.iter().copied().fold(x[0], pick)));
+        if phase.ends_window() {
+            let extremes = std::mem::take(&mut self.extremes);
+            if extremes.len() >= 2 * SHORTEST_WINDOW {
+                self.grid = Some(Grid::over(extremes.into_iter()));
+            }
+        }
     }
 }
 

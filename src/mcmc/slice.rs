@@ -4,10 +4,10 @@ use crate::math::draw::{exponential, index, uniform};
 use crate::math::rng::Rng;
 
 /// One step from 0, stepping out by `width`.
-pub fn slice(rng: &mut Rng, width: f64, log_density: impl Fn(f64) -> f64) -> f64 {
+pub fn slice(rng: &mut Rng, width: f64, mut log_density: impl FnMut(f64) -> f64) -> f64 {
     const STEPS: usize = 32;
     let level = log_density(0.0) - exponential(rng);
-    let inside = |point| log_density(point) >= level;
+    let mut inside = |point| log_density(point) >= level;
     let mut low = -width * uniform(rng);
     let mut high = low + width;
     let leftward = index(rng, STEPS);

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::model::{BlocSpec, ItemSpec, PathSpec, PriorSpec, VotesSpec, ideal_model};
 use super::run::run;
-use crate::blocs::{Blocs, moves};
+use crate::blocs::{Blocs, Scales, moves};
 use crate::error::require;
 use crate::ideal::{self, ItemModel, Votes, probe};
 use crate::math::rng::streams;
@@ -50,12 +50,12 @@ impl Pieces {
 
     #[staticmethod]
     fn slab_gradient(prior: PriorSpec, value: f64) -> f64 {
-        prior.build().coefficients.slab_gradient(value)
+        prior.build(true).coefficients.slab_gradient(value)
     }
 
     #[staticmethod]
     fn thaw_rate(prior: PriorSpec, speed: f64, in_slab: usize, in_spike: usize) -> f64 {
-        let slab = prior.build().coefficients;
+        let slab = prior.build(true).coefficients;
         speed
             * moves::density_ratio(
                 &slab,
@@ -66,17 +66,22 @@ impl Pieces {
 
     #[staticmethod]
     fn sigma_gradient(prior: PriorSpec, members: usize, squares: f64, log_sigma: f64) -> f64 {
-        moves::sigma_gradient(&prior.build(), members, squares, log_sigma)
+        moves::sigma_gradient(
+            &Scales::new(prior.build(true), &[]),
+            members,
+            squares,
+            log_sigma,
+        )
     }
 
     #[staticmethod]
     fn log_jump_ratio(prior: PriorSpec, sizes: [usize; 2], residuals: [f64; 2], sigma: f64) -> f64 {
-        moves::log_jump_ratio(&prior.build(), sizes, residuals, sigma.powi(-2))
+        moves::log_jump_ratio(&prior.build(true), sizes, residuals, [sigma.ln(); 2])
     }
 
     #[staticmethod]
     fn log_partition(prior: PriorSpec, count: usize, occupied: usize, members: usize) -> f64 {
-        prior.build().log_partition(count, occupied, members)
+        prior.build(true).log_partition(count, occupied, members)
     }
 
     /// `gamma` has a row for each bloc that exists, and `slopes` is Σβ²/σ_β².
@@ -95,7 +100,7 @@ impl Pieces {
         require(fits, "the number of blocs is out of range")?;
         let rng = &mut streams(0, 1)[0];
         let mut blocs = Blocs::new(&model, &x, gamma.len(), rng);
-        blocs.sigma = sigma;
+        blocs.set_sigma(0, sigma);
         for (bloc, gamma) in blocs.slots.iter_mut().zip(gamma) {
             bloc.gamma = gamma;
         }

@@ -91,8 +91,9 @@ pub struct PriorSpec {
 }
 
 impl PriorSpec {
-    pub fn build(&self) -> blocs::Prior {
+    pub fn build(&self, literal: bool) -> blocs::Prior {
         blocs::Prior {
+            literal,
             max_blocs: self.max_blocs,
             concentration: self.concentration,
             coefficients: SpikeSlab {
@@ -121,6 +122,8 @@ pub struct BlocSpec<'py> {
     prior: PriorSpec,
     covariates: PyReadonlyArray2<'py, f64>,
     schedule: Option<ScheduleSpec>,
+    literal: bool,
+    term: Option<PyReadonlyArray1<'py, i32>>,
 }
 
 impl BlocSpec<'_> {
@@ -140,8 +143,16 @@ impl BlocSpec<'_> {
                 reshapes: spec.reshapes,
             });
         let design = Design::new(self.covariates.as_slice()?, members);
+        let term_of = match &self.term {
+            Some(term) => term.as_array().iter().map(|&term| term as usize).collect(),
+            None => Vec::from_iter(0..design.columns - 1),
+        };
+        let fits =
+            term_of.len() == design.columns - 1 && term_of.iter().all(|&term| term < term_of.len());
+        require(fits, "each covariate needs a term")?;
         Ok(BlocModel {
-            prior: self.prior.build(),
+            term_of,
+            prior: self.prior.build(self.literal),
             design: Arc::new(design),
             schedule,
         })

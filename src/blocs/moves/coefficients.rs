@@ -23,7 +23,7 @@ impl<M: HasBlocs> Move<M> for Coefficients {
 
     fn apply(&mut self, model: &M, state: &mut M::State, sweep: &mut Sweep<'_>) -> Result<Report> {
         let (blocs, x) = model.blocs(state);
-        if !model.schedule().redraw_coefficients || blocs.design.columns == 1 {
+        if !model.bloc_model().schedule.redraw_coefficients || blocs.design.columns == 1 {
             return Ok(Report::SKIPPED);
         }
         redraw(blocs, x, sweep.rng);
@@ -32,29 +32,31 @@ impl<M: HasBlocs> Move<M> for Coefficients {
 }
 
 fn redraw(blocs: &mut Blocs, x: &[f64], rng: &mut Rng) {
-    let (prior, covariates) = (blocs.prior, blocs.design.columns - 1);
-    let precision = blocs.sigma.powi(-2);
-    let sums = blocs.residual_sums(x);
+    let (sums, covariates) = (blocs.residual_sums(x), blocs.design.columns - 1);
+    let (scales, prior) = (&blocs.scales, blocs.scales.prior);
+    let draw_precision = |k: usize, value: Option<f64>, rng: &mut Rng| {
+        let standard = value.map(|value| scales.standard(k, value));
+        prior.coefficients.draw_slab_precision(standard, rng) / scales.of(k).powi(2)
+    };
     for (bloc, (mut gradient, _)) in blocs.slots.iter_mut().zip(sums) {
         if bloc.size == 0 {
             continue;
         }
-        let intercept_precision = prior
-            .coefficients
-            .draw_slab_precision(Some(bloc.gamma[0]), rng);
+        let (precision, intercept_precision) = (
+            bloc.sigma.powi(-2),
+            draw_precision(0, Some(bloc.gamma[0]), rng),
+        );
         let mut others = in_slab(&bloc.gamma);
         for k in 1..=covariates {
             let (old, sum) = (bloc.gamma[k], bloc.gram_column(k)[0]);
             others -= usize::from(old != 0.0);
-            let own_precision = prior
-                .coefficients
-                .draw_slab_precision((old != 0.0).then_some(old), rng);
+            let own_precision = draw_precision(k, (old != 0.0).then_some(old), rng);
             // Without its own prior, the coefficient has log density linear·γ − curvature·γ²/2.
             let mean = sum / bloc.size as f64;
             let scatter = (bloc.gram_column(k)[k] - mean * sum).max(0.0);
             let curvature = precision * scatter + intercept_precision * mean * mean;
             let linear = curvature * old - precision * (gradient[k] - mean * gradient[0])
-                + intercept_precision * mean * bloc.gamma[0];
+                + intercept_precision * mean * (bloc.gamma[0] - scales.centre);
             let total = curvature + own_precision;
             let odds = prior
                 .coefficients

@@ -1,8 +1,8 @@
-//! Exact conditional draws: the number of blocs, the empty blocs and the labels.
+//! Exact conditional draws of the number of blocs, and of the empty ones.
 
 use serde::{Deserialize, Serialize};
 
-use crate::blocs::{Blocs, HasBlocs, Membership};
+use crate::blocs::{Blocs, HasBlocs};
 use crate::error::Result;
 use crate::math::draw;
 use crate::math::rng::Rng;
@@ -26,26 +26,18 @@ impl<M: HasBlocs> Move<M> for BlocCount {
 fn redraw_empty_blocs(blocs: &mut Blocs, rng: &mut Rng) {
     blocs.forget_shares();
     blocs.alive.retain(|&slot| blocs.slots[slot].size > 0);
-    let (prior, occupied) = (blocs.prior, blocs.alive.len());
-    let weight = |count| prior.log_partition(count, occupied, blocs.design.members);
+    let (prior, occupied) = (*blocs.prior(), blocs.alive.len());
+    let weight =
+        |count| prior.log_partition(count, occupied, blocs.design.members) + prior.log_count(count);
     let weights = Vec::from_iter((occupied..=prior.max_blocs).map(weight));
     let top = weights.iter().copied().fold(f64::MIN, f64::max);
     for _ in 0..draw::categorical(rng, weights.iter().map(|weight| (weight - top).exp())) {
         let slot = blocs
             .free_slot()
             .expect("no more blocs are drawn than there are slots");
-        prior
-            .coefficients
-            .draw_coefficients(&mut blocs.slots[slot].gamma, rng);
+        let bloc = &mut blocs.slots[slot];
+        blocs.scales.draw_coefficients(&mut bloc.gamma, rng);
+        bloc.sigma = blocs.scales.draw_sigma(bloc.sigma, rng);
         blocs.alive.push(slot);
-    }
-}
-
-pub fn redraw_labels(blocs: &mut Blocs, x: &[f64], rng: &mut Rng) {
-    let precision = blocs.sigma.powi(-2);
-    let shares = blocs.shares(rng);
-    let chances = Membership::new(blocs, &shares, x, |_| [0.0, precision]);
-    for member in 0..x.len() {
-        blocs.assign(member, blocs.alive[chances.draw(member, rng)]);
     }
 }

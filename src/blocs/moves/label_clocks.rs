@@ -5,14 +5,16 @@ use crate::math::draw;
 use crate::math::rng::Rng;
 
 /// The log posterior ratio for moving a member between blocs. `sizes` count the members before the
-/// move, and `residuals` are the member's, each as [from, to].
+/// move, and `residuals` are the member's, with the blocs' `log_sigmas`, each as [from, to].
 pub fn log_jump_ratio(
     prior: &Prior,
     sizes: [usize; 2],
     residuals: [f64; 2],
-    precision: f64,
+    log_sigmas: [f64; 2],
 ) -> f64 {
-    let fit = (residuals[0].powi(2) - residuals[1].powi(2)) * precision / 2.0;
+    let misfit =
+        |k: usize| residuals[k].powi(2) * (-2.0 * log_sigmas[k]).exp() / 2.0 + log_sigmas[k];
+    let fit = misfit(0) - misfit(1);
     if prior.has_equal_shares() {
         return fit;
     }

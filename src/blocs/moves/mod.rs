@@ -5,22 +5,30 @@ mod flow;
 mod gibbs;
 mod label_clocks;
 mod particle;
-mod reversible_jump;
+pub mod reversible_jump;
+mod sigma_particle;
+pub mod slab_scales;
 
-pub use flow::{Clocks, sigma_gradient};
+pub use flow::Clocks;
 pub use label_clocks::log_jump_ratio;
 pub use particle::density_ratio;
+pub use sigma_particle::sigma_gradient;
 
 use super::HasBlocs;
 use crate::run::Moves;
 
-pub fn all<M: HasBlocs>() -> Moves<M> {
-    vec![
+pub fn all<M: HasBlocs>(model: &M) -> Moves<M> {
+    let mut moves: Moves<M> = vec![
         Box::new(flow::StickyZigZag),
         Box::new(coefficients::Coefficients),
         Box::new(gibbs::BlocCount),
         Box::new(reversible_jump::ReversibleJump),
-    ]
+    ];
+    let blocs = model.bloc_model();
+    if !blocs.prior.literal && (M::IS_LATENT || blocs.term_count() > 0) {
+        moves.push(Box::new(slab_scales::SlabScales));
+    }
+    moves
 }
 
 /// How much of each move a sweep holds. Any choice leaves the posterior unchanged, so the

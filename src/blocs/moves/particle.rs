@@ -1,26 +1,27 @@
 //! One bloc's coefficients during a flow: a sticky Zig-Zag particle whose events cost O(q).
 
-use crate::blocs::Prior;
+use crate::blocs::Scales;
 use crate::blocs::state::{Bloc, add_scaled, dot};
 use crate::error::Result;
 use crate::math::rng::Rng;
 use crate::zigzag::{LinearRate, SpikeSlab, Sticky, StickyTarget};
 
-/// What is fixed for a whole flow.
-pub struct Field {
-    pub prior: Prior,
+/// What is fixed for one bloc for a whole flow.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub scales: &'a Scales,
+    /// On the slab's own scale.
     pub slab_at_zero: f64,
     /// The stand-in for σ that sets the speeds.
     pub sigma_guess: f64,
 }
 
-impl Field {
+impl Field<'_> {
     /// About one conditional sd per unit time. It follows the size, so a jump changes it.
     fn speed(&self, size: usize) -> f64 {
         let precision = (size + 1) as f64 / self.sigma_guess.powi(2);
-        (precision + self.prior.coefficients.slab_scale.powi(-2))
-            .sqrt()
-            .recip()
+        let slab_scale = self.scales.unit * self.scales.prior.coefficients.slab_scale;
+        (precision + slab_scale.powi(-2)).sqrt().recip()
     }
 }
 
@@ -30,6 +31,16 @@ pub struct Squares {
     pub value: f64,
     pub slope: f64,
     pub half_curvature: f64,
+}
+
+impl std::iter::Sum for Squares {
+    fn sum<I: Iterator<Item = Self>>(each: I) -> Self {
+        each.fold(Self::default(), |a, b| Self {
+            value: a.value + b.value,
+            slope: a.slope + b.slope,
+            half_curvature: a.half_curvature + b.half_curvature,
+        })
+    }
 }
 
 impl Squares {
@@ -72,7 +83,7 @@ struct Line {
 struct Target<'a> {
     gamma: &'a [f64],
     line: &'a Line,
-    prior: &'a SpikeSlab,
+    scales: &'a Scales,
     precision: [f64; 2],
     density_ratio: f64,
 }
@@ -85,12 +96,12 @@ impl<'a> Target<'a> {
         precision: [f64; 2],
         field: &'a Field,
     ) -> Self {
-        let prior = &field.prior.coefficients;
+        let (scales, prior) = (field.scales, &field.scales.prior.coefficients);
         let density_ratio = density_ratio(prior, field.slab_at_zero, sticky.counts());
         Self {
             gamma: &bloc.gamma,
             line,
-            prior,
+            scales,
             precision,
             density_ratio,
         }
@@ -111,13 +122,13 @@ impl StickyTarget for Target<'_> {
     }
 
     #[inline(always)]
-    fn density_ratio(&self, _: usize) -> f64 {
-        self.density_ratio
+    fn density_ratio(&self, k: usize) -> f64 {
+        self.density_ratio / self.scales.of(k)
     }
 
     #[inline(always)]
     fn gradient(&self, k: usize) -> f64 {
-        self.precision[0] * self.line.gradient[k] + self.prior.slab_gradient(self.gamma[k])
+        self.precision[0] * self.line.gradient[k] + self.scales.slab_gradient(k, self.gamma[k])
     }
 
     /// Z'(Zγ − x) is linear in time, and the slab's gradient has bounded slope.
@@ -127,8 +138,11 @@ impl StickyTarget for Target<'_> {
         let rise = (direction * self.line.gradient_slope[k]).max(0.0) * high;
         LinearRate {
             intercept: (fit * low).max(fit * high)
-                + direction * self.prior.slab_gradient(self.gamma[k]),
-            slope: self.line.speed * (rise + self.prior.max_slab_curvature()),
+                + direction * self.scales.slab_gradient(k, self.gamma[k]),
+            slope: self.line.speed
+                * (rise
+                    + self.scales.prior.coefficients.max_slab_curvature()
+                        / self.scales.of(k).powi(2)),
         }
     }
 }

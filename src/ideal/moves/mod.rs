@@ -1,11 +1,11 @@
 //! The moves of the ideal-point sampler. Each prior on x lists those that it uses.
 
-mod absentees;
 mod group_shift;
 mod hyper;
 pub mod items;
 mod labelled_points;
 mod noncentred;
+mod noncentred_jump;
 mod ordered_overrelaxation;
 mod points;
 mod realign;
@@ -15,12 +15,12 @@ mod stretch;
 mod thresholds;
 mod warp;
 
-pub use absentees::Absentees;
 pub use group_shift::GroupShift;
 pub use hyper::{Hyperparameters, JointScale};
 pub use items::{ItemFlow, each_expansion};
 pub use labelled_points::LabelledPoints;
 pub use noncentred::Noncentred;
+pub use noncentred_jump::NoncentredJump;
 pub use ordered_overrelaxation::OrderedOverrelaxation;
 pub use points::Points;
 pub use realign::Realign;

@@ -35,12 +35,10 @@ impl Move<Ideal<BlocModel>> for Noncentred {
     ) -> Result<Report> {
         let context = &model.context(&state.usual_information, sweep);
         if sweep.phase.is_warmup() {
-            let (current, precision) = (
-                state.position.evaluated(context)?.1,
-                state.prior.sigma.powi(-2),
-            );
-            let vague =
-                (0..model.votes.rows).filter(|&i| current.row(i).information[0] < precision);
+            let current = state.position.evaluated(context)?.1;
+            let vague = (0..model.votes.rows).filter(|&i| {
+                current.row(i).information[0] * state.prior.own_sigma(i).powi(2) < 1.0
+            });
             self.need += 0.05 * (vague.count() as f64 / model.votes.rows as f64 - self.need);
         }
         if self.need < 0.1 {

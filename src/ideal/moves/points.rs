@@ -15,7 +15,7 @@ use crate::ideal::{Ideal, Normal, Paths};
 use crate::math::draw;
 use crate::math::simd::lanes::level;
 use crate::math::simd::pack::Pack;
-use crate::mcmc::griddy::{CHUNKS, Grid, Griddy};
+use crate::mcmc::griddy::{CHUNKS, Griddy};
 use crate::mcmc::newton::{Newton, Proposal, Relaxation};
 use crate::run::{Move, Phase, Report, Sweep};
 
@@ -26,14 +26,8 @@ const SKEWED: f64 = 0.02;
 /// rest free it from a wall that is too sharp for the grid.
 const SHARES: [f64; 2] = [0.4, 0.9];
 
-/// The sweeps that a grid must rest on.
-const SHORTEST_WINDOW: usize = 50;
-
 #[derive(Default, Serialize, Deserialize)]
 pub struct Points {
-    pub grid: Option<Grid>,
-    /// The least and greatest x in each sweep of a window of warm-up.
-    extremes: Vec<f64>,
     /// For each row, a running mean of the chance that a griddy proposal is rejected.
     rejection: Vec<f64>,
     /// For each row, the share of its proposals that are griddy.
@@ -51,21 +45,11 @@ enum Pending {
 }
 
 impl Points {
-    /// The grid covers the states of the last window. In warm-up a lone row whose Newton proposals
-    /// are often rejected tries it, and after that keeps it unless it did worse.
-    fn tune(&mut self, paths: &Paths, x: &[f64], relaxations: &[Relaxation], phase: Phase) {
-        self.extremes
-            .extend([f64::min, f64::max].map(|pick| x.iter().copied().fold(x[0], pick)));
-        if !phase.ends_window() {
-            return;
-        }
-        let extremes = std::mem::take(&mut self.extremes);
-        if extremes.len() < 2 * SHORTEST_WINDOW {
-            return;
-        }
-        self.grid = Some(Grid::over(extremes.into_iter()));
-        self.rejection.resize(x.len(), 0.0);
-        self.shares.resize(x.len(), 0.0);
+    /// In warm-up a lone row whose Newton proposals are often rejected tries the grid, and after that
+    /// keeps it unless it did worse.
+    fn tune(&mut self, paths: &Paths, relaxations: &[Relaxation], phase: Phase) {
+        self.rejection.resize(paths.steps.len(), 0.0);
+        self.shares.resize(paths.steps.len(), 0.0);
         for (rows, newton) in paths
             .rows
             .iter()
@@ -102,7 +86,7 @@ impl Move<Ideal<Paths>> for Points {
         let level_of_use = draw::uniform(rng);
         let is_griddy = Vec::from_iter(self.shares.iter().map(|&share| level_of_use < share));
         let mut griddy = Vec::new();
-        if let Some(grid) = self.grid.filter(|_| is_griddy.contains(&true)) {
+        if let Some(grid) = state.grid.grid.filter(|_| is_griddy.contains(&true)) {
             self.profiles.evaluate(context, params, grid, &is_griddy)?;
             let knots = grid.knots();
             dispatch!(level(), simd => for row in (0..is_griddy.len()).filter(|&row| is_griddy[row]) {
@@ -160,8 +144,8 @@ impl Move<Ideal<Paths>> for Points {
                 x[cells(path)].copy_from_slice(new);
             }
         }
-        if dims == 1 && sweep.phase.is_warmup() {
-            self.tune(paths, x, &state.relaxations, sweep.phase);
+        if state.grid.grid.is_some() && sweep.phase.ends_window() {
+            self.tune(paths, &state.relaxations, sweep.phase);
         }
         Ok(report)
     }

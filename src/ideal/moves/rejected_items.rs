@@ -178,5 +178,5 @@ impl Drawn {
 }
 
 const TOO_RARE: &str = "under these priors fewer than one item in 200 would be as contested as those \
-    that were kept, so the fit cannot allow for the others: lower alpha_sd, filter with a smaller \
+    that were kept, so the fit cannot allow for the others: lower alpha_sd and beta_sd, filter with a smaller \
     lopsided=, or pass literal=True";

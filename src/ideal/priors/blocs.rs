@@ -2,19 +2,22 @@
 
 use super::carried::Carried;
 use super::{Normal, Paths, PointPrior, ScaleTerm, ShearTerm};
-use crate::blocs::moves::Schedule;
-use crate::blocs::{self, BlocModel, Blocs, HasBlocs};
+use crate::blocs::moments::Moments;
+use crate::blocs::{self, BlocModel, Blocs, HasBlocs, Scales};
 use crate::ideal::Ideal;
-use crate::ideal::moves::{self, Absentees, Companion, LabelledPoints, Noncentred, Warp};
+use crate::ideal::moves::{self, Companion, LabelledPoints, Noncentred, NoncentredJump, Warp};
 use crate::ideal::params::Params;
+use crate::math::draw;
 use crate::math::rng::Rng;
 use crate::mcmc::slice::slice;
 use crate::run::Moves;
 use crate::run::schema::{Schema, Trace};
 
 impl HasBlocs for Ideal<BlocModel> {
-    fn schedule(&self) -> &Schedule {
-        &self.points.schedule
+    const IS_LATENT: bool = true;
+
+    fn bloc_model(&self) -> &BlocModel {
+        &self.points
     }
 
     fn blocs<'a>(&'a self, state: &'a mut Self::State) -> (&'a mut Blocs, &'a [f64]) {
@@ -26,17 +29,26 @@ impl PointPrior for BlocModel {
     type State = Blocs;
 
     fn moves(model: &Ideal<Self>) -> Moves<Ideal<Self>> {
-        let mut list = blocs::moves::all();
+        let mut list = blocs::moves::all(model);
         list.push(Box::new(Warp::default()));
         list.push(Box::new(Noncentred::default()));
+        list.push(Box::new(NoncentredJump::default()));
         list.push(Box::new(LabelledPoints::default()));
-        list.push(Box::new(Absentees::of(&model.votes)));
         list.extend(moves::affine(1));
         list
     }
 
     fn start(&self, x: &[f64], chain: usize, rng: &mut Rng) -> Blocs {
-        Blocs::dispersed(self, x, chain, rng)
+        if self.prior.literal {
+            return Blocs::dispersed(self, x, chain, rng);
+        }
+        let sd = Moments::of(&Scales::new(self.prior, &[]), x)
+            .variance()
+            .sqrt();
+        let mut blocs =
+            Blocs::dispersed(self, &Vec::from_iter(x.iter().map(|x| x / sd)), chain, rng);
+        blocs.transform(0.0, sd);
+        blocs
     }
 
     fn for_search(&self, items: usize) -> Paths {
@@ -76,45 +88,49 @@ impl PointPrior for BlocModel {
     fn draw_shears(
         &self,
         blocs: &mut Blocs,
-        _: &Params,
+        params: &Params,
         _: usize,
         _: Option<usize>,
         items: &[ShearTerm],
         rng: &mut Rng,
     ) -> Vec<f64> {
-        let (ShearTerm { linear, precision }, slab) = (items[0], self.prior.coefficients);
-        let width = 3.0 / (precision + slab.slab_scale.powi(-2)).sqrt();
-        let c = slice(rng, width, |c| {
-            let intercepts = blocs
-                .blocs()
-                .map(|bloc| slab.log_slab_shape(bloc.gamma[0] + c));
-            c * (linear - precision * c / 2.0) + intercepts.sum::<f64>()
-        });
-        blocs
-            .alive
-            .iter()
-            .for_each(|&slot| blocs.slots[slot].gamma[0] += c);
+        let ShearTerm { linear, precision } = items[0];
+        let c = if self.prior.literal {
+            let width = 3.0 / (precision + self.prior.coefficients.slab_scale.powi(-2)).sqrt();
+            slice(rng, width, |c| {
+                let intercepts = blocs
+                    .blocs()
+                    .map(|bloc| blocs.scales.log_slab(0, bloc.gamma[0] + c));
+                c * (linear - precision * c / 2.0) + intercepts.sum::<f64>()
+            })
+        } else {
+            let precision = precision + params.x.len() as f64;
+            (linear - Moments::of(&blocs.scales, &params.x).sum) / precision
+                + draw::normal(rng) / precision.sqrt()
+        };
+        blocs.transform(c, 1.0);
         vec![c]
     }
 
-    /// σ and every coefficient scale with x.
+    /// Each σ and coefficient scales with x.
     fn draw_scales(
         &self,
         blocs: &mut Blocs,
-        _: &Params,
+        params: &Params,
         _: usize,
         items: &[ScaleTerm],
         rng: &mut Rng,
     ) -> Vec<f64> {
-        let log_density = |log| log_scale_density(blocs, items[0], log);
+        let (rows, squares) = (
+            params.x.len() as f64,
+            Moments::of(&blocs.scales, &params.x).squares,
+        );
+        let log_density = |log: f64| match self.prior.literal {
+            true => log_scale_density(blocs, items[0], log),
+            false => rows * log - squares * (2.0 * log).exp() / 2.0 + items[0].log_density(log),
+        };
         let s = slice(rng, 2.0 / items[0].items.sqrt(), log_density).exp();
-        blocs.sigma *= s;
-        for &slot in &blocs.alive {
-            blocs.slots[slot]
-                .gamma
-                .iter_mut()
-                .for_each(|value| *value *= s);
-        }
+        blocs.transform(0.0, s);
         vec![s]
     }
 
@@ -123,10 +139,10 @@ impl PointPrior for BlocModel {
     }
 }
 
-/// The log density of `log` = log s. The Jacobian has a power of s for each x, non-zero coefficient
-/// and σ; those of x cancel against σ⁻ᴺ.
+/// The log density of `log` = log s in the literal model. The Jacobian has a power of s for each x
+/// and non-zero coefficient; those of x cancel against σ⁻ᴺ.
 pub fn log_scale_density(blocs: &Blocs, items: ScaleTerm, log: f64) -> f64 {
-    let (s, slab) = (log.exp(), blocs.prior.coefficients);
+    let (s, slab) = (log.exp(), blocs.prior().coefficients);
     let moving = blocs
         .blocs()
         .flat_map(|bloc| &bloc.gamma)
@@ -134,7 +150,6 @@ pub fn log_scale_density(blocs: &Blocs, items: ScaleTerm, log: f64) -> f64 {
     moving
         .map(|value| log + slab.log_slab_shape(s * value))
         .sum::<f64>()
-        + log
-        + blocs.prior.log_sigma(s * blocs.sigma)
+        + blocs.scales.log_sigma(s * blocs.slots[0].sigma)
         + items.log_density(log)
 }

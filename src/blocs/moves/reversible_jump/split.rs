@@ -1,6 +1,6 @@
 //! Splitting a bloc in two, and its reverse (Richardson and Green 1997).
 
-use super::mixture::{Component, Mixture};
+use super::mixture::{Component, Evidence, Mixture};
 use super::{Mover, Proposal, take_any};
 use crate::blocs::Design;
 use crate::blocs::state::{dot, in_slab};
@@ -22,13 +22,21 @@ struct SplitSize<'a> {
     evenness: f64,
     /// Covariates at which the children nearly agree: a bloc may split in one party alone.
     pivot: Option<&'a [f64]>,
+    /// The sd of the log of the ratio of the children's σ, where they have their own.
+    imbalance: f64,
 }
 
 impl<'a> SplitSize<'a> {
-    fn draw(design: &'a Design, rng: &mut Rng) -> Self {
+    fn draw<E: Evidence>(design: &'a Design, rng: &mut Rng) -> Self {
         let pivots = design.columns > 1 && draw::coin(rng);
         Self {
-            reach: draw::one_of(rng, &[0.5, 1.0, 2.0, 4.0]),
+            reach: draw::one_of(rng, &[0.5, 1.0, 2.0, 4.0])
+                * if E::FOLLOWS {
+                    draw::one_of(rng, &[1.0, 3.0])
+                } else {
+                    1.0
+                },
+            imbalance: draw::one_of(rng, &[0.3, 1.2]),
             shrinks: draw::coin(rng),
             evenness: draw::one_of(rng, &[0.1, 1.5]),
             pivot: pivots.then(|| design.row(draw::index(rng, design.members))),
@@ -61,9 +69,18 @@ fn chance_of_sole_heir(value: f64, spread: f64) -> f64 {
     0.35 / (1.0 + (value / spread).powi(2))
 }
 
-impl Mover<'_> {
+impl<E: Evidence> Mover<'_, E> {
+    /// The part of the members with the parent's σ who are in the parent, which has `share`.
+    fn weight(&self, share: f64) -> f64 {
+        if self.blocs.prior().literal {
+            share
+        } else {
+            1.0
+        }
+    }
+
     /// For splitting `parent`, one of `count` blocs, so that the first child gets `fraction` of its
-    /// share and σ goes from `sigmas[0]` to `sigmas[1]`.
+    /// share, and the children's σ are `sigmas`.
     fn log_split_ratio(
         &self,
         (parent, count): (&Component, usize),
@@ -71,17 +88,23 @@ impl Mover<'_> {
         sigmas: [f64; 2],
         size: &SplitSize<'_>,
     ) -> f64 {
-        let (blocs, gamma) = (self.blocs, &parent.fitted.gamma);
-        let mut ratio = blocs.log_prior(first) + blocs.log_prior(second) - blocs.log_prior(gamma);
-        // σ² is shifted, so its density is the one that counts.
-        let [before, after] = sigmas.map(|sigma| blocs.prior.log_sigma(sigma) - sigma.ln());
-        ratio += after - before;
+        let (scales, gamma) = (&self.blocs.scales, &parent.fitted.gamma);
+        let mut ratio = scales.log_coefficients(first) + scales.log_coefficients(second)
+            - scales.log_coefficients(gamma);
+        // The children's geometric mean σ has the parent's σ², shifted.
+        let log_gap = (sigmas[0] / sigmas[1]).ln();
+        ratio += scales.log_sigma(sigmas[0]) - scales.log_sigma(parent.sigma)
+            + 2.0 * ((parent.sigma / sigmas[1]).ln() - fraction * log_gap);
+        if !scales.prior.literal {
+            ratio += scales.log_sigma(sigmas[1]) - normal::log_pdf(log_gap / size.imbalance)
+                + size.imbalance.ln();
+        }
         if let Some(kappa) = self.concentration() {
             ratio += kappa * parent.share.ln() + (kappa - 1.0) * (fraction * (1.0 - fraction)).ln()
                 - ln_beta(kappa, count as f64 * kappa)
                 - log_beta_density(fraction, kappa + size.evenness, kappa + size.evenness);
         }
-        let spread = size.spread(gamma, sigmas[0]);
+        let spread = size.spread(gamma, parent.sigma);
         let (centre, sd) = size.intercept_gap([first, second], spread);
         ratio -= normal::log_pdf((first[0] - second[0] - centre) / sd) - sd.ln();
         for (k, &value) in gamma
@@ -106,18 +129,15 @@ impl Mover<'_> {
 
     /// The children's share-weighted mean is the parent, in every coefficient.
     pub fn split(&self, mixture: &Mixture, rng: &mut Rng) -> Proposal {
-        let (count, size) = (
-            mixture.components.len(),
-            SplitSize::draw(&self.blocs.design, rng),
-        );
-        if count == self.blocs.prior.max_blocs {
+        let (count, size) = (mixture.len(), SplitSize::draw::<E>(&self.blocs.design, rng));
+        if count == self.blocs.prior().max_blocs {
             return None;
         }
         let mut proposed = mixture.clone();
         let parent = take_any(&mut proposed, rng);
         let draw_fraction = |kappa| draw::beta(rng, kappa + size.evenness, kappa + size.evenness);
         let fraction = self.concentration().map_or(0.5, draw_fraction);
-        let spread = size.spread(&parent.fitted.gamma, mixture.sigma);
+        let spread = size.spread(&parent.fitted.gamma, parent.sigma);
         let part = |value: f64, gap: f64| (value + (1.0 - fraction) * gap, value - fraction * gap);
         let inherit = |(k, &value): (usize, &f64)| {
             if k == 0 || value == 0.0 {
@@ -134,27 +154,38 @@ impl Mover<'_> {
         let (centre, sd) = size.intercept_gap([&first, &second], spread);
         (first[0], second[0]) = part(parent.fitted.gamma[0], centre + sd * draw::normal(rng));
         let children = [&first[..], &second[..]];
-        let variance = mixture.sigma.powi(2) - size.explained(parent.share, fraction, children);
-        if variance < self.blocs.prior.sigma_min.powi(2) {
+        let variance =
+            parent.sigma.powi(2) - size.explained(self.weight(parent.share), fraction, children);
+        let log_gap = f64::from(!self.blocs.prior().literal) * size.imbalance * draw::normal(rng);
+        let sigmas =
+            [1.0 - fraction, -fraction].map(|side| variance.sqrt() * (side * log_gap).exp());
+        if !sigmas
+            .iter()
+            .all(|&sigma| sigma >= self.blocs.scales.sigma_min())
+        {
             return None;
         }
-        proposed.sigma = variance.sqrt();
-        let sigmas = [mixture.sigma, proposed.sigma];
         let ratio = self.log_split_ratio((&parent, count), (children, fraction), sigmas, &size);
-        proposed.components.extend([
+        self.share_sigma(&mut proposed, sigmas[0]);
+        proposed.extend([
             Component {
                 slot: parent.slot,
-                ..self.component(parent.share * fraction, first)
+                ..Component::new(self.evidence, parent.share * fraction, first, sigmas[0])
             },
-            self.component(parent.share * (1.0 - fraction), second),
+            Component::new(
+                self.evidence,
+                parent.share * (1.0 - fraction),
+                second,
+                sigmas[1],
+            ),
         ]);
         Some((proposed, ratio))
     }
 
     pub fn merge(&self, mixture: &Mixture, rng: &mut Rng) -> Proposal {
         let (count, size) = (
-            mixture.components.len() - 1,
-            SplitSize::draw(&self.blocs.design, rng),
+            mixture.len() - 1,
+            SplitSize::draw::<E>(&self.blocs.design, rng),
         );
         if count == 0 {
             return None;
@@ -168,14 +199,20 @@ impl Mover<'_> {
             .map_or(1.0 / count as f64, |_| first.share + second.share);
         let blend = |(a, b): (&f64, &f64)| fraction * a + (1.0 - fraction) * b;
         let gamma = children[0].iter().zip(children[1]).map(blend).collect();
+        let mean = second.sigma * (first.sigma / second.sigma).powf(fraction);
+        let sigma = (mean * mean + size.explained(self.weight(share), fraction, children)).sqrt();
         let parent = Component {
             slot: first.slot,
-            ..self.component(share, gamma)
+            ..Component::new(self.evidence, share, gamma, sigma)
         };
-        proposed.sigma = (mixture.sigma.powi(2) + size.explained(share, fraction, children)).sqrt();
-        let sigmas = [proposed.sigma, mixture.sigma];
-        let ratio = self.log_split_ratio((&parent, count), (children, fraction), sigmas, &size);
-        proposed.components.push(parent);
+        let ratio = self.log_split_ratio(
+            (&parent, count),
+            (children, fraction),
+            [first.sigma, second.sigma],
+            &size,
+        );
+        self.share_sigma(&mut proposed, sigma);
+        proposed.push(parent);
         Some((proposed, -ratio))
     }
 }

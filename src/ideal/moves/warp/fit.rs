@@ -21,9 +21,13 @@ const SLOW: f64 = 0.8;
 
 impl Field {
     /// There is none if x has no room for knots, or no mode is slow.
-    pub fn fit(context: &Context<'_>, states: &[Params]) -> Result<Option<Self>> {
+    pub fn fit(
+        context: &Context<'_>,
+        states: &[Params],
+        with_affine: bool,
+    ) -> Result<Option<Self>> {
         Ok(Self::of_hats(context, states)?.and_then(|(field, alone)| {
-            let modes = slow_modes(alone, field.stiffness.precision.dense())?;
+            let modes = slow_modes(alone, field.stiffness.precision.dense(), with_affine)?;
             Some(Self { modes, ..field })
         }))
     }
@@ -154,14 +158,19 @@ impl Field {
 
 /// The deformations that the items hold back most, given the stiffness when x moves `alone` and
 /// when both move `together`. The first two are the shift and the scale, which have exact moves of
-/// their own. The rest are left to the step in x: they would only shorten this step.
-fn slow_modes(alone: DMatrix<f64>, together: DMatrix<f64>) -> Option<DMatrix<f64>> {
+/// their own; but a tight bloc lets the others through only in some mixture with these, so they can
+/// be kept. The fast ones are left to the step in x: they would only shorten this step.
+fn slow_modes(
+    alone: DMatrix<f64>,
+    together: DMatrix<f64>,
+    with_affine: bool,
+) -> Option<DMatrix<f64>> {
     let whiten = alone.cholesky()?.l().try_inverse()?;
     let eigen = (&whiten * together * whiten.transpose()).try_symmetric_eigen(1e-12, 1000)?;
     let mut order = Vec::from_iter(0..whiten.nrows());
     order.sort_by(|&a, &b| eigen.eigenvalues[a].total_cmp(&eigen.eigenvalues[b]));
     order.retain(|&k| eigen.eigenvalues[k] < SLOW);
-    let slow = order.get(2..).filter(|slow| !slow.is_empty())?;
+    let slow = (order.len() > 2).then(|| &order[if with_affine { 0 } else { 2 }..])?;
     Some(whiten.transpose() * eigen.eigenvectors.select_columns(slow))
 }
 

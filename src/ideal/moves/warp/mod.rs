@@ -23,10 +23,15 @@ use crate::mcmc::newton::{Newton, Relaxation};
 use crate::run::{Move, Report, Sweep};
 
 /// The prior on x, with any parameters of its own that move along. In a step they follow the
-/// weights of the modes, and the first, if there is one, is the log of the prior's scale.
+/// weights of the modes.
 pub trait Companion {
     fn size(&self) -> usize {
         0
+    }
+
+    /// Which of those parameters, if any, is the log of the prior's scale for a row.
+    fn scale_of(&self, _row: usize) -> Option<usize> {
+        None
     }
 
     /// Adds the expansion of the log prior at `x`, with its own parameters moved by `shift`, and
@@ -90,7 +95,12 @@ impl<P: PointPrior> Move<Ideal<P>> for Warp {
         if let Some(is_last) = sweep.phase.snapshot() {
             self.snapshots.push(state.position.params().clone());
             if is_last {
-                self.field = Field::fit(context, &std::mem::take(&mut self.snapshots))?;
+                let has_parameters = model.points.companion(&mut state.prior).size() > 0;
+                self.field = Field::fit(
+                    context,
+                    &std::mem::take(&mut self.snapshots),
+                    has_parameters,
+                )?;
             }
         }
         Ok(report)
@@ -125,9 +135,21 @@ fn expand(
         (0..=k).for_each(|l| *newton.precision.at_mut(k, l) = field.stiffness.precision.at(k, l));
     }
     // Stretching a row by b against a prior whose log scale moves by u adds the curvature (b − u)².
-    for (rows, [a, b]) in field.segments() {
-        let derivatives = [a, b, (knots, -1.0)].map(|(k, slope)| (k, slope * rows.sqrt()));
-        newton.add_residual(0.0, &derivatives[..2 + shift.len().min(1)]);
+    let mut counts = vec![0.0f64; knots * (1 + shift.len())];
+    for (row, segment) in field.segment.iter().enumerate() {
+        counts[segment + knots * prior.scale_of(row).map_or(0, |scale| 1 + scale)] += 1.0;
+    }
+    for (cell, rows) in counts.into_iter().enumerate().filter(|cell| cell.1 > 0.0) {
+        let (k, scale) = (cell % knots, cell / knots);
+        let derivatives = [
+            (k, -field.steepness[k]),
+            (k + 1, field.steepness[k]),
+            (knots + scale - 1, -1.0),
+        ];
+        newton.add_residual(
+            0.0,
+            &derivatives.map(|(k, slope)| (k, slope * rows.sqrt()))[..2 + scale.min(1)],
+        );
     }
     let value = field.add_gradient(context, params, likelihood, &mut newton.gradient)
         + prior.expand(field, &params.x, shift, &mut newton);
