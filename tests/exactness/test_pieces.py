@@ -1,11 +1,14 @@
 """Deterministic pieces of the compiled sampler against the reference's, to rounding."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 from math import inf
 
 import numpy as np
 import pytest
-from bayesideal_rs import Blocs
+from bayesideal_rs import Blocs, _core
 from bayesideal_rs._core import Pieces
 from bayesideal_rs.reference import densities
 from bayesideal_rs.reference.items import Items
@@ -123,3 +126,13 @@ def test_the_scale_density(rng):
     plain = np.array([chain.log_density(0, 0, np.exp(log)) for log in logs])
     assert_allclose(compiled - compiled[0], plain - plain[0], rtol=1e-10)
     assert compiled[-1] == -inf
+
+
+@pytest.mark.parametrize("simd", ["avx2", "scalar"])
+def test_the_kernels_agree_under_other_instruction_sets(simd):
+    if simd == "avx2" and _core.SIMD not in ("avx512", "avx2"):
+        pytest.skip("this machine has no AVX2")
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "item_rates or ratio_for_x"]
+    environment = os.environ | {"BAYESIDEAL_SIMD": simd}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -66,18 +66,31 @@ def test_extreme_bloc_priors(setting):
     assert_finite(bi.bloc_regression(x, Z, prior=prior, **SHORT))
 
 
+def assert_finite_or_refused(votes, **options):
+    """The selection cannot be allowed for under priors that leave almost no item contested."""
+    assert_finite(fit(votes, literal=True, **options))
+    try:
+        result = fit(votes, **options)
+    except ValueError as error:
+        result = str(error)
+    if isinstance(result, str):
+        assert "fewer than one item in 200" in result
+    else:
+        assert_finite(result)
+
+
 @pytest.mark.parametrize("prior", [bi.Blocs(), bi.Normal()])
 @pytest.mark.parametrize("alpha_sd", [0.01, 1000])
 @pytest.mark.parametrize("beta_sd", [0.01, 1000])
 def test_extreme_item_priors(prior, alpha_sd, beta_sd):
-    assert_finite(fit(matrix(), prior=prior, alpha_sd=alpha_sd, beta_sd=beta_sd))
+    assert_finite_or_refused(matrix(), prior=prior, alpha_sd=alpha_sd, beta_sd=beta_sd)
 
 
 @pytest.mark.parametrize("step_sd", [1e-4, 1e3])
 @pytest.mark.parametrize("first_sd", [1e-4, 1e3])
 @pytest.mark.parametrize("first_mean", [0, {500: 1e3}])
 def test_extreme_walks(step_sd, first_sd, first_mean):
-    assert_finite(fit(chamber(), prior=bi.RandomWalk(step_sd, "term", first_mean, first_sd)))
+    assert_finite_or_refused(chamber(), prior=bi.RandomWalk(step_sd, "term", first_mean, first_sd))
 
 
 @pytest.mark.parametrize("floor", [1e-3, 1e-6])
