@@ -1,9 +1,12 @@
-//! The factor that gives the mean and sd of x the law that they have under the standard normal
-//! prior, so that blocs describe only the shape of x.
+//! The factor that gives the mean and sd of x a law of their own, so that blocs describe only the
+//! shape of x.
 //!
-//! Without it a bloc that votes as one gains by moving away without limit. With the blocs' centre
-//! and unit free, the factor is s^(N − 1) · exp(−Σx²/2), where s is the sd of x. One more term
-//! ties the unit to s, so that the slab and the floor of σ are relative to the spread of x.
+//! Without it a bloc that votes as one gains by moving away without limit. The mean has its law
+//! under the standard normal prior, and so, nearly, has the sd s from 1 up. Below 1, s is uniform:
+//! where the items' prior holds s down, any reward for raising it would be collected by throwing one
+//! ill-measured member far out. With the blocs' centre and unit free, the factor is
+//! exp(−N (x̄² + wall)/2), where the wall is s² − 1 − log s² above 1. One more term ties the unit to
+//! s, so that the slab and the floor of σ are relative to the spread of x.
 
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +26,7 @@ pub fn log_tie(log_ratio: f64) -> f64 {
 pub struct Moments {
     count: f64,
     pub sum: f64,
-    pub squares: f64,
+    squares: f64,
     log_unit: f64,
 }
 
@@ -57,39 +60,63 @@ impl Moments {
         self.squares / self.count - (self.sum / self.count).powi(2)
     }
 
+    /// After x and the unit have been multiplied by e^`log`.
+    pub fn scaled(self, log: f64) -> Self {
+        let s = log.exp();
+        Self {
+            sum: self.sum * s,
+            squares: self.squares * s * s,
+            log_unit: self.log_unit + log,
+            ..self
+        }
+    }
+
     #[inline(always)]
     pub fn log_factor(self) -> f64 {
         if self.count == 0.0 {
             return 0.0;
         }
-        let log_sd = self.variance().ln() / 2.0;
-        (self.count - 1.0) * log_sd - self.squares / 2.0 + log_tie(self.log_unit - log_sd)
+        let (variance, mean) = (self.variance(), self.sum / self.count);
+        let log_variance = variance.ln();
+        let wall = if variance > 1.0 {
+            variance - 1.0 - log_variance
+        } else {
+            0.0
+        };
+        log_tie(self.log_unit - log_variance / 2.0) - self.count * (mean * mean + wall) / 2.0
     }
 
-    /// The factor's tangent in (Σx, Σx²), but for the tie.
+    /// The factor's tangent in (Σx, Σx²).
     pub fn tilt(self) -> Tilt {
         if self.count == 0.0 {
             return Tilt::default();
         }
-        let inverse = (self.count - 1.0) / (self.count * self.variance());
+        let (variance, mean) = (self.variance(), self.sum / self.count);
+        let tie = (self.log_unit - variance.ln() / 2.0) / (TIE * TIE * self.count * variance);
+        let square = (tie - (1.0 - variance.recip()).max(0.0)) / 2.0;
         Tilt {
-            linear: -inverse * self.sum / self.count,
-            square: (inverse - 1.0) / 2.0,
+            linear: -mean * (1.0 + 2.0 * square),
+            square,
         }
     }
 
-    /// Adds the factor's curvature along some directions to a `Newton`'s precision, as `add` takes
-    /// it. `sums` has each direction's change in Σx and in Σx²/2.
+    /// Passes `add` the two directions of the factor's curvature, as residuals' derivatives. `sums`
+    /// has each coordinate's change in Σx and in Σx²/2.
     pub fn curvature(self, sums: &[[f64; 2]], mut add: impl FnMut(&[(usize, f64)])) {
         if self.count > 0.0 {
             let (mean, variance) = (self.sum / self.count, self.variance());
-            let root = (self.count * variance).sqrt().recip();
+            // In log s. The wall's sets in a little early, so that steps towards it are short.
+            let nearness = (1.0 + variance.ln() * self.count.sqrt() / 4.0).clamp(0.0, 1.0);
+            let root =
+                (TIE.powi(-2) + 2.0 * self.count * nearness).sqrt() / (self.count * variance);
             add(&Vec::from_iter(
-                sums.iter().map(|sums| sums[0] * root).enumerate(),
+                sums.iter()
+                    .map(|sums| sums[0] / self.count.sqrt())
+                    .enumerate(),
             ));
             add(&Vec::from_iter(
                 sums.iter()
-                    .map(|sums| (sums[1] - mean * sums[0]) * root * (2.0 / variance).sqrt())
+                    .map(|sums| (sums[1] - mean * sums[0]) * root)
                     .enumerate(),
             ));
         }

@@ -326,13 +326,19 @@ fn draw_blocs(model: &BlocModel, rng: &mut Rng) -> (Vec<f64>, Blocs) {
     }
     blocs.forget_shares();
     if !prior.literal {
-        // x takes the mean and sd of standard normals.
-        let [own, wanted] = [&x, &normals(rng)].map(|x| Moments::of(&blocs.scales, x));
+        let own = Moments::of(&blocs.scales, &x);
         if !draw::accept(rng, log_tie(own.variance().ln() / 2.0)) {
             return draw_blocs(model, rng);
         }
-        let scale = (wanted.variance() / own.variance()).sqrt();
-        let shift = (wanted.sum - scale * own.sum) / ROWS as f64;
+        let sd = loop {
+            let sd = 3.0 * draw::uniform(rng);
+            let variance = sd.max(1.0).powi(2);
+            if draw::accept(rng, ROWS as f64 * (1.0 + variance.ln() - variance) / 2.0) {
+                break sd;
+            }
+        };
+        let scale = sd / own.variance().sqrt();
+        let shift = draw::normal(rng) / (ROWS as f64).sqrt() - scale * own.sum / ROWS as f64;
         x.iter_mut().for_each(|x| *x = shift + scale * *x);
         blocs.transform(shift, scale);
     }

@@ -121,13 +121,10 @@ impl PointPrior for BlocModel {
         items: &[ScaleTerm],
         rng: &mut Rng,
     ) -> Vec<f64> {
-        let (rows, squares) = (
-            params.x.len() as f64,
-            Moments::of(&blocs.scales, &params.x).squares,
-        );
+        let moments = Moments::of(&blocs.scales, &params.x);
         let log_density = |log: f64| match self.prior.literal {
             true => log_scale_density(blocs, items[0], log),
-            false => rows * log - squares * (2.0 * log).exp() / 2.0 + items[0].log_density(log),
+            false => log + moments.scaled(log).log_factor() + items[0].log_density(log),
         };
         let s = slice(rng, 2.0 / items[0].items.sqrt(), log_density).exp();
         blocs.transform(0.0, s);

@@ -249,7 +249,10 @@ mod tests {
     fn a_slope_that_flows_to_zero_is_rounded_at_its_own_size() {
         let (steps, time, speed) = (2000, 1e-3f32, 0.294f32);
         let start = 1e-5 - f64::from(steps) * f64::from(time) * f64::from(speed);
-        let flat = [Normal { mean: 0.0, precision: 0.0 }; 2];
+        let flat = [Normal {
+            mean: 0.0,
+            precision: 0.0,
+        }; 2];
         let mut rng = LaneRng::new(&mut streams(1, 1)[0]);
         let end = dispatch!(level(), simd => {
             let mut events = Events::<_, 2>::empty(simd, 1);
@@ -260,6 +263,9 @@ mod tests {
             events.theta[1][0]
         });
         // Each step of 3e-4 is rounded once or twice, by at most 1.5e-11.
-        assert!((f64::from(end) - 1e-5).abs() < 3e-11 * f64::from(steps), "{end}");
+        assert!(
+            (f64::from(end) - 1e-5).abs() < 3e-11 * f64::from(steps),
+            "{end}"
+        );
     }
 }
