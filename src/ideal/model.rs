@@ -145,12 +145,21 @@ impl<P: PointPrior> Ideal<P> {
 
     pub(super) fn state_at(&self, params: Params, prior: P::State) -> State<P::State> {
         let members = self.points.row_members().last().map_or(0, |last| last + 1);
+        // So many answer each item that it does not hold any one of them back.
+        let is_survey = members > 10 * self.votes.items();
         State {
             position: Position::new(params),
             prior,
             usual_information: Vec::new(),
             grid: GridTuning::default(),
-            relaxations: vec![Relaxation::default(); members],
+            relaxations: vec![
+                if is_survey {
+                    Relaxation::plain()
+                } else {
+                    Relaxation::default()
+                };
+                members
+            ],
         }
     }
 }

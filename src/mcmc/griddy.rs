@@ -203,12 +203,13 @@ impl Griddy {
         )
     }
 
-    /// A point whose quantile is about opposite to that of `x`, and the log ratio of the backward to
-    /// the forward density. The step between quantiles is symmetric.
+    /// A point whose quantile is about opposite to that of `x`, or if `is_plain` any, and the log ratio
+    /// of the backward to the forward density. The step between quantiles is symmetric.
     #[inline(always)]
-    pub fn propose(&self, x: f64, rng: &mut Rng) -> (f64, f64) {
+    pub fn propose(&self, x: f64, is_plain: bool, rng: &mut Rng) -> (f64, f64) {
+        let jitter = if is_plain { 1.0 } else { JITTER };
         let ((left, density), total) = (self.at(x), self.masses[KNOTS]);
-        let opposite = (1.0 - left / total + JITTER * (2.0 * draw::uniform(rng) - 1.0)).abs();
+        let opposite = (1.0 - left / total + jitter * (2.0 * draw::uniform(rng) - 1.0)).abs();
         let (proposed, proposed_density) = self.quantile(opposite.min(2.0 - opposite) * total);
         match proposed.is_finite() {
             true => (proposed, (density / proposed_density).ln()),

@@ -161,12 +161,23 @@ impl Proposal {
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Relaxation {
     tuned: f64,
+    /// Whether `a` stays at 0 or above.
+    pub is_plain: bool,
     adaptations: f64,
     /// A running mean of the chance of a rejection.
     pub rejection: f64,
 }
 
 impl Relaxation {
+    /// One that never over-relaxes. Where nothing holds the block back, that gains only in means,
+    /// and loses in tails and in every second draw.
+    pub fn plain() -> Self {
+        Self {
+            is_plain: true,
+            ..Self::default()
+        }
+    }
+
     /// Usually the tuned value; now and then a cautious one, which frees a block from a tail. The
     /// worse the normal law fits, the more often.
     #[inline(always)]
@@ -202,7 +213,8 @@ impl Relaxation {
             self.rejection += (1.0 - chance - self.rejection) / self.adaptations.min(100.0);
             let pace = 0.4 / (1.0 + 0.03 * self.adaptations);
             // Further over-relaxation adds little to means, and slows the mixing of sds.
-            self.tuned = (a + pace * (1.0 - a * a) * (target - chance)).clamp(-0.75, 0.99);
+            let least = if self.is_plain { 0.0 } else { -0.75 };
+            self.tuned = (a + pace * (1.0 - a * a) * (target - chance)).clamp(least, 0.99);
         }
     }
 }

@@ -93,7 +93,7 @@ impl Move<Ideal<Paths>> for Points {
                 let Normal { mean, precision } = paths.steps[row];
                 let gap = Pack::<_, CHUNKS>::load(simd, &knots, 1) - mean as f32;
                 let values = (gap * (-0.5 * precision as f32)).mul_add(gap, Pack::<_, CHUNKS>::load(simd, self.profiles.row(row), 1));
-                griddy.push(Griddy::new(simd, grid, values.0).propose(params.x[row], rng));
+                griddy.push(Griddy::new(simd, grid, values.0).propose(params.x[row], state.relaxations[0].is_plain, rng));
             });
         }
         let (mut newton, mut steps, mut griddy) = (
