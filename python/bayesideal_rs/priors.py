@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bayesideal_rs.checks import flag, number, whole_number
@@ -26,13 +26,20 @@ class Normal:
 class Blocs:
     """Ideal points as a mixture of sparse regressions on the covariates, one for each bloc.
 
+    The scales are in units of the sd of x, or of the response. With `literal=True` the model is its
+    source's: the number of blocs is uniform, they share one half-Cauchy sd, no term has a
+    multiplier, and nothing ties the scales to the sd of the ideal points.
+
     Attributes:
-        max_blocs: the number of blocs is uniform on 1 to this.
+        max_blocs: the number of blocs, G, runs from 1 to this, with chances in proportion to 1/G!.
         concentration: bloc shares are Dirichlet with this parameter; `inf` makes them equal.
-        slab_df, slab_scale: intercepts and non-zero coefficients are Student t with these.
+        slab_df, slab_scale: intercepts are Student t with these. So are non-zero coefficients,
+            times a multiplier that is estimated for each formula term.
         spike_a, spike_b: a bloc's probability that a coefficient is zero is Beta with these.
-        sigma_scale: the sd within blocs is half-Cauchy with this scale.
-        sigma_min: that sd is truncated below at this.
+        sigma_scale: each bloc's sd is half-normal with this scale.
+        sigma_min: that sd is truncated below at this. By default it is 0.1 for ideal points, since
+            votes cannot resolve a tighter bloc, and 0.001 with `literal=True` or for an observed
+            response.
     """
 
     max_blocs: int = 10
@@ -42,7 +49,7 @@ class Blocs:
     spike_a: float = 1.0
     spike_b: float = 1.0
     sigma_scale: float = 1.0
-    sigma_min: float = 1e-3
+    sigma_min: float | None = None
 
     def __post_init__(self) -> None:
         checked = {
@@ -50,9 +57,22 @@ class Blocs:
             "concentration": number("concentration", self.concentration, 0.01, math.inf),
             **_spike_and_slab(self),
             "sigma_scale": number("sigma_scale", self.sigma_scale, 1e-3, 1e3),
-            "sigma_min": number("sigma_min", self.sigma_min, 1e-6, 1),
         }
+        if self.sigma_min is not None:
+            checked["sigma_min"] = number("sigma_min", self.sigma_min, 1e-6, 1)
         _store(self, checked)
+
+
+def with_floor(prior: Blocs, *, latent: bool, literal: bool) -> Blocs:
+    """The prior with its default `sigma_min` filled in. Ideal points are `latent`."""
+    default = 0.1 if latent and not literal else 1e-3
+    return replace(prior, sigma_min=prior.sigma_min or default)
+
+
+def sigma_floor(prior: Blocs) -> float:
+    """The `sigma_min` of a prior that has been through `with_floor`, as every fit's has."""
+    assert prior.sigma_min is not None
+    return prior.sigma_min
 
 
 @dataclass(frozen=True)

@@ -101,8 +101,8 @@ class Schedule:
 class BlocSpec:
     """The bloc prior, with member × covariate `covariates` that have no intercept.
 
-    `literal` asks for the prior as its source states it. `term` numbers each covariate's formula
-    term, from 0; with None, each covariate is a term of its own.
+    `prior.sigma_min` must be a number. `literal` asks for the prior as its source states it. `term`
+    numbers each covariate's formula term, from 0; with None, each covariate is a term of its own.
     """
 
     prior: Blocs

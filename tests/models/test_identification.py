@@ -3,6 +3,7 @@
 import bayesideal_rs as bi
 import numpy as np
 import pytest
+from bayesideal_rs.sampling.blocs import member_sigmas
 from bayesideal_rs.sampling.identify import Frames
 from models.quick import chamber, fit, matrix, short_runs
 from numpy.testing import assert_allclose
@@ -40,7 +41,7 @@ def residuals(result):
     latent, z = result.posterior.latent, result.posterior.covariates.standardised
     gamma = np.take_along_axis(latent["gamma"], latent["bloc"][..., None].astype(int), axis=2)
     fitted = gamma[..., 0] + (gamma[..., 1:] * z).sum(axis=3)
-    return (result.draws["x"] - fitted) / result.draws["sigma"][..., None]
+    return (result.draws["x"] - fitted) / member_sigmas(result.draws | result.posterior.latent)
 
 
 @pytest.mark.parametrize(("sparse", "first_used"), [(3, 3), (13, 0)])

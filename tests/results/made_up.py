@@ -111,7 +111,8 @@ def _rows(votes, dynamic):
 
 def _settings(prior):
     walk = {"period": "term", "step_sd": [0.3], "first_mean": [0.0], "first_sd": [1.0]}
-    model = {"prior": prior, "prior_settings": walk if prior == "RandomWalk" else {}}
+    given = {"RandomWalk": walk, "Blocs": {"sigma_min": 0.1}}.get(prior, {})
+    model = {"prior": prior, "prior_settings": given}
     run = {"chains": CHAINS, "seed": 7, "warmup": 0, "sweeps": 60, "thin": 1, "rule": "none"}
     return (
         model

@@ -91,16 +91,19 @@ def test_a_smooth_spread_and_an_extremist_who_is_often_alone_make_no_blocs():
 
 
 @pytest.mark.parametrize("concentration", [0.3, 1, np.inf])
-def test_the_prior_of_the_number_of_blocs_sums_over_every_labelling(concentration):
+@pytest.mark.parametrize("literal", [False, True])
+def test_the_prior_of_the_number_of_blocs_sums_over_every_labelling(concentration, literal):
     members, expected = 5, np.zeros(4)
+    of_count = np.full(4, 1 / 4) if literal else np.array([24, 12, 4, 1]) / 41
     for count in range(1, 5):
         for labels in product(range(count), repeat=members):
             sizes, chance = np.bincount(labels), float(count) ** -members
             if concentration < np.inf:
                 chance = poch(concentration, sizes).prod() / poch(count * concentration, members)
-            expected[np.count_nonzero(sizes) - 1] += chance / 4
+            expected[np.count_nonzero(sizes) - 1] += chance * of_count[count - 1]
     fit = bloc_fit(members=members)
-    fit.settings["prior_settings"] = {"max_blocs": 4, "concentration": concentration}
+    fit.settings["prior_settings"] |= {"max_blocs": 4, "concentration": concentration}
+    fit.settings["literal"] = literal
     assert_allclose(fit.bloc_counts["prior"], expected)
     assert fit.bloc_counts["posterior"][2] == (fit.draws["n_blocs"] == 2).mean()
     assert f"prior alone: 1 ({expected[0]:.0%})" in fit.summary()

@@ -22,10 +22,12 @@ def test_every_number_of_the_bloc_model_is_stated(tmp_path):
     for text in (words(fit), (tmp_path / "report.html").read_text(encoding="utf-8")):
         for statement in [
             "sd 2.5 for α and 3.5 for β",
-            "uniform on 1 to 7 and whose shares are Dirichlet(1.1)",
+            "in proportion to 1/G! on 1 to 7 and whose shares are Dirichlet(1.1)",
             "4.5 degrees of freedom and scale 1.2",
             "Beta(1.3, 1.4)",
-            "half-Cauchy with scale 1.5, and at least 0.016",
+            "half-normal with scale 1.5, and at least 0.016",
+            "number of columns) and sd 0.75",
+            "of mean 0 and sd 0.1, in the log",
             "Covariates: age, party, in 2 columns",
             "over all 10 members",
             "2 chains ran 40 sweeps of warm-up and then 36, one in 3 kept; seed 1",
@@ -33,6 +35,35 @@ def test_every_number_of_the_bloc_model_is_stated(tmp_path):
             f"bayesideal_rs {_core.VERSION}.",
         ]:
             assert statement in text
+
+
+@pytest.mark.parametrize(("literal", "floor"), [(False, 0.1), (True, 0.001)])
+def test_the_default_floor_is_stated_and_saved(literal, floor, tmp_path):
+    bi.ideal(votes(), prior=bi.Blocs(), literal=literal, **RUN).save(tmp_path / "fit")
+    fit = bi.load(tmp_path / "fit")
+    assert fit.settings["prior_settings"]["sigma_min"] == floor
+    assert f"with scale 1, and at least {floor}." in words(fit)
+    assert ("half-Cauchy" in words(fit)) == ("is uniform on 1 to 10" in words(fit)) == literal
+    observed = bi.bloc_regression(np.arange(9), literal=literal, **RUN)
+    assert observed.settings["prior_settings"]["sigma_min"] == 0.001
+
+
+def test_each_bloc_has_its_own_sd_and_each_term_its_slab_scale():
+    rng = np.random.default_rng(0)
+    x = np.append(rng.normal(0, 1, 150), rng.normal(30, 4, 150))
+    fit = bi.bloc_regression(x, rng.normal(size=(300, 1)), draws=200, chains=2, seed=1)
+    rows = [line.split() for line in fit.summary().splitlines()]
+    sds = [float(row[3]) for row in rows if row[:2] in (["1", "150"], ["2", "150"])]
+    # A posterior sd of σ is σ/√(2n), or 6%.
+    assert_allclose(sds, x.reshape(2, -1).std(axis=1), rtol=0.06)
+    assert fit.to_arviz().posterior["term"].values.tolist() == fit.terms.index.tolist()
+
+
+def test_only_a_chamber_that_votes_in_blocs_is_told_of_the_floor():
+    for sigma in 0.001, 0.7:
+        truth = bi.simulate(60, 150, shares=[1, 1], sigma=sigma, seed=1)
+        fit = bi.ideal(truth.votes, prior=bi.Blocs(), draws=100, chains=2, seed=1)
+        assert ("the width of their intervals is the prior's" in words(fit)) == (sigma < 0.1)
 
 
 def test_priors_that_differ_are_listed():

@@ -8,7 +8,12 @@ import pandas as pd
 from bayesideal_rs.display.document import Section
 from bayesideal_rs.sampling.posterior import Posterior
 from bayesideal_rs.summaries.bloc_count import bloc_counts
-from bayesideal_rs.summaries.blocs import bloc_coefficients, bloc_draws, likeliest_coefficients
+from bayesideal_rs.summaries.blocs import (
+    bloc_coefficients,
+    bloc_draws,
+    likeliest_coefficients,
+    own_sigma,
+)
 from bayesideal_rs.summaries.frames import beside, intervals, pooled, who
 from bayesideal_rs.summaries.terms import term_table
 from bayesideal_rs.text import listing
@@ -39,16 +44,22 @@ def _partition(posterior: Posterior, level: float) -> Section:
     table = by_bloc.agg(
         members=("id", "size"), position=("position", "mean"), certainty=("certainty", "mean")
     )
+    literal = posterior.settings["literal"]
+    if not literal:
+        table.insert(2, "sigma", pd.Series(own_sigma(posterior)).groupby(draws.best + 1).mean())
     if "party" in members:
         table["parties"] = [_composition(parties) for _, parties in by_bloc["party"]]
     sigma = intervals(pooled(posterior.draws["sigma"]), level).iloc[0]
+    about = ", about" * (posterior.kind == "ideal" and not literal)
+    over = "" if literal else ", as a root mean square over members"
     lines = [
         f"Probability of each number of blocs: {_chances(counts['posterior'])}.",
-        f"Under the prior alone: {_chances(counts['prior'])}. Where the two are alike, the data "
-        "have not counted the blocs.",
-        f"Standard deviation within blocs: {sigma['mean']:.3f} "
+        f"Under the prior alone{about}: {_chances(counts['prior'])}. Where the two are alike, the "
+        "data have not counted the blocs.",
+        f"Standard deviation within blocs{over}: {sigma['mean']:.3f} "
         f"({sigma['lower']:.3f} to {sigma['upper']:.3f}).",
-        "The best partition follows. Certainty is the probability of being with a bloc-mate.",
+        "The best partition follows. Certainty is the probability of being with a bloc-mate."
+        + " Sigma is the sd within the members' bloc, about its regression." * (not literal),
     ]
     if len(table) < 1 + counts["posterior"].to_numpy().argmax():
         lines.append(

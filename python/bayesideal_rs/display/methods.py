@@ -15,6 +15,16 @@ from bayesideal_rs.text import count_of, listing
 
 TITLE = "Priors and settings"
 
+_MULTIPLIER = (
+    ", times a multiplier for its term that the blocs share. The multiplier's log is normal with "
+    "mean −½ log(the term's number of columns) and sd 0.75."
+)
+_TIE = (
+    "Scale: the blocs describe only the shape of x. The mixture is weighted by a normal density, "
+    "of mean 0 and sd 0.1, in the log of its members' sd, so that its scales are relative to that "
+    "sd. It is then shifted and scaled to the mean and sd of N independent standard normals."
+)
+
 
 def methods(posterior: Posterior, rows: int) -> Section:
     """A prior that differs between coefficients or members is listed in a table."""
@@ -84,18 +94,24 @@ def _blocs(posterior: Posterior, response: str) -> Iterator[str]:
     assert covariates is not None
     shares = f"Dirichlet({prior.concentration:g})" if prior.concentration < math.inf else "equal"
     slab = f"Student t with {prior.slab_df:g} degrees of freedom and scale {prior.slab_scale:g}"
+    literal = posterior.settings["literal"]
+    count = "is uniform" if literal else "G has chances in proportion to 1/G!"
+    sd = "The sd within blocs is half-Cauchy" if literal else "Each bloc's own sd is half-normal"
     yield (
-        f"Blocs: {response} is a mixture of normal regressions, whose number is uniform on 1 to "
-        f"{prior.max_blocs} and whose shares are {shares}. Intercepts are {slab}. The sd within "
-        f"blocs is half-Cauchy with scale {prior.sigma_scale:g}, and at least {prior.sigma_min:g}."
+        f"Blocs: {response} is a mixture of normal regressions, whose number {count} on 1 to "
+        f"{prior.max_blocs} and whose shares are {shares}. Intercepts are {slab}. {sd} with scale "
+        f"{prior.sigma_scale:g}, and at least {prior.sigma_min:g}."
     )
     if covariates.names:
         terms = listing(covariates.terms, len(covariates.terms), quote=False)
         yield (
             f"Covariates: {terms}, in {count_of(len(covariates.names), 'column')} standardised to "
             f"mean 0 and sd 1. A coefficient is zero with a probability that is "
-            f"Beta({prior.spike_a:g}, {prior.spike_b:g}) in each bloc, and otherwise {slab}."
+            f"Beta({prior.spike_a:g}, {prior.spike_b:g}) in each bloc, and otherwise {slab}"
+            + ("." if literal else _MULTIPLIER)
         )
+    if posterior.kind == "ideal" and not literal:
+        yield _TIE
 
 
 def _identification(posterior: Posterior) -> str:

@@ -10,7 +10,7 @@ from bayesideal_rs.checks import flag
 from bayesideal_rs.design.covariates import build_covariates
 from bayesideal_rs.design.reals import is_constant, is_unusable, real_array
 from bayesideal_rs.fits.blocs import BlocFit
-from bayesideal_rs.priors import Blocs
+from bayesideal_rs.priors import Blocs, with_floor
 from bayesideal_rs.sampling.blocs import BlocModel
 from bayesideal_rs.sampling.settings import USER, Caller, RunSettings
 from bayesideal_rs.text import listing
@@ -43,11 +43,9 @@ def bloc_regression(
     response = _checked_response(x)
     members = pd.DataFrame({"id": response.index, "name": response.index.map(str)})
     covariates = build_covariates(Z, members, np.arange(len(members)))
-    settings = {
-        "prior": "Blocs",
-        "prior_settings": asdict(prior),
-        "literal": flag("literal", literal),
-    }
+    literal = flag("literal", literal)
+    prior = with_floor(prior, latent=False, literal=literal)
+    settings = {"prior": "Blocs", "prior_settings": asdict(prior), "literal": literal}
     return BlocFit._sampled(BlocModel(response, covariates, settings), run)
 
 

@@ -5,9 +5,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.design.covariates import Covariates
 from bayesideal_rs.machine import require_memory
-from bayesideal_rs.priors import Blocs
+from bayesideal_rs.priors import Blocs, sigma_floor
 from bayesideal_rs.sampling.convergence import Advice
 from bayesideal_rs.sampling.identify import Frames
 from bayesideal_rs.sampling.model import Model, Parameter, Schema, transforms
@@ -20,6 +21,8 @@ SEVERAL_MODES = Advice(
     apart="While the chains disagree, do not report these quantities. A simpler model may have "
     "one answer: try prior=Normal() or fewer covariates."
 )
+# The floor of ideal points is only loosely tied to their sd, so a σ may lie on either side of it.
+_NEAR_FLOOR = 1.2
 
 
 class BlocModel(Model):
@@ -55,7 +58,7 @@ class BlocModel(Model):
         return draws | bloc_count(draws)
 
     def notes(self, draws: Draws) -> list[str]:
-        return floor_notes(draws["sigma"] / self._spread, self._spec.prior)
+        return floor_notes(member_sigmas(draws) / self._spread, self._spec.prior)
 
 
 def bloc_spec(covariates: Covariates, settings: dict[str, Any]) -> BlocSpec:
@@ -90,11 +93,34 @@ def bloc_work(spec: BlocSpec) -> float:
     return float(members * (200 + 10 * covariates + covariates**2 / 20))
 
 
-def floor_notes(raw_sigma: Any, prior: Blocs) -> list[str]:
+def member_sigmas(draws: Draws) -> Floats:
+    """(chain, draw, member): the sd within each member's bloc."""
+    if "bloc_sigma" not in draws:
+        return np.broadcast_to(draws["sigma"][..., None], draws["bloc"].shape)
+    return np.take_along_axis(draws["bloc_sigma"], draws["bloc"], axis=2)
+
+
+def floor_notes(raw_sigma: Floats, prior: Blocs) -> list[str]:
     """A note if σ, on the scale where its prior applies, has piled up at its floor."""
-    share = np.mean(raw_sigma < 2 * prior.sigma_min)
+    share = np.mean(raw_sigma < 2 * sigma_floor(prior))
     note = (
-        f"In {share:.0%} of draws sigma is within a factor of two of sigma_min: members of a bloc "
-        "cannot be told apart, and the results depend on that floor."
+        f"In {share:.0%} of members' draws the sd within their bloc is within a factor of two of "
+        "sigma_min: members of such a bloc cannot be told apart, and the results depend on that "
+        "floor."
     )
     return [note] if share > 0.05 else []
+
+
+def ideal_floor_notes(draws: Draws, spec: BlocSpec) -> list[str]:
+    """The same for identified ideal points, whose floor is relative to their sd unless literal."""
+    if spec.literal:
+        return floor_notes(draws["sigma"] * draws["spread"], spec.prior)
+    floor, relative = sigma_floor(spec.prior), member_sigmas(draws) / draws["x"].std(axis=2)
+    at_floor = (relative < _NEAR_FLOOR * floor).mean(axis=(0, 1)) > 0.5
+    note = (
+        f"{at_floor.sum():,} of the {len(at_floor):,} members are in blocs whose sd is at its "
+        f"floor (sigma_min = {floor:g} of the sd of x, to which it is only loosely tied). Members "
+        "of such a bloc who vote alike cannot be told apart: the width of their intervals is the "
+        "prior's, not the votes'."
+    )
+    return [note] if at_floor.mean() > 0.05 else []

@@ -9,7 +9,7 @@ import pandas as pd
 
 from bayesideal_rs.design.covariates import Covariates, build_covariates
 from bayesideal_rs.machine import require_memory
-from bayesideal_rs.priors import Blocs, Prior, RandomWalk
+from bayesideal_rs.priors import Blocs, Prior, RandomWalk, with_floor
 from bayesideal_rs.rollcalls.links import merged
 from bayesideal_rs.rollcalls.prepare import prepare
 from bayesideal_rs.rollcalls.rollcall import RollCall
@@ -114,6 +114,8 @@ class IdealModel(Model):
         settings: dict[str, Any] = {"prior": type(prior).__name__, "prior_settings": {}}
         if isinstance(prior, Blocs) or covariates is not None:
             design = build_covariates(covariates, given.members, kept)
+            if isinstance(prior, Blocs):
+                prior = with_floor(prior, latent=True, literal=literal)
             settings["prior_settings"] = asdict(prior)
             if not (design.names or isinstance(prior, Blocs)):
                 raise ValueError("The covariates have no column that varies between members.")
@@ -177,7 +179,7 @@ class IdealModel(Model):
     def notes(self, draws: Draws) -> list[str]:
         notes = [self._orientation.note]
         if isinstance(self._points, BlocSpec):
-            notes += blocs.floor_notes(draws["sigma"] * draws["spread"], self._points.prior)
+            notes += blocs.ideal_floor_notes(draws, self._points)
         return notes
 
 

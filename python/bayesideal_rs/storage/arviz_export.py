@@ -63,6 +63,8 @@ def _labels(posterior: Posterior) -> dict[str, Any]:
         cutpoints = posterior.design.response.cutpoint_names
         return {"coefficient": posterior.design.names, "cutpoint": cutpoints}
     labels: dict[str, Any] = {"member": row_labels(posterior)}
+    if posterior.covariates is not None:
+        labels["term"] = list(posterior.covariates.terms)
     if posterior.votes is not None:
         labels["item"] = posterior.votes.items["id"]
         labels["dimension"] = range(1, posterior.settings["dims"] + 1)

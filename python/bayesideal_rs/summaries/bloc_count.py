@@ -12,22 +12,27 @@ from bayesideal_rs.summaries.blocs import bloc_draws
 
 
 def bloc_counts(posterior: Posterior) -> pd.DataFrame:
-    """The `posterior` and the `prior` probability of each number of blocs that have a member."""
+    """The `posterior` and the `prior` probability of each number of blocs that have a member.
+
+    For ideal points that are not `literal`, `prior` is approximate: it leaves out the tie of the
+    prior's scales to the sd of x.
+    """
     members = len(bloc_draws(posterior).members)
     prior = Blocs(**posterior.settings["prior_settings"])
     counts = posterior.draws["n_blocs"].ravel()
     table = {
         "posterior": np.bincount(counts, minlength=prior.max_blocs + 1)[1:] / len(counts),
-        "prior": prior_of_occupied(prior, members),
+        "prior": prior_of_occupied(prior, members, posterior.settings["literal"]),
     }
     return pd.DataFrame(table, pd.RangeIndex(1, prior.max_blocs + 1, name="blocs"))
 
 
-def prior_of_occupied(prior: Blocs, members: int) -> Floats:
+def prior_of_occupied(prior: Blocs, members: int, literal: bool) -> Floats:
     """P(t blocs have a member) for t from 1 to `max_blocs`, by seating members in Pólya's urn."""
     counts, kappa = np.arange(1, prior.max_blocs + 1), prior.concentration
+    chances = np.ones(len(counts)) if literal else np.cumprod(1 / counts)
     # Rows are G, the blocs that exist, and columns t.
-    joint = np.outer(np.full(len(counts), 1 / len(counts)), counts == 1)
+    joint = np.outer(chances / chances.sum(), counts == 1)
     total, empty = counts[:, None], np.maximum(counts[:, None] - counts, 0)
     for seated in range(1, members):
         opened = joint * empty / (total + (seated / kappa if math.isfinite(kappa) else 0))

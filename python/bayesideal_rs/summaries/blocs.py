@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats, blocks
 from bayesideal_rs.machine import require_memory
+from bayesideal_rs.sampling.blocs import member_sigmas
 from bayesideal_rs.sampling.posterior import Posterior, cached
 from bayesideal_rs.summaries import partition
 from bayesideal_rs.summaries.frames import (
@@ -106,6 +107,11 @@ bloc_draws = cached(BlocDraws)
 def best_blocs(posterior: Posterior) -> pd.DataFrame:
     """Each member's `bloc` in the best partition, 1 being the leftmost, and its `certainty`."""
     return beside(who(posterior), bloc_draws(posterior).placement)
+
+
+def own_sigma(posterior: Posterior) -> Floats:
+    """For each member, the mean over draws of the sd within the member's bloc."""
+    return np.asarray(member_sigmas(posterior.draws | posterior.latent).mean(axis=(0, 1)))
 
 
 def coclustering(posterior: Posterior) -> Floats:
