@@ -1,4 +1,4 @@
-"""The second level: x_i ~ N(z_i'γ_g(i), σ²), with spike-and-slab γ and an unknown number of blocs.
+"""The literal second level: x_i ~ N(z_i'γ_g(i), σ²), with spike-and-slab γ, in G blocs.
 
 The number of blocs changes only as empty ones come and go. That is exact, but slow past a few
 dozen members, where the compiled sampler relies on its split and merge moves.
@@ -6,13 +6,14 @@ dozen members, where the compiled sampler relies on its split and merge moves.
 
 import math
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
 from scipy import special
 
 from bayesideal_rs.arrays import Floats
+from bayesideal_rs.priors import sigma_floor
 from bayesideal_rs.reference import densities
 from bayesideal_rs.reference.flow import BlocState, Flow
 from bayesideal_rs.reference.likelihood import Likelihood, with_ones
@@ -33,43 +34,51 @@ class Level(BlocState):
         labels = x.argsort().argsort() * count // len(x)
         gamma = np.zeros((count, z.shape[1]))
         gamma[:, 0] = np.bincount(labels, x) / np.bincount(labels) + rng.normal(0, 0.1, count)
-        sigma = float(np.std(x - gamma[labels, 0])) + 2 * spec.prior.sigma_min
+        sigma = float(np.std(x - gamma[labels, 0])) + 2 * sigma_floor(spec.prior)
         omega = np.full(count, 0.5)
         return cls(spec.prior, spec.schedule or SCHEDULE, z, labels, gamma, omega, sigma)
 
     def update_given(self, x: Floats, tune: bool, rng: Generator) -> None:
         """One flow, and the Gibbs step for G, the empty blocs and ω."""
-        spread = float(x.std()) + self.prior.sigma_min
+        spread = float(x.std()) + sigma_floor(self.prior)
         if tune:
             self.unexplained *= (self.sigma / spread / self.unexplained) ** 0.1
         Flow(self, x, self.unexplained * spread, rng).run(self.schedule.duration)
-        self.sigma = max(self.sigma, self.prior.sigma_min)
+        self.sigma = max(self.sigma, sigma_floor(self.prior))
         self.redraw_empty_blocs(rng)
+        self.redraw_omega(rng)
+
+    def redraw_omega(self, rng: Generator) -> None:
         zeros = (self.gamma == 0).sum(axis=1)
         in_slab = self.z.shape[1] - 1 - zeros
         # The floor keeps the thaw rate finite.
         self.omega = rng.beta(self.prior.spike_a + zeros, self.prior.spike_b + in_slab).clip(1e-12)
+
+    def log_count_prior(self, count: int) -> float:
+        return 0.0
 
     def redraw_empty_blocs(self, rng: Generator) -> None:
         """Draws G given the partition, and the blocs that have no member from the prior."""
         prior, (occupied, self.labels) = self.prior, np.unique(self.labels, return_inverse=True)
         weights = [
             densities.log_partition(prior, count, len(occupied), len(self.labels))
+            + self.log_count_prior(count)
             for count in range(len(occupied), prior.max_blocs + 1)
         ]
         empty = rng.choice(len(weights), p=special.softmax(weights))
         gamma = prior.slab_scale * rng.standard_t(prior.slab_df, (empty, self.z.shape[1]))
         omega = rng.beta(prior.spike_a, prior.spike_b, (empty, 1))
         gamma[:, 1:] *= rng.random(gamma[:, 1:].shape) >= omega
-        self.gamma = np.vstack([self.gamma[occupied], gamma])
+        self.gamma = np.vstack([self.gamma[occupied], gamma * self.multipliers()])
 
     def update(
         self, x: Floats, theta: Floats, likelihood: Likelihood, tune: bool, rng: Generator
     ) -> Floats:
         """Updates the blocs given x, and then x given the blocs."""
         self.update_given(x[:, 0], tune, rng)
-        precision = np.full(len(x), self.sigma**-2)
-        x = newton_step(x, theta, likelihood, self.means()[:, None], precision[:, None], rng)
+        mean, sd = self.law_of_x()
+        new = newton_step(x, theta, likelihood, mean[:, None], sd[:, None] ** -2, rng)
+        x = np.where(self.confirm(x, new, rng)[:, None], new, x)
 
         # A member with few votes changes bloc by a proposal of (label, x) from their prior.
         shares = None
@@ -77,10 +86,19 @@ class Level(BlocState):
             sizes = np.bincount(self.labels, minlength=len(self.gamma))
             shares = rng.dirichlet(self.prior.concentration + sizes)
         proposed = replace(self, labels=rng.choice(len(self.gamma), len(x), p=shares))
-        new = rng.normal(proposed.means(), self.sigma)[:, None]
+        new = rng.normal(*proposed.law_of_x())[:, None]
         taken = accept(likelihood.by_row(new, theta) - likelihood.by_row(x, theta), rng)
+        taken &= self.confirm(x, np.where(taken[:, None], new, x), rng)
         self.labels = np.where(taken, proposed.labels, self.labels)
         return np.where(taken[:, None], new, x)
+
+    def law_of_x(self) -> tuple[Floats, Floats]:
+        """Each member's mean and sd."""
+        return self.means(), self.sigmas()[self.labels]
+
+    def confirm(self, x: Floats, new: Floats, rng: Generator) -> Any:
+        """Which members' steps stand, under any factor of the prior that joins the members."""
+        return np.ones(len(x), dtype=bool)
 
     def log_density(self, x: Floats) -> float:
         """The log density of x, the non-zero γ and σ, given the rest, up to a constant."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesideal_rs.priors import Blocs
+from bayesideal_rs.priors import Blocs, sigma_floor
 
 
 def log_slab(prior: Blocs, gamma: Any) -> Any:
@@ -28,7 +28,25 @@ def thaw_rate(prior: Blocs, speed: Any, omega: Any) -> Any:
 
 def log_sigma_prior(prior: Blocs, sigma: float) -> float:
     """A half-Cauchy truncated at `sigma_min`, up to a constant."""
-    return -math.log1p((sigma / prior.sigma_scale) ** 2) if sigma >= prior.sigma_min else -math.inf
+    if sigma < sigma_floor(prior):
+        return -math.inf
+    return -math.log1p((sigma / prior.sigma_scale) ** 2)
+
+
+def log_own_sigma_prior(prior: Blocs, sigma: Any) -> Any:
+    """For the σ of each bloc: a half-normal truncated at `sigma_min`, up to a constant."""
+    return np.where(sigma < sigma_floor(prior), -np.inf, -((sigma / prior.sigma_scale) ** 2) / 2)
+
+
+def log_multiplier_prior(log: float, columns: int) -> float:
+    """The log density of the log of the multiplier of a term with that many columns."""
+    return -(((log + math.log(columns) / 2) / 0.75) ** 2) / 2
+
+
+def log_spread_factor(x: Any, unit: float) -> float:
+    """What gives x the mean and sd of standard normals, and ties the blocs' unit to that sd."""
+    log_sd = math.log(x.std())
+    return float((len(x) - 1) * log_sd - x @ x / 2 - ((math.log(unit) - log_sd) / 0.1) ** 2 / 2)
 
 
 def sigma_gradient(prior: Blocs, members: int, squares: float, sigma: float) -> float:
@@ -37,10 +55,14 @@ def sigma_gradient(prior: Blocs, members: int, squares: float, sigma: float) -> 
 
 
 def log_jump_ratio(
-    prior: Blocs, sizes: Sequence[int], residuals: Sequence[float], sigma: float
+    prior: Blocs, sizes: Sequence[int], residuals: Sequence[float], sigma: Any
 ) -> float:
-    """For moving a member between blocs. Each pair is (from, to); sizes are before the move."""
-    ratio, kappa = (residuals[0] ** 2 - residuals[1] ** 2) / (2 * sigma**2), prior.concentration
+    """For moving a member between blocs. Each pair is (from, to); sizes are before the move.
+
+    `sigma` is a pair too, or the one that the blocs share.
+    """
+    old, new = np.log(sigma) + (np.array(residuals) / sigma) ** 2 / 2
+    ratio, kappa = float(old - new), prior.concentration
     if math.isfinite(kappa):
         ratio += math.log((sizes[1] + kappa) / (sizes[0] - 1 + kappa))
     return ratio

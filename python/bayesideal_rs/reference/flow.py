@@ -2,21 +2,22 @@
 refresh and jump clocks on the labels.
 
 With U minus the log posterior, a coordinate with velocity v turns round at the rate (v ∂U)₊. A
-coefficient that reaches 0 freezes there until it thaws, and log σ reflects at its floor.
+coefficient that reaches 0 freezes there until it thaws, and log σ reflects at its floor. Where
+each bloc has a σ of its own, those stand still.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.priors import Blocs
+from bayesideal_rs.priors import Blocs, sigma_floor
 from bayesideal_rs.reference import densities
 from bayesideal_rs.reference.steps import accept, first_event, thin
 from bayesideal_rs.spec import Schedule
@@ -35,10 +36,11 @@ class BlocState:
     Attributes:
         z: a column of ones, then the covariates.
         omega: each bloc's probability that a coefficient is zero.
-        unexplained: σ/sd(x) as warm-up found it, which sets the speeds.
+        sigma: the number that the blocs share, or an array with one for each.
+        unexplained: a shared σ/sd(x) as warm-up found it, which sets the speeds.
     """
 
-    VARIABLES = ("labels", "gamma", "omega", "sigma", "unexplained")
+    VARIABLES: ClassVar[tuple[str, ...]] = ("labels", "gamma", "omega", "sigma", "unexplained")
 
     prior: Blocs
     schedule: Schedule
@@ -46,23 +48,32 @@ class BlocState:
     labels: NDArray[np.intp]
     gamma: Floats
     omega: Floats
-    sigma: float
+    sigma: Any
     unexplained: float = 1.0
 
     def means(self) -> Any:
         return (self.z * self.gamma[self.labels]).sum(axis=1)
 
+    def sigmas(self) -> Floats:
+        """Each bloc's σ."""
+        return np.full(len(self.gamma), self.sigma)
+
+    def multipliers(self) -> Floats:
+        """What the slab is multiplied by, for each column of z."""
+        return np.ones(self.z.shape[1])
+
 
 class Flow:
-    """Moves `level` in place. `sigma_guess` sets the speeds, so it must not depend on γ or σ."""
+    """Moves `level` in place. `sigma_guess` sets the speeds, and depends on nothing that moves."""
 
-    def __init__(self, level: BlocState, x: Floats, sigma_guess: float, rng: Generator) -> None:
+    def __init__(self, level: BlocState, x: Floats, sigma_guess: Any, rng: Generator) -> None:
         self.level, self.prior, self.x, self.rng = level, level.prior, x, rng
-        self.sigma_guess = sigma_guess
+        self.sigma_guess, self.multipliers = np.reshape(sigma_guess, (-1, 1)), level.multipliers()
         # A frozen coefficient keeps its sign, and goes on with it when it thaws.
         self.signs = np.sign(rng.normal(size=level.gamma.shape))
         self.frozen = level.gamma == 0
         self.sigma_velocity = math.copysign((2 * len(x)) ** -0.5, rng.normal())
+        self.sigma_velocity *= np.ndim(level.sigma) == 0
         self.candidates = self.draw_candidates(level.labels)
         self.count_members()
 
@@ -92,10 +103,14 @@ class Flow:
         self.level.gamma += time * self.velocity
         self.level.sigma *= math.exp(time * self.sigma_velocity)
 
-    def sigma_range(self, horizon: float) -> list[float]:
-        return sorted(
-            [self.level.sigma, self.level.sigma * math.exp(horizon * self.sigma_velocity)]
-        )
+    def sigma_range(self, horizon: float) -> list[Floats]:
+        """Each bloc's least and greatest σ, as columns."""
+        logs = sorted([0, horizon * self.sigma_velocity])
+        return [self.level.sigmas()[:, None] * math.exp(log) for log in logs]
+
+    def slab_gradient(self) -> Any:
+        standard = self.level.gamma / self.multipliers
+        return densities.slab_gradient(self.prior, standard) / self.multipliers
 
     def by_bloc(self, values: Floats) -> Any:
         """Z_g'values, for each bloc."""
@@ -111,10 +126,11 @@ class Flow:
         least, most = self.sigma_range(horizon)
         pull = v * self.by_bloc(level.means() - self.x)
         intercept = np.maximum(pull / least**2, pull / most**2)
-        intercept += v * densities.slab_gradient(prior, level.gamma)
-        intercept += self.frozen * densities.thaw_rate(prior, self.speeds, level.omega[:, None])
+        intercept += v * self.slab_gradient()
+        thaw = densities.thaw_rate(prior, self.speeds / self.multipliers, level.omega[:, None])
+        intercept += self.frozen * thaw
         slope = np.maximum(v * self.by_bloc(self.drift), 0) / least**2
-        slope += v**2 * (prior.slab_df + 1) / (prior.slab_df * prior.slab_scale**2)
+        slope += (v / self.multipliers / prior.slab_scale) ** 2 * (1 + 1 / prior.slab_df)
         times = first_event(intercept, slope, self.rng.exponential(size=v.shape))
         at = divmod(int(times.argmin()), v.shape[1])
         if self.frozen[at]:
@@ -126,8 +142,8 @@ class Flow:
         self.steer()
 
     def try_flip(self, at: tuple[int, int], bound: float) -> None:
-        gradient = self.by_bloc(self.level.means() - self.x)[at] / self.level.sigma**2
-        gradient += densities.slab_gradient(self.prior, self.level.gamma[at])
+        gradient = self.by_bloc(self.level.means() - self.x)[at] / self.level.sigmas()[at[0]] ** 2
+        gradient += self.slab_gradient()[at]
         if thin(self.velocity[at] * gradient, bound, self.rng):
             self.signs[at] *= -1
             self.steer()
@@ -155,12 +171,14 @@ class Flow:
         The rate is monotone in σ and in the sum of squares, which is convex in time: greatest at
         an end of the horizon, and least at an end or at the vertex.
         """
+        if not self.sigma_velocity:
+            return math.inf, self.turn_sigma
         excess, drift = self.level.means() - self.x, self.drift
         vertex = min(max(-(excess @ drift) / (drift @ drift + 1e-300), 0), horizon)
         sigma = self.level.sigma * math.exp(horizon * self.sigma_velocity)
         bound = max(self.sigma_rate(excess + time * drift, sigma) for time in (0, vertex, horizon))
         flip = self.rng.exponential() / bound if bound > 0 else math.inf
-        floor = math.log(self.prior.sigma_min / self.level.sigma) / self.sigma_velocity
+        floor = math.log(sigma_floor(self.prior) / self.level.sigma) / self.sigma_velocity
         if self.sigma_velocity < 0 and floor < flip:
             return max(floor, 0), self.turn_sigma
         return flip, partial(self.try_sigma_flip, bound)
@@ -197,7 +215,8 @@ class Flow:
         level = self.level
         pair = [level.labels[member], self.candidates[member]]
         residuals = (self.x[member] - level.gamma[pair] @ level.z[member]).tolist()
-        log_ratio = densities.log_jump_ratio(self.prior, self.sizes[pair], residuals, level.sigma)
+        sigmas = level.sigmas()[pair]
+        log_ratio = densities.log_jump_ratio(self.prior, self.sizes[pair], residuals, sigmas)
         jumps = bool(accept(log_ratio, self.rng))
         if jumps:
             # The two trade places. Drawing a new candidate here would be biased.

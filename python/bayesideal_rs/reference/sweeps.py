@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.reference.blocs import Level
+from bayesideal_rs.reference.corrected_blocs import CorrectedLevel, LatentLevel
 from bayesideal_rs.reference.hyper import ItemScales
 from bayesideal_rs.reference.items import Items
 from bayesideal_rs.reference.likelihood import Likelihood
@@ -21,7 +22,8 @@ class RegressionChain:
     """The second level alone."""
 
     def __init__(self, response: Floats, spec: BlocSpec, rng: Generator) -> None:
-        self.response, self.level, self.rng = response, Level.start(spec, response, rng), rng
+        self.response, self.rng = response, rng
+        self.level = (Level if spec.literal else CorrectedLevel).start(spec, response, rng)
 
     def sweep(self, tune: bool) -> None:
         self.level.update_given(self.response, tune, self.rng)
@@ -56,7 +58,7 @@ class IdealChain:
             self.level = Paths(points, items.dims)
         else:
             self.x = _start(likelihood.signs, np.arange(len(points.covariates)), 1, rng)
-            self.level = Level.start(points, self.x[:, 0], rng)
+            self.level = (Level if points.literal else LatentLevel).start(points, self.x[:, 0], rng)
         self.items = Items(likelihood, items, ItemScales(points, votes.n_items))
         self.items.start(self.x, rng)
         self.rejected, self.sources = self.items.theta[:0], np.arange(votes.n_items)
