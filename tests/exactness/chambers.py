@@ -9,22 +9,31 @@ from math import inf
 import numpy as np
 from bayesideal_rs import Blocs
 from bayesideal_rs.spec import BlocSpec, ItemSpec, PathSpec, VotesSpec
+from exactness.blocs import draw_blocs, watch_blocs
 from scipy import special
 
 # The prior on x, the link and the number of dimensions.
 MODELS = {
     "blocs": ("blocs", "probit", 1),
-    "equal blocs, logit": ("equal blocs", "logit", 1),
+    "literal equal blocs, logit": ("literal equal blocs", "logit", 1),
     "normal": ("normal", "probit", 1),
     "logit": ("normal", "logit", 1),
     "two dimensions": ("normal", "probit", 2),
     "three dimensions, logit": ("normal", "logit", 3),
     "random walk": ("walk", "probit", 1),
 }
-# The same, with items of three, two and four answers in turn.
+# The other bloc priors, which only the long tests run.
+MORE_BLOCS = {
+    "literal blocs": ("literal blocs", "probit", 1),
+    "equal blocs, logit": ("equal blocs", "logit", 1),
+}
+# Some of those, with items of three, two and four answers in turn.
 ORDERED = {
     f"{model}, ordered": model for model in ("blocs", "logit", "two dimensions", "random walk")
 }
+
+# Warm-up switches these on under the bloc priors, where the votes say little.
+NONCENTRED = ["noncentred", "noncentred reversible jump"]
 
 
 def votes_spec(cast, yea):
@@ -45,15 +54,17 @@ class Chamber:
     @classmethod
     def of(cls, model, members, items):
         """The last member casts no vote, the one before one, and others miss one in seven."""
-        kind, link, dims = MODELS[ORDERED.get(model, model)]
+        kind, link, dims = (MODELS | MORE_BLOCS)[ORDERED.get(model, model)]
         rng = np.random.default_rng(0)
         present = np.add.outer(3 * np.arange(members), np.arange(items)) % 7 != 4
         present[-1], present[-2] = False, np.arange(items) == 0
-        if kind in ("blocs", "equal blocs"):
-            kappa = 0.8 if kind == "blocs" else inf
+        if "blocs" in kind:
+            kappa = inf if "equal" in kind else 0.8
             prior = Blocs(4, kappa, 4.0, 0.7, 0.7, 1.6, sigma_scale=0.4, sigma_min=0.1)
+            # A covariate with two values lets all the members with one of them move together.
             covariates = np.column_stack([rng.normal(size=members), np.arange(members) % 2 - 0.4])
-            points = BlocSpec(prior, 0.7 * covariates)
+            term = np.array([0, "equal" not in kind], dtype=np.int32)
+            points = BlocSpec(prior, 0.7 * covariates, literal="literal" in kind, term=term)
         else:
             points = (_walks if kind == "walk" else _standard)(members, items)
             present = present[points.member] & np.equal.outer(points.row_period, points.item_period)
@@ -83,17 +94,20 @@ class Chamber:
 
     def other_items(self, draws, at, rng):
         """New items from their prior, for the draws of a mask."""
-        return self.draw_prior((1, at.sum()), rng)
+        return self.draw_items((1, at.sum()), rng)
 
-    def draw_prior(self, shape, rng):
-        """Draws laid out as a sampler's are, with `shape` for (chain, draw)."""
-        (rows, items), dims = self.cast.shape, self.items.dims
-        draws = {
+    def draw_items(self, shape, rng):
+        items, dims = self.cast.shape[1], self.items.dims
+        return {
             "alpha": rng.normal(0, self.items.alpha_sd, (*shape, items)),
             "beta": rng.normal(0, self.items.beta_sd, (*shape, items * dims)),
         }
+
+    def draw_prior(self, shape, rng):
+        """Draws laid out as a sampler's are, with `shape` for (chain, draw)."""
+        draws, rows, dims = self.draw_items(shape, rng), len(self.cast), self.items.dims
         if isinstance(self.points, BlocSpec):
-            return draws | _draw_blocs(self.points, shape, rng)
+            return draws | draw_blocs(self.points, shape, rng)
         paths = self.points
         steps = rng.normal(size=(*shape, dims, rows)) / np.sqrt(paths.precision)
         x = steps @ np.triu(np.equal.outer(paths.member, paths.member)) + paths.mean[paths.member]
@@ -159,11 +173,11 @@ class OrderedChamber(Chamber):
         """A sampler counts an item's answers up to the highest that was given."""
         return ((answers * self.cast).max(axis=0).clip(1) + 1 == self.categories).all()
 
-    def draw_prior(self, shape, rng):
+    def draw_items(self, shape, rng):
         count = self.categories[:, None] - 1
         gaps = rng.exponential(self.items.alpha_sd / count, (*shape, len(count), 2))
         gaps = (gaps * (count > [1, 2])).reshape(*shape, -1)
-        return super().draw_prior(shape, rng) | {"gaps": gaps}
+        return super().draw_items(shape, rng) | {"gaps": gaps}
 
     def cuts(self, draws):
         """(chain, draw, item, k): answer k has a utility between cuts k and k + 1."""
@@ -222,54 +236,4 @@ def _watch_walks(paths, x, beta):
         "period's mean": np.stack([x.mean(axis=-1) for x in periods], axis=-1),
         "period's size": np.stack([_size(x) for x in periods], axis=-1),
         "drift of scale": (_size(periods[0]) - _size(periods[2])) ** 2,
-    }
-
-
-def _draw_blocs(spec, shape, rng):
-    prior, (members, covariates) = spec.prior, spec.covariates.shape
-    slots = (*shape, prior.max_blocs)
-    exists = np.arange(prior.max_blocs) <= rng.integers(prior.max_blocs, size=(*shape, 1))
-    shares = exists * (
-        1 if prior.concentration == inf else rng.gamma(prior.concentration, 1, slots)
-    )
-    edges = shares.cumsum(axis=-1) / shares.sum(axis=-1, keepdims=True)
-    labels = (rng.random((*shape, members, 1)) > edges[..., None, :-1]).sum(axis=-1)
-    gamma = prior.slab_scale * rng.standard_t(prior.slab_df, (*slots, covariates + 1))
-    omega = rng.beta(prior.spike_a, prior.spike_b, (*slots, 1))
-    gamma[..., 1:] *= rng.random((*slots, covariates)) > omega
-    gamma *= exists[..., None]
-    angle = rng.uniform(np.arctan(prior.sigma_min / prior.sigma_scale), np.pi / 2, (*shape, 1))
-    draws = {"bloc": labels, "gamma": gamma.reshape(*shape, -1)}
-    draws["sigma"] = prior.sigma_scale * np.tan(angle)
-    noise = draws["sigma"] * rng.normal(size=labels.shape)
-    return draws | {"x": own_blocs(spec, draws)[1] + noise}
-
-
-def own_blocs(spec, draws):
-    """Each member's bloc's coefficients, and the member's mean under them."""
-    labels = draws["bloc"]
-    gamma = draws["gamma"].reshape(*labels.shape[:2], spec.prior.max_blocs, -1)
-    own = np.take_along_axis(gamma, labels[..., None], axis=2)
-    return own, own[..., 0] + np.einsum("cdik,ik->cdi", own[..., 1:], spec.covariates)
-
-
-def watch_blocs(spec, draws, x):
-    labels, sigma, (own, means) = draws["bloc"], draws["sigma"], own_blocs(spec, draws)
-    gamma = draws["gamma"].reshape(*labels.shape[:2], spec.prior.max_blocs, -1)
-    sizes = (labels[..., None] == np.arange(spec.prior.max_blocs)).sum(axis=2)
-    residuals = (x - means) / sigma
-    return {
-        "sigma": np.log(sigma[..., 0]),
-        "sigma/sd(x)": np.log(sigma[..., 0] / x.std(axis=-1)),
-        "blocs": (gamma[..., 0] != 0).sum(axis=-1),
-        "occupied": (sizes > 0).sum(axis=-1),
-        "largest bloc": sizes.max(axis=-1),
-        "together": labels[..., [1, 2, -2, -1]] == labels[..., :1],
-        "inclusion": (own[..., 1:] != 0).mean(axis=2),
-        "own coefficients": np.log1p(own**2).mean(axis=2),
-        "all coefficients": np.log1p(gamma**2).sum(axis=(2, 3)),
-        "residuals": (residuals**2).mean(axis=-1),
-        "mean residual": residuals.mean(axis=-1) ** 2,
-        "residual·mean": (residuals * np.tanh(means)).mean(axis=-1),
-        "last residuals": np.abs(residuals[..., -2:]),
     }

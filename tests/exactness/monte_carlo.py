@@ -4,6 +4,8 @@ An estimate is the mean of independent replicates, usually whole chains, so its 
 right however slowly a chain mixes.
 """
 
+from collections import Counter
+
 import numpy as np
 from scipy import stats
 
@@ -19,6 +21,22 @@ def run(chains, draws, thin=1, warmup=WARMUP):
     chains.warm_up(warmup, None)
     raw = chains.sample(draws, thin, None)
     return {name: values.reshape(*values.shape[:2], -1) for name, values in raw.items()}
+
+
+def accepted(chains):
+    """How often each move has been accepted since warm-up, over all chains.
+
+    The draws of "rejected items" do something only when an item is rejected, so those are counted.
+    """
+    counts = Counter()
+    for _, move, tries, count, _ in chains.stats():
+        counts[move] += tries - count if move == "rejected items" else count
+    return counts
+
+
+def assert_ran(counts, moves):
+    """Warm-up switches some moves on only where they help, so a test must show that it has them."""
+    assert [move for move in moves if not counts[move]] == [], counts
 
 
 def columns(named, lead):

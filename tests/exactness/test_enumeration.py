@@ -15,7 +15,6 @@ from exactness.monte_carlo import WARMUP, assert_centred, chain_means, run
 PRIOR = Blocs(
     max_blocs=3, slab_scale=0.4, spike_a=0.7, spike_b=1.6, sigma_scale=0.3, sigma_min=0.15
 )
-CONCENTRATIONS = [1.0, inf, 0.3]
 
 # Each with the number of sweeps for which a quick test runs each chain.
 SCHEDULES = {
@@ -27,43 +26,66 @@ SCHEDULES = {
 }
 
 
-def check(engine, prior, schedule, draws, thin=1, chains=64, warmup=WARMUP):
-    spec = BlocSpec(prior, COVARIATES, schedule)
+# How many terms the two covariates make in the corrected model.
+LITERAL, ONE_TERM, TWO_TERMS = None, 1, 2
+
+
+def check(engine, prior, terms, schedule, draws, thin=1, chains=64, warmup=WARMUP):
+    term = np.array([0, terms != ONE_TERM], dtype=np.int32)
+    spec = BlocSpec(prior, COVARIATES, schedule, literal=terms is LITERAL, term=term)
     sampler = engine.bloc_regression(RESPONSE, spec, 1, chains, 1)
     means = chain_means(watch(run(sampler, draws, thin, warmup), prior))
-    assert_centred({name: means[name] - exact for name, exact in exact_posterior(prior).items()})
+    exact = exact_posterior(prior, terms)
+    assert_centred({name: means[name] - exact[name] for name in means})
 
 
-@pytest.mark.parametrize("concentration", CONCENTRATIONS)
+QUICK = [(1.0, TWO_TERMS), (inf, LITERAL)]
+OTHERS = [(1.0, LITERAL), (0.3, LITERAL), (inf, ONE_TERM), (0.3, ONE_TERM)]
+
+
+@pytest.mark.parametrize(
+    ("concentration", "terms"),
+    [*QUICK, *(pytest.param(*case, marks=pytest.mark.long) for case in OTHERS)],
+)
 @pytest.mark.parametrize("name", SCHEDULES)
-def test_rust_matches_enumeration(name, concentration):
-    check(_core.Sampler, replace(PRIOR, concentration=concentration), *SCHEDULES[name])
-
-
-@pytest.mark.long
-@pytest.mark.parametrize("concentration", [1.0, inf])
-@pytest.mark.parametrize("name", SCHEDULES)
-def test_rust_matches_enumeration_with_a_wide_slab_and_four_blocs(name, concentration):
-    prior = Blocs(4, concentration, 5.0, 3.0, spike_a=2.5, spike_b=0.8, sigma_min=0.1)
-    check(_core.Sampler, prior, *SCHEDULES[name], thin=2)
-
-
-@pytest.mark.parametrize("concentration", [1.0, inf])
-def test_the_reference_matches_enumeration(concentration):
-    check(Reference, replace(PRIOR, concentration=concentration), None, 60, chains=16, warmup=30)
+def test_rust_matches_enumeration(name, concentration, terms):
+    check(_core.Sampler, replace(PRIOR, concentration=concentration), terms, *SCHEDULES[name])
 
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    ("concentration", "name"), [(1.0, "default"), (inf, "flow and clocks"), (0.3, "default")]
+    ("concentration", "terms"), [(1.0, LITERAL), (inf, LITERAL), (1.0, ONE_TERM)]
 )
-def test_the_reference_matches_enumeration_closely(concentration, name):
-    prior, (schedule, _) = replace(PRIOR, concentration=concentration), SCHEDULES[name]
-    check(Reference, prior, schedule, 50 if schedule else 150, chains=24, warmup=30)
+@pytest.mark.parametrize("name", SCHEDULES)
+def test_rust_matches_enumeration_with_a_wide_slab_and_four_blocs(name, concentration, terms):
+    prior = Blocs(4, concentration, 5.0, 3.0, spike_a=2.5, spike_b=0.8, sigma_min=0.1)
+    check(_core.Sampler, prior, terms, *SCHEDULES[name], thin=2)
+
+
+@pytest.mark.parametrize(("concentration", "terms"), QUICK)
+def test_the_reference_matches_enumeration(concentration, terms):
+    prior = replace(PRIOR, concentration=concentration)
+    check(Reference, prior, terms, None, 60, chains=16, warmup=30)
 
 
 @pytest.mark.long
-def test_the_quadrature_is_far_finer_than_the_monte_carlo_error():
-    finer = exact_posterior(PRIOR, fineness=2)
-    for name, values in exact_posterior(PRIOR).items():
+@pytest.mark.parametrize(
+    ("concentration", "terms", "name"),
+    [
+        (1.0, LITERAL, "default"),
+        (inf, LITERAL, "flow and clocks"),
+        (0.3, LITERAL, "default"),
+        (0.3, ONE_TERM, "default"),
+    ],
+)
+def test_the_reference_matches_enumeration_closely(concentration, terms, name):
+    prior, (schedule, _) = replace(PRIOR, concentration=concentration), SCHEDULES[name]
+    check(Reference, prior, terms, schedule, 50 if schedule else 150, chains=24, warmup=30)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("terms", [LITERAL, TWO_TERMS])
+def test_the_quadrature_is_far_finer_than_the_monte_carlo_error(terms):
+    finer = exact_posterior(PRIOR, terms, fineness=2)
+    for name, values in exact_posterior(PRIOR, terms).items():
         np.testing.assert_allclose(values, finer[name], atol=1e-4)

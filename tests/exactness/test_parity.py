@@ -3,15 +3,18 @@
 import bayesideal_rs as bi
 import numpy as np
 import pytest
+from bayesideal_rs.sampling.blocs import member_sigmas
 from exactness.monte_carlo import assert_agree, chain_means
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayesideal_rs.ConvergenceWarning")
 
 TWO_BLOCS = {"shares": [3, 2], "coefficients": [[-1, 0.6, 0], [1, 0, 0]], "sigma": 0.5}
+BLOCS = {"covariates": "z0 + z1", "prior": bi.Blocs(max_blocs=3)}
 
 # What to simulate, and what to fit.
 MODELS = {
-    "blocs": (TWO_BLOCS, {"covariates": "z0 + z1", "prior": bi.Blocs(max_blocs=3)}),
+    "blocs": (TWO_BLOCS, BLOCS),
+    "literal blocs": (TWO_BLOCS, BLOCS | {"literal": True}),
     "normal": ({}, {"prior": bi.Normal()}),
     "logit": ({"link": "logit"}, {"prior": bi.Normal(), "link": "logit"}),
     "two dimensions": ({"dims": 2}, {"dims": 2}),
@@ -42,7 +45,10 @@ def watch(fit):
             "coefficients": np.log1p(own**2).mean(axis=2),
             "inclusion": (own[..., 1:] != 0).mean(axis=2),
             "together": labels[..., 1:] == labels[..., :1],
+            "own sigma": np.log(member_sigmas(fit.draws | fit.posterior.latent)),
         }
+    if "slab_scale" in watched:
+        watched["slab_scale"] = np.log(watched["slab_scale"])
     return chain_means(watched)
 
 
@@ -55,7 +61,7 @@ def check_ideal(model, members, items, draws, warmup):
     assert_agree(watch(compiled), watch(plain))
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name in MODELS if name not in ("normal", "logit")])
 def test_ideal_points_agree(model):
     check_ideal(model, members=10, items=16, draws=30, warmup=25)
 
@@ -66,9 +72,11 @@ def test_ideal_points_agree_in_a_larger_chamber(model):
     check_ideal(model, members=20, items=40, draws=80, warmup=60)
 
 
-def test_bloc_regressions_agree():
+@pytest.mark.parametrize("literal", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_bloc_regressions_agree(literal):
     truth = bi.simulate(12, 1, seed=1, **TWO_BLOCS)
     data, options = (3 + 2 * truth.x, truth.covariates), {"seed": 1, "threads": 1}
+    options["literal"] = literal
     compiled = bi.bloc_regression(*data, chains=32, draws=200, **options)
     plain = bi.reference.bloc_regression(*data, chains=12, draws=30, warmup=25, **options)
     assert_agree(watch(compiled), watch(plain))

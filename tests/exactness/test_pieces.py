@@ -20,7 +20,7 @@ from exactness.chambers import votes_spec
 from numpy.testing import assert_allclose
 from scipy import stats
 
-PRIOR = Blocs(6, 0.7, 4.0, 0.3, spike_a=1.7, spike_b=0.6, sigma_scale=2.5)
+PRIOR = Blocs(6, 0.7, 4.0, 0.3, spike_a=1.7, spike_b=0.6, sigma_scale=2.5, sigma_min=1e-3)
 
 each_concentration = pytest.mark.parametrize("kappa", [0.7, 1.0, inf])
 each_item_model = pytest.mark.parametrize(

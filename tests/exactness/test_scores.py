@@ -9,12 +9,22 @@ import bayesideal_rs as bi
 import numpy as np
 import pytest
 from bayesideal_rs import _core
+from bayesideal_rs.priors import with_floor
 from bayesideal_rs.reference import densities
 from bayesideal_rs.reference.likelihood import Likelihood, with_ones
 from bayesideal_rs.reference.points import Paths
 from bayesideal_rs.spec import BlocSpec, ItemSpec
-from exactness.chambers import MODELS, Chamber, own_blocs, votes_spec
-from exactness.monte_carlo import assert_centred, run
+from exactness.blocs import own_blocs, own_sigmas
+from exactness.chambers import MODELS, MORE_BLOCS, NONCENTRED, Chamber, votes_spec
+from exactness.monte_carlo import accepted, assert_centred, assert_ran, run
+
+# The moves that warm-up must switch on in each model's simulated chamber.
+MOVES = {
+    "blocs": ["warp"],
+    "literal equal blocs, logit": NONCENTRED,
+    "normal": ["warp", "ordered over-relaxation"],
+    "two dimensions": ["ordered over-relaxation"],
+}
 
 
 def identities(name, values, score, curvature, weights=1):
@@ -25,10 +35,12 @@ def identities(name, values, score, curvature, weights=1):
     }
 
 
-def check(chamber, yea, chains, draws):
+def check(chamber, yea, chains, draws, moves):
     spec, points = chamber.items, chamber.points
     likelihood = Likelihood(votes_spec(chamber.cast, yea), spec)
-    raw = run(chamber.start(_core.Sampler, yea, 1, chains), draws, thin=3, warmup=300)
+    sampler = chamber.start(_core.Sampler, yea, 1, chains)
+    raw = run(sampler, draws, thin=3, warmup=300)
+    assert_ran(accepted(sampler), moves)
     all_x, all_beta = chamber.vectors(raw["x"]), chamber.vectors(raw["beta"])
     blocs = own_blocs(points, raw) if isinstance(points, BlocSpec) else None
     precision = np.array([spec.alpha_sd] + [spec.beta_sd] * spec.dims) ** -2.0
@@ -50,11 +62,17 @@ def check(chamber, yea, chains, draws):
             score += np.roll(pull * ~paths.is_first[:, None], -1, axis=0) - pull
             curvature += (paths.precision + paths.next_precision)[:, None]
             term |= identities("x", x, score, curvature)
-        else:
+        elif points.literal:
             sigma, residuals = raw["sigma"][at][0], x - blocs[1][at][:, None]
             score, curvature = score - residuals / sigma**2, curvature + sigma**-2
             term |= identities("x", residuals, score, curvature, sigma**2)
             term |= second_level(points, raw["gamma"][at], raw["bloc"][at], residuals[:, 0], sigma)
+        else:
+            sigmas, residuals = own_sigmas(raw)[at], x[:, 0] - blocs[1][at]
+            score = score[:, 0] - residuals / sigmas**2
+            term |= shape_of_x(x[:, 0], residuals, sigmas**2, score)
+            term |= place_of_x(x[:, 0], *theta.T, precision)
+            term |= slopes(points, {name: raw[name][at] for name in raw}, residuals / sigmas**2)
         terms.append(term)
     table = {name: np.reshape([term[name] for term in terms], (chains, -1)) for name in terms[0]}
     assert_centred({name: values.mean(axis=1) for name, values in table.items()})
@@ -73,24 +91,60 @@ def second_level(spec, gamma, labels, residuals, sigma):
     }
 
 
+def shape_of_x(x, residuals, variances, score):
+    """The corrected prior's factor depends on x only through its mean and sd, which v preserves.
+
+    v is `variances` · `residuals`, less its projections on 1 and on x.
+    """
+    count, centred, field = len(x), x - x.mean(), variances * residuals
+    along = centred @ field / (centred @ centred)
+    divergence = variances @ (1 - 1 / count - centred**2 / (centred @ centred))
+    v = field - field.mean() - along * centred
+    return {"shape of x": v @ score + divergence - (count - 2) * along}
+
+
+def place_of_x(x, alpha, beta, precision):
+    """Along the shift and the scaling that no vote can see, x is as if standard normal."""
+    shift = precision[0] * alpha @ beta - x.sum()
+    return {
+        "spread of the shift": shift**2 - len(x) - precision[0] * beta @ beta,
+        "place of the scale": len(x) - x @ x - len(beta) + precision[1] * beta @ beta,
+    }
+
+
+def slopes(spec, draw, pulls):
+    """For the corrected prior's coefficients, whose slabs' scales are among the draws."""
+    prior, sigmas = spec.prior, draw["bloc_sigma"][:, None]
+    gamma = draw["gamma"].reshape(prior.max_blocs, -1)[:, 1:]
+    scales = draw["slab_scale"][spec.term] / prior.slab_scale
+    score = (np.arange(prior.max_blocs)[:, None] == draw["bloc"]) * pulls @ spec.covariates
+    score -= densities.slab_gradient(prior, gamma / scales) / scales
+    terms = np.tanh(gamma) * score + (gamma != 0) * sech2(gamma)
+    return {"place of gamma": np.sum(sigmas * terms)}
+
+
 def sech2(values):
     return 1 - np.tanh(values) ** 2
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    "model", [*MODELS, *(pytest.param(model, marks=pytest.mark.long) for model in MORE_BLOCS)]
+)
 def test_the_identities_hold_in_a_simulated_chamber(model):
     chamber, rng = Chamber.of(model, members=40, items=70), np.random.default_rng(1)
     yea = chamber.draw_votes(chamber.draw_prior((1, 1), rng), rng)[0, 0]
-    check(chamber, yea, chains=16, draws=60)
+    check(chamber, yea, chains=16, draws=60, moves=MOVES.get(model, []))
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("blocs", [False, True])
-def test_the_identities_hold_in_the_109th_senate(blocs):
+@pytest.mark.parametrize("prior", ["normal", "literal blocs", "blocs"])
+def test_the_identities_hold_in_the_109th_senate(prior):
     votes = bi.datasets.senate109()
     matrix = votes.matrix()
     points = Chamber.of("normal", *matrix.shape).points
-    if blocs:
-        points = BlocSpec(bi.Blocs(), np.where(votes.members[["party"]] == "R", 1.0, -1.0))
+    if prior != "normal":
+        party, literal = np.where(votes.members[["party"]] == "R", 1.0, -1.0), "literal" in prior
+        blocs = with_floor(bi.Blocs(), latent=True, literal=literal)
+        points = BlocSpec(blocs, party, literal=literal, term=np.zeros(1, np.int32))
     chamber = Chamber(ItemSpec("probit", 1, 5.0, 5.0), points, ~np.isnan(matrix))
-    check(chamber, matrix == 1, chains=24, draws=50)
+    check(chamber, matrix == 1, chains=24, draws=50, moves=["warp"])

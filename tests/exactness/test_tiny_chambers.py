@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from bayesideal_rs import _core
 from bayesideal_rs.reference.sampler import Sampler as Reference
-from exactness.chambers import MODELS, ORDERED, Chamber
+from exactness.chambers import MODELS, MORE_BLOCS, NONCENTRED, ORDERED, Chamber
 from exactness.estimated import ESTIMATED, estimated_chamber
-from exactness.monte_carlo import WARMUP, assert_agree, chain_means, run
+from exactness.monte_carlo import WARMUP, accepted, assert_agree, assert_ran, chain_means, run
 
 # Two camps with one dissent, and an item on which all agree.
 VOTES = np.array([[1, 1, 1], [0, 0, 1], [1, 0, 1], [0, 0, 1], [0, 1, 1], [1, 1, 0]], dtype=bool)
@@ -65,7 +65,11 @@ def importance_sample(model, selection, size, batches=64):
 
 def check(engine, model, selection, size, draws, thin, chains=64, warmup=WARMUP):
     chamber, yea = tiny(model, selection)
-    raw = run(chamber.start(engine, yea, 1, chains), draws, thin, warmup)
+    sampler = chamber.start(engine, yea, 1, chains)
+    raw = run(sampler, draws, thin, warmup)
+    if engine is not Reference:
+        moves = NONCENTRED * ("blocs" in model) + ["rejected items"] * (selection != "none")
+        assert_ran(accepted(sampler), moves)
     means = chain_means(with_squares(chamber.watch(raw, yea)))
     assert_agree(means, importance_sample(model, selection, size))
 
@@ -87,14 +91,14 @@ def test_rust_matches_importance_sampling(model, selection):
 
 @pytest.mark.long
 @pytest.mark.parametrize("selection", SELECTIONS)
-@pytest.mark.parametrize("model", [*MODELS, *ORDERED])
+@pytest.mark.parametrize("model", [*MODELS, *MORE_BLOCS, *ORDERED])
 def test_rust_matches_importance_sampling_closely(model, selection):
     check(_core.Sampler, model, selection, size=25_000, draws=1500, thin=4)
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("selection", SELECTIONS)
-@pytest.mark.parametrize("model", [*MODELS, *ORDERED])
+@pytest.mark.parametrize("model", [*MODELS, *MORE_BLOCS, *ORDERED])
 def test_the_reference_matches_importance_sampling(model, selection):
     check(Reference, model, selection, size=25_000, draws=100, thin=1, chains=24, warmup=30)
 
