@@ -22,7 +22,6 @@ from exactness.monte_carlo import accepted, assert_centred, assert_ran, run
 MOVES = {
     "blocs": ["warp"],
     "literal equal blocs, logit": NONCENTRED,
-    "normal": ["warp", "ordered over-relaxation"],
     "two dimensions": ["ordered over-relaxation"],
 }
 

@@ -146,7 +146,7 @@ class LatentLevel(CorrectedLevel):
 
     def reframed(self, shift: float, log: float) -> Floats:
         """The coefficients of (w − shift)/exp(log)."""
-        return np.asarray(self.gamma - shift * (np.arange(self.z.shape[1]) == 0)) / math.exp(log)
+        return np.asarray((self.gamma - shift * (np.arange(self.z.shape[1]) == 0)) / math.exp(log))
 
     def log_frame_density(self, x: Floats, shift: float, log: float) -> float:
         gamma = self.reframed(shift, log) / self.multipliers()
