@@ -112,3 +112,20 @@ def test_the_number_of_blocs_forgets_its_start(concentration, votes, draws):
     assert_agree(from_one, from_ten)
     # Chains that stuck at scattered counts would pass that comparison by being noisy.
     assert counts.mean(axis=1).std() < counts.std() / 2
+
+
+def test_members_with_eight_votes_are_placed_better_by_blocs():
+    """The discriminations are far below `beta_sd`, so throwing one member out would pay."""
+    coefficients, few = [[-1, 0.4, 0, 0, 0], [1, 0, 0, 0, 0]], 30
+    truth = bi.simulate(150, 200, shares=[3, 2], coefficients=coefficients, seed=0)
+    votes, rng = truth.votes.matrix(), np.random.default_rng(0)
+    for row in votes[:few]:
+        row[rng.permutation(len(row))[8:]] = np.nan
+    x = (truth.x - truth.x[few:].mean()) / truth.x[few:].std()
+
+    def error(prior):
+        fit = bi.ideal(votes, prior=prior, draws=200, chains=1, seed=0, threads=1)
+        mean = fit.members["mean"].to_numpy()
+        return np.mean((np.sign(mean[few:] @ x[few:]) * mean - x)[:few] ** 2)
+
+    assert error(bi.Blocs()) < error(bi.Normal())
