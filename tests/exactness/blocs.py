@@ -18,9 +18,13 @@ def draw_blocs(spec, shape, rng):
     at = np.resize(np.flatnonzero(kept), shape)
     draws = {name: values[0, at] for name, values in draws.items()}
 
-    w, normals = draws["x"], rng.normal(size=draws["x"].shape)
-    unit = normals.std(axis=-1, keepdims=True) / w.std(axis=-1, keepdims=True)
-    centre = normals.mean(axis=-1, keepdims=True) - unit * w.mean(axis=-1, keepdims=True)
+    w, members = draws["x"], len(spec.covariates)
+    sds = np.linspace(0, 4, 40_001)
+    wall = np.maximum(sds, 1) ** 2
+    below = np.cumsum(np.exp(members * (1 + np.log(wall) - wall) / 2))
+    unit = np.interp(rng.uniform(below[0], below[-1], (*shape, 1)), below, sds)
+    unit /= w.std(axis=-1, keepdims=True)
+    centre = rng.normal(0, members**-0.5, (*shape, 1)) - unit * w.mean(axis=-1, keepdims=True)
     draws |= {name: unit * values for name, values in draws.items() if name != "bloc"}
     draws["x"] += centre
     draws["gamma"][..., :: spec.covariates.shape[1] + 1] += centre * (draws["bloc_sigma"] > 0)

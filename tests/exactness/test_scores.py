@@ -103,11 +103,12 @@ def shape_of_x(x, residuals, variances, score):
 
 
 def place_of_x(x, alpha, beta, precision):
-    """Along the shift and the scaling that no vote can see, x is as if standard normal."""
+    """Along the shift and the scaling that no vote can see, only x's mean and sd count."""
+    stretch = 1 - len(x) * (x.mean() ** 2 + max(x.var() - 1, 0))
     shift = precision[0] * alpha @ beta - x.sum()
     return {
         "spread of the shift": shift**2 - len(x) - precision[0] * beta @ beta,
-        "place of the scale": len(x) - x @ x - len(beta) + precision[1] * beta @ beta,
+        "place of the scale": stretch - len(beta) + precision[1] * beta @ beta,
     }
 
 

@@ -22,7 +22,8 @@ _MULTIPLIER = (
 _TIE = (
     "Scale: the blocs describe only the shape of x. The mixture is weighted by a normal density, "
     "of mean 0 and sd 0.1, in the log of its members' sd, so that its scales are relative to that "
-    "sd. It is then shifted and scaled to the mean and sd of N independent standard normals."
+    "sd. It is then shifted and scaled to a mean that is N(0, 1/N), and an sd s that is uniform "
+    "up to 1 and beyond that falls off as exp(-N (s^2 - 1 - log s^2)/2)."
 )
 
 

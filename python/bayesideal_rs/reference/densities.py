@@ -44,9 +44,9 @@ def log_multiplier_prior(log: float, columns: int) -> float:
 
 
 def log_spread_factor(x: Any, unit: float) -> float:
-    """What gives x the mean and sd of standard normals, and ties the blocs' unit to that sd."""
-    log_sd = math.log(x.std())
-    return float((len(x) - 1) * log_sd - x @ x / 2 - ((math.log(unit) - log_sd) / 0.1) ** 2 / 2)
+    """What gives the mean and sd of x their law, and ties the blocs' unit to that sd."""
+    variance, tie = max(x.var(), 1.0), math.log(unit / x.std()) / 0.1
+    return float(-(len(x) * (x.mean() ** 2 + variance - 1 - math.log(variance)) + tie**2) / 2)
 
 
 def sigma_gradient(prior: Blocs, members: int, squares: float, sigma: float) -> float:
