@@ -87,9 +87,9 @@ class RandomWalk:
         first_mean, first_sd: the normal prior on a member's first period. Means that are not all
             zero fix the sign of the scale, and then no draw is flipped.
         by_member: whether each member has an estimated step of their own, about the shared one.
-        groups: a member column, whose groups start near each other and can step together. By
-            default it is "party", unless the model is `literal` or members have first priors of
-            their own. False switches that off.
+        groups: a member column, whose groups start near each other and can step together. Their
+            distance is then measured against the spread within them. By default it is "party",
+            if members keep their places within their parties. False switches that off.
 
     `step_sd`, `first_mean` and `first_sd` each take a number, the name of a member column, a
     mapping from id or name to number, or a number for each member.

@@ -56,9 +56,9 @@ def run(*arguments):
         ),
         ("--step-sd 0.2 --period period", {"prior": bi.RandomWalk(0.2, "period")}),
         (
-            "--period period --by-member --groups none --no-standardise",
+            "--period period --by-member --no-standardise",
             {
-                "prior": bi.RandomWalk(None, "period", by_member=True, groups=False),
+                "prior": bi.RandomWalk(None, "period", by_member=True),
                 "standardise": False,
             },
         ),

@@ -11,6 +11,7 @@ import pytest
 from bayesideal_rs import Blocs, _core
 from bayesideal_rs._core import Pieces
 from bayesideal_rs.reference import densities
+from bayesideal_rs.reference.hyper import ItemScales
 from bayesideal_rs.reference.items import Items
 from bayesideal_rs.reference.likelihood import Likelihood
 from bayesideal_rs.reference.steps import first_event
@@ -52,7 +53,10 @@ def test_event_times(rng):
 def test_item_rates_and_bounds(spec, rng):
     for size in [0.1, 1.0, 10.0] * 5:
         votes, horizon = random_votes(70, 1, rng), rng.random()
-        items, x = Items(Likelihood(votes, spec), spec), rng.normal(size=(70, spec.dims))
+        items, x = (
+            Items(Likelihood(votes, spec), spec, ItemScales(None, 1)),
+            rng.normal(size=(70, spec.dims)),
+        )
         items.theta = rng.normal(0, size, items.theta.shape)
         items.velocities = rng.normal(0, 0.3, items.velocities.shape)
         flat = (values.ravel() for values in (x, items.theta, items.velocities))

@@ -64,6 +64,8 @@ def test_the_step_is_estimated_in_reported_units_whatever_the_item_prior():
             votes, prior=bi.RandomWalk(period="term"), beta_sd=beta_sd, draws=200, **QUICK
         )
         assert fit.draws["step_sd"].mean() == pytest.approx(np.diff(x).std(), rel=0.15)
+        # Members change places within their parties, so that spread is no yardstick.
+        assert fit.settings["prior_settings"]["groups"] is None
 
 
 def test_a_restless_member_has_the_largest_step():
@@ -133,7 +135,8 @@ def test_the_plots_show_the_tables(walk):
 def test_an_estimated_walk_is_saved_extended_and_scored(tmp_path):
     votes, _ = history(20, 20, step=0.2)
     votes.items["same_item"] = np.where(np.arange(80) % 20 < 3, np.arange(80) % 20, np.nan)
-    fit = bi.ideal(votes, prior=bi.RandomWalk(period="term", by_member=True), **TINY)
+    prior = bi.RandomWalk(period="term", by_member=True, groups="party")
+    fit = bi.ideal(votes, prior=prior, **TINY)
     fit.save(tmp_path / "walk.bayesideal")
     loaded = bi.load(tmp_path / "walk.bayesideal").extend(5)
     fit.extend(5)

@@ -134,6 +134,7 @@ def test_a_missing_font_gives_one_warning_and_none_in_a_report(tmp_path):
 
 def test_every_plot_of_an_unconverged_fit_says_so(fit, planar, dynamic):
     special = {"plot_map": planar, "plot_trajectories": dynamic}
+    special |= {"plot_paths": dynamic, "plot_party_series": dynamic}
     for name in (name for name in dir(fit) if name.startswith("plot")):
         posterior = special.get(name, fit).posterior
         for converged in (False, True)[: 1 + (name == "plot")]:

@@ -56,3 +56,19 @@ def twins(posterior: Posterior) -> Iterator[str]:
             f"Of these, {count:,} have exactly the same record as another. The votes cannot order "
             "such members, so they share one estimate and are listed as they were given."
         )
+
+
+def gap_caveat(posterior: Posterior) -> str:
+    """What a change in the party gap rests on."""
+    if posterior.settings["literal"]:
+        return "Under literal=True, sharper votes also count as a wider gap."
+    if posterior.settings["prior_settings"].get("groups"):
+        return (
+            "Groups step together, so the gap is measured against the spread within them, and a "
+            "party that only closes ranks is shown as moving away. See RandomWalk(groups=False)."
+        )
+    return (
+        "Members step independently, so unless items recur, a move by a whole party at once is "
+        "mostly read as sharper votes, and these intervals do not allow for that. "
+        "RandomWalk(groups='party') makes the opposite assumption."
+    )

@@ -7,7 +7,7 @@ from bayesideal_rs.checks import interval_level, whole_number
 from bayesideal_rs.design.covariates import Covariates
 from bayesideal_rs.display import probit
 from bayesideal_rs.display.blocs import bloc_sections
-from bayesideal_rs.display.caveats import misplaced, twins
+from bayesideal_rs.display.caveats import gap_caveat, misplaced, twins
 from bayesideal_rs.display.document import Section
 from bayesideal_rs.display.methods import methods
 from bayesideal_rs.sampling.orientation import ends_of
@@ -46,7 +46,8 @@ def sections(posterior: Posterior, level: float, rows: int) -> list[Section]:
         if has_gaps(posterior):
             table = gap_series(posterior, level=level).drop(columns=["sd", "change_sd"])
             lead = f"The gap between the largest parties' medians, and its change, with {interval}."
-            found.append(Section("Party gap in each period", [lead], table, rows))
+            lines = [lead, gap_caveat(posterior)]
+            found.append(Section("Party gap in each period", lines, table, rows))
     elif has_parties(posterior):
         found.insert(-1, _parties(posterior, level, interval, rows))
     if posterior.covariates is not None:

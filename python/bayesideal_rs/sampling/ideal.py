@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from bayesideal_rs import _core
+from bayesideal_rs.arrays import Floats
 from bayesideal_rs.design.covariates import Covariates, build_covariates
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.priors import Blocs, Prior, RandomWalk, with_floor
@@ -16,7 +18,7 @@ from bayesideal_rs.rollcalls.rollcall import RollCall
 from bayesideal_rs.sampling import blocs, informative, paths, recurring
 from bayesideal_rs.sampling.bridges import require_firm_bridges
 from bayesideal_rs.sampling.convergence import Advice
-from bayesideal_rs.sampling.groups import group_column
+from bayesideal_rs.sampling.groups import group_column, has_first_priors, spread_is_steady
 from bayesideal_rs.sampling.identify import Frames
 from bayesideal_rs.sampling.model import Model, Parameter, Schema
 from bayesideal_rs.sampling.orientation import (
@@ -33,6 +35,7 @@ from bayesideal_rs.votes.answers import ranks
 from bayesideal_rs.votes.periods import period_times
 from bayesideal_rs.votes.recurring import first_roll_calls, item_numbers
 
+_PILOT_WARMUP, _PILOT_DRAWS = 120, 20
 _ITEM_SETTINGS = ("link", "dims", "alpha_sd", "beta_sd")
 # In one dimension, the mean and sd that x had before each draw was identified.
 _RAW_SCALE = {"centre": Parameter(), "spread": Parameter()}
@@ -122,7 +125,7 @@ class IdealModel(Model):
         elif isinstance(prior, RandomWalk):
             rows = paths.dynamic_rows(votes, prior.period)
             walk = settings["prior_settings"] = paths.walk_settings(prior, given, kept)
-            walk["groups"] = group_column(prior.groups, votes, walk, literal)
+            walk["groups"] = group_column(prior.groups, votes, walk)
             settings["period_times"] = period_times(votes.items[prior.period]).tolist()
         settings |= {"literal": literal} | ({"newcomers": newcomers} if newcomers else {})
         settings |= {name: getattr(items, name) for name in _ITEM_SETTINGS}
@@ -135,7 +138,19 @@ class IdealModel(Model):
         fixed = prior_fixes_sign(settings)
         require_firm_bridges(merged(votes), items.dims)
         settings |= read_orientation(votes, rows, items.dims, right, anchors, fixed)
-        return cls(votes, rows, design, settings)
+        model = cls(votes, rows, design, settings)
+        if isinstance(prior, RandomWalk) and prior.groups is None and "party" in votes.members:
+            may_group = not (literal or has_first_priors(walk))
+            if may_group and spread_is_steady(model._pilot, votes, rows, "party"):
+                walk["groups"] = "party"
+                return cls(votes, rows, design, settings)
+        return model
+
+    def _pilot(self) -> Floats:
+        """A few raw draws × rows of x. No seed enters, so the same votes always get one model."""
+        chain = self.start(_core.Sampler, RunSettings.checked(chains=1, seed=0, threads=1), None)
+        chain.warm_up(_PILOT_WARMUP, None)
+        return np.asarray(chain.sample(_PILOT_DRAWS, 3, None)["x"][0, :, :, 0])
 
     def start(self, engine: Engine, run: RunSettings, state: bytes | None) -> Chains:
         cast, items = self._cast, item_spec(self.settings)
