@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bayesideal_rs.arrays import Floats
-from bayesideal_rs.reference.hyper import Laws
+from bayesideal_rs.reference.hyper import PRIORS, Laws
 from bayesideal_rs.reference.likelihood import Likelihood
 from bayesideal_rs.reference.steps import accept
 
@@ -63,11 +63,27 @@ class Paths(Laws):
     def moved(self, shift: float, scale: float) -> Self:
         return self
 
+    def move_drift(
+        self, x: Floats, theta: Floats, likelihood: Likelihood, rng: Generator
+    ) -> Floats:
+        """A noncentred Metropolis step: the drifts' sd, the drifts and the paths grow together."""
+        change, (mean, sd) = rng.normal(0, 1.5), PRIORS["log_drift"]
+        growth = np.expm1(change) * self.coefficients * self.is_step[:, None]
+        moves = np.cumsum(self.design @ growth, axis=0)
+        new = x + moves - moves[self.is_first][self.path]
+        gain = (likelihood.by_row(new, theta) - likelihood.by_row(x, theta)).sum()
+        if not accept(gain - change * (self.log_drift[0] - mean + change / 2) / sd**2, rng):
+            return x
+        self.log_drift, self.coefficients = self.log_drift + change, self.coefficients + growth
+        return np.asarray(new)
+
     def update(
         self, x: Floats, theta: Floats, likelihood: Likelihood, tune: bool, rng: Generator
     ) -> Floats:
         """Given its neighbours a row has a normal prior, so even and odd rows take turns."""
         self.draw_given(self.steps(x), rng)
+        for _ in range(3 * len(self.log_drift)):
+            x = self.move_drift(x, theta, likelihood, rng)
         rows, own, means = np.arange(len(x)), self.precisions(), self.means()
         following = np.roll(own * ~self.is_first[:, None], -1, axis=0)
         for turn in [rows >= 0] if self.is_first.all() else [rows % 2 == 0, rows % 2 == 1]:
