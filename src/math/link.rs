@@ -20,6 +20,12 @@ pub trait Link: Copy + Send + Sync + 'static {
     /// The loss −log F(t), and m(t) to within 1e-3 · max(1, m), which is only fit to shape proposals.
     fn loss<S: Simd, const N: usize>(t: Pack<S, N>) -> (Pack<S, N>, Pack<S, N>);
 
+    /// The loss, but only roughly for votes less likely than 1e-9. It is fit to shape proposals.
+    #[inline(always)]
+    fn rough_loss<S: Simd, const N: usize>(t: Pack<S, N>) -> Pack<S, N> {
+        Self::loss(t).0
+    }
+
     /// The curvature w(t) = −m'(t) of a vote with sign s, from s · t and s · m(t); zero if s is.
     /// It shapes proposals only, and is not to be trusted, even in sign, beyond |t| = 100.
     fn curvature<S: Simd, const N: usize>(linear: Pack<S, N>, pull: Pack<S, N>) -> Pack<S, N>;
@@ -130,6 +136,13 @@ impl Link for Probit {
             );
         }
         (loss, slope)
+    }
+
+    /// Past `FAR` it goes on as a parabola of the same slope, which needs no logarithm.
+    #[inline(always)]
+    fn rough_loss<S: Simd, const N: usize>(t: Pack<S, N>) -> Pack<S, N> {
+        let beyond = (-t + FAR).max(0.0);
+        beyond.mul_add(beyond.mul_add(0.495, 6.158_483), Self::loss(t.max(FAR)).0)
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::expansions::expand_votes;
 use super::ordered::Respondents;
 use crate::ideal::gaps::{Gaps, gaps_of};
 use crate::ideal::votes::Slab;
@@ -12,7 +13,6 @@ use crate::math::interval::Interval;
 use crate::math::link::Link;
 use crate::math::simd::lanes::{Chunk, LANES, Lanes, splat, sum_pair};
 use crate::math::simd::pack::{Pack, in_packs};
-use crate::math::simd::random::LaneRng;
 
 /// Runs `$body` with `$L` the link's type and `$K` a constant of at least dims + 1. It equals
 /// dims + 1 for one and two dimensions, so that their loops unroll.
@@ -72,7 +72,7 @@ pub struct Voters<'a, S: Simd> {
 
 /// θ'u.
 #[inline(always)]
-fn linear<S: Simd, const N: usize, const K: usize>(
+pub(super) fn linear<S: Simd, const N: usize, const K: usize>(
     dims: usize,
     theta: &[Lanes<S>; K],
     x: &[Pack<S, N>; K],
@@ -100,62 +100,6 @@ fn curvature<S: Simd, L: Link>(
         .min(1.0)
 }
 
-/// Adds each vote's loss, and the gradient and information in x of its log probability, to `sums`,
-/// which is laid out as (vector, `expansion_size`). Returns s · m(t). All but the loss are rough;
-/// see `Link::loss`.
-#[inline(always)]
-pub fn expand_votes<S: Simd, L: Link, const N: usize, const K: usize>(
-    dims: usize,
-    sign: Pack<S, N>,
-    (theta, x): (&[Lanes<S>; K], &[Pack<S, N>; K]),
-    sums: &mut [Chunk],
-) -> Pack<S, N> {
-    let linear = linear(dims, theta, x);
-    let (loss, slope) = L::loss(sign * linear);
-    let score = slope * sign;
-    add_expansion(
-        dims,
-        [loss, score, L::curvature(linear, score)],
-        &theta[1..],
-        sums,
-    );
-    score
-}
-
-/// Adds a loss, and the gradient and information that come of a score and a curvature in a quantity
-/// with these `slopes`, to `sums`.
-#[inline(always)]
-pub fn add_expansion<S: Simd, const N: usize>(
-    dims: usize,
-    [loss, score, weight]: [Pack<S, N>; 3],
-    slopes: &[Lanes<S>],
-    sums: &mut [Chunk],
-) {
-    let (simd, stride) = (slopes[0].simd, expansion_size(dims));
-    (loss + Pack::<S, N>::load(simd, sums, stride)).store(sums, stride);
-    for k in 0..dims {
-        score.add_products_into(slopes[k], &mut sums[1 + k..], stride);
-        for l in 0..k + 1 {
-            weight.add_products_into(
-                slopes[k] * slopes[l],
-                &mut sums[1 + dims + k * (k + 1) / 2 + l..],
-                stride,
-            );
-        }
-    }
-}
-
-/// Turns one vector of those sums from losses into log likelihoods, and makes sure that no
-/// information is negative.
-#[inline(always)]
-pub fn finish_expansions<S: Simd>(simd: S, dims: usize, sums: &mut [Chunk]) {
-    sums[0].store(-sums[0].load(simd));
-    for k in 0..dims {
-        let diagonal = &mut sums[1 + dims + k * (k + 3) / 2];
-        diagonal.store(diagonal.load(simd).max(0.0));
-    }
-}
-
 impl<'a, S: Simd> Voters<'a, S> {
     /// One for each item of `slabs`, all of which have been gathered into `lanes`.
     #[inline(always)]
@@ -181,7 +125,7 @@ impl<'a, S: Simd> Voters<'a, S> {
     }
 
     #[inline(always)]
-    fn ordered(&self) -> Option<Respondents<'a, S>> {
+    pub(super) fn ordered(&self) -> Option<Respondents<'a, S>> {
         self.gaps.map(|gaps| Respondents {
             voters: *self,
             gaps,
@@ -190,7 +134,10 @@ impl<'a, S: Simd> Voters<'a, S> {
 
     /// The signs of N chunks from `first` on, and their ideal points in each dimension.
     #[inline(always)]
-    fn load<const N: usize, const K: usize>(&self, first: usize) -> (Pack<S, N>, [Pack<S, N>; K]) {
+    pub(super) fn load<const N: usize, const K: usize>(
+        &self,
+        first: usize,
+    ) -> (Pack<S, N>, [Pack<S, N>; K]) {
         let (dims, sign) = (
             size::<K>(self.dims) - 1,
             Pack::load(self.simd, &self.signs[first..], 1),
@@ -203,7 +150,7 @@ impl<'a, S: Simd> Voters<'a, S> {
     }
 
     #[inline(always)]
-    fn spread<const K: usize>(&self, values: &[f32; K]) -> [Lanes<S>; K] {
+    pub(super) fn spread<const K: usize>(&self, values: &[f32; K]) -> [Lanes<S>; K] {
         let mut lanes = [splat(self.simd, 0.0); K];
         for k in 0..size::<K>(self.dims) {
             lanes[k] = splat(self.simd, values[k]);
@@ -240,45 +187,6 @@ impl<'a, S: Simd> Voters<'a, S> {
             }
         });
         self.totals(&sums)
-    }
-
-    /// Draws the votes of these voters on an item with `theta`, and appends their signs to `drawn`.
-    /// It stops early, and returns nothing, once each side has `least`. Otherwise it says whether
-    /// the yeas won.
-    #[inline(always)]
-    pub fn draw_unless_contested<L: Interval, const K: usize>(
-        &self,
-        theta: &[f32; K],
-        least: u32,
-        rng: &mut LaneRng,
-        drawn: &mut Vec<Chunk>,
-    ) -> Option<bool> {
-        if let Some(ordered) = self.ordered() {
-            return ordered.draw_unless_contested::<L>(&{ *theta }, least, rng, drawn);
-        }
-        let (dims, theta) = (size::<K>(self.dims) - 1, self.spread(theta));
-        let (start, mut yeas, mut nays) = (drawn.len(), 0, 0);
-        for chunk in 0..self.signs.len() {
-            let (sign, x) = self.load::<1, K>(chunk);
-            let (t, cast) = (linear(dims, &theta, &x), sign.0[0].abs());
-            // A vote goes against the sign of t if an exponential variate is under the loss.
-            let (size, mut vote) = (
-                Pack([t.0[0].abs()]),
-                t.0[0].simd_lt(0.0).select(-cast, cast),
-            );
-            if size.any_under(L::CERTAIN) {
-                let dissents = rng.exponential(self.simd).simd_lt(L::loss(size).0.0[0]);
-                vote = dissents.select(-vote, vote);
-            }
-            yeas += vote.simd_gt(0.0).to_bitmask().count_ones();
-            nays += vote.simd_lt(0.0).to_bitmask().count_ones();
-            if yeas.min(nays) >= least {
-                drawn.truncate(start);
-                return None;
-            }
-            drawn.push(Chunk(vote.to_array()));
-        }
-        Some(yeas > nays)
     }
 
     /// A generous limit on the error of that gradient along `direction`: each vote's t, and so its

@@ -1,9 +1,11 @@
 //! Each row's log likelihood, given the items, with a rough gradient and curvature in x.
 
+pub mod expansions;
 pub mod kernels;
 pub mod ordered;
 mod pointwise;
 mod profiles;
+mod simulate;
 
 use std::ops::Range;
 
@@ -19,7 +21,8 @@ use super::votes::{MAX_SLAB_ITEMS, Slab, Votes};
 use crate::error::Result;
 use crate::math::interval::Interval;
 use crate::math::simd::lanes::{Chunk, LANES, by_lane, level, sum_pair};
-use kernels::{Voters, expansion_size, finish_expansions, narrow, size, specialise};
+use expansions::finish_expansions;
+use kernels::{Voters, expansion_size, narrow, size, specialise};
 
 /// The sums over one part of the votes.
 #[derive(Debug, Clone, Default)]

@@ -6,7 +6,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::kernels::{Voters, add_expansion, expansion_size};
+use super::expansions::add_expansion;
+use super::kernels::{Voters, expansion_size};
 use crate::ideal::MAX_DIMS;
 use crate::ideal::gaps::{Gaps, MAX_CATEGORIES};
 use crate::math::interval::{Interval, OPEN, Terms};

@@ -84,7 +84,7 @@ impl Profiles {
                         ordered_losses::<S, L>(simd, gaps, losses);
                     } else {
                         for (answer, t) in [(0, -t), (2, t)] {
-                            L::loss(t).0.store(&mut losses[answer], 1);
+                            L::rough_loss(t).store(&mut losses[answer], 1);
                         }
                     }
                     signs.push((own, signs.len() * each));

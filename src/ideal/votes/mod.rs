@@ -3,24 +3,23 @@
 //! Items with nearly the same voters share a slab: a small dense table over one roster of rows.
 
 pub mod answers;
+mod cast;
 pub mod record;
 pub mod rejected;
+mod slab;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use answers::{answer_counts, cell_of, pivot, rough_gaps};
+pub use cast::Cast;
 use record::VotingRecord;
+use slab::Draft;
+pub use slab::{MAX_SLAB_ITEMS, Slab};
 
-use super::gaps::{Gaps, MAX_CATEGORIES};
+use super::gaps::Gaps;
 use crate::error::{Result, require};
 use crate::math::simd::lanes::{Chunk, LANES};
-
-/// A slab's sums over items are taken in `f32`, so it holds few of them.
-pub const MAX_SLAB_ITEMS: usize = 64;
-
-/// Gathering and scattering a roster costs about as much as this many items.
-const ROSTER_COST: usize = 4;
 
 /// How many unfilled slabs a new item is tried against, the latest first.
 const OPEN_SLABS: usize = 8;
@@ -29,99 +28,6 @@ const OPEN_SLABS: usize = 8;
 /// not depend on the number of threads.
 const PART_CHUNKS: usize = 1_700;
 const MAX_PARTS: usize = 32;
-
-/// The votes cast, sorted by item and then by row.
-#[derive(Debug, Clone, Copy)]
-pub struct Cast<'a> {
-    pub row: &'a [i32],
-    pub item: &'a [i32],
-    /// Its rank among its item's answers, from 0. A nay is 0 and a yea 1.
-    pub answer: &'a [u8],
-}
-
-impl Cast<'_> {
-    /// Checks the votes, and gives each item's stretch of them.
-    pub fn by_item(&self, rows: usize, items: usize) -> Result<Vec<Range<usize>>> {
-        let count = self.answer.len();
-        require(
-            self.row.len() == count && self.item.len() == count,
-            "the vote arrays differ in length",
-        )?;
-        let within = |values: &[i32], len: usize| values.iter().all(|&v| (v as usize) < len);
-        require(
-            within(self.row, rows) && within(self.item, items),
-            "a vote's index is out of range",
-        )?;
-        require(
-            self.answer.iter().all(|&k| usize::from(k) < MAX_CATEGORIES),
-            "an item has too many answers",
-        )?;
-        let sorted = self.item.iter().zip(self.row).is_sorted_by(|a, b| a < b);
-        require(
-            sorted,
-            "votes must be sorted by item and row, without repeats",
-        )?;
-        let start = |item: usize| self.item.partition_point(|&j| (j as usize) < item);
-        Ok((0..items)
-            .map(|item| start(item)..start(item + 1))
-            .collect())
-    }
-}
-
-#[derive(Debug)]
-pub struct Slab {
-    pub roster: Vec<u32>,
-    /// Its items, as places in `Votes::order`.
-    pub items: Range<usize>,
-    /// For each item, `width` chunks of +1 (yea), −1 (nay) and 0 (no vote, or padding); or see
-    /// `answers`.
-    pub signs: Vec<Chunk>,
-}
-
-impl Slab {
-    #[inline(always)]
-    pub fn width(&self) -> usize {
-        self.roster.len().div_ceil(LANES)
-    }
-
-    /// The signs of the slab's `index`th item.
-    #[inline(always)]
-    pub fn signs_of(&self, index: usize) -> &[Chunk] {
-        &self.signs[index * self.width()..][..self.width()]
-    }
-
-    /// Each item's number and signs.
-    #[inline(always)]
-    pub fn each_item(&self) -> impl Iterator<Item = (usize, &[Chunk])> {
-        self.items
-            .clone()
-            .enumerate()
-            .map(|(index, item)| (item, self.signs_of(index)))
-    }
-
-    /// Appends the roster's ideal points to `lanes`, laid out as (chunk, dimension).
-    #[inline(always)]
-    pub fn gather(&self, x: &[f64], dims: usize, lanes: &mut Vec<Chunk>) {
-        let start = lanes.len();
-        lanes.resize(start + self.width() * dims, Chunk::default());
-        // A loop of known length is unrolled, so the full chunks go apart from the last.
-        let (full, last) = self.roster.as_chunks::<LANES>();
-        let (lanes, last_lanes) = lanes[start..].split_at_mut(full.len() * dims);
-        for (rows, lanes) in full.iter().zip(lanes.chunks_exact_mut(dims)) {
-            gather_chunk(rows, x, dims, lanes);
-        }
-        gather_chunk(last, x, dims, last_lanes);
-    }
-}
-
-#[inline(always)]
-fn gather_chunk(rows: &[u32], x: &[f64], dims: usize, lanes: &mut [Chunk]) {
-    for (dim, chunk) in lanes.iter_mut().enumerate() {
-        for (lane, &row) in chunk.0.iter_mut().zip(rows) {
-            *lane = x[row as usize * dims + dim] as f32;
-        }
-    }
-}
 
 #[derive(Debug)]
 pub struct Votes {
@@ -141,34 +47,6 @@ pub struct Votes {
     pub first_gaps: Vec<Gaps>,
     pub pivots: Vec<usize>,
     records: Vec<OnceLock<VotingRecord>>,
-}
-
-/// A slab that is still taking items.
-struct Draft {
-    roster: Vec<u32>,
-    items: Vec<u32>,
-}
-
-impl Draft {
-    /// Takes an item if that costs less than a slab of its own would.
-    fn offer(&mut self, item: u32, voters: &[i32]) -> bool {
-        let mut known = self.roster.iter().peekable();
-        let newcomers = Vec::from_iter(voters.iter().map(|&row| row as u32).filter(|row| {
-            while known.next_if(|&other| other < row).is_some() {}
-            known.peek() != Some(&row)
-        }));
-        let (count, width) = (self.items.len(), self.roster.len().div_ceil(LANES));
-        let wider = (self.roster.len() + newcomers.len()).div_ceil(LANES);
-        let cost = |items: usize, width: usize| (items + ROSTER_COST) * width;
-        let fits =
-            cost(count + 1, wider) - cost(count, width) <= cost(1, voters.len().div_ceil(LANES));
-        if fits {
-            self.items.push(item);
-            self.roster.extend(newcomers);
-            self.roster.sort();
-        }
-        fits
-    }
 }
 
 impl Votes {
@@ -389,7 +267,7 @@ mod tests {
             found.sort();
             prop_assert_eq!(found, Vec::from_iter((0..answer.len()).map(|v| (item[v], row[v], answer[v]))));
             let cells: usize = votes.slabs.iter().map(|slab| slab.signs.len() * LANES).sum();
-            prop_assert!(cells <= (1 + ROSTER_COST) * (answer.len() + LANES * items));
+            prop_assert!(cells <= (1 + slab::ROSTER_COST) * (answer.len() + LANES * items));
         }
     }
 }

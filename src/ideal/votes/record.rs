@@ -8,9 +8,8 @@ use super::answers::answer_in;
 use super::rejected::Rejected;
 use super::{MAX_SLAB_ITEMS, Votes};
 use crate::ideal::gaps::Gaps;
-use crate::ideal::likelihood::kernels::{
-    expand_votes, expansion_size, finish_expansions, size, specialise,
-};
+use crate::ideal::likelihood::expansions::{expand_votes, finish_expansions};
+use crate::ideal::likelihood::kernels::{expansion_size, size, specialise};
 use crate::ideal::likelihood::ordered::expand_answers;
 use crate::ideal::params::{ItemModel, Params};
 use crate::math::interval::{Interval, OPEN};
