@@ -5,7 +5,7 @@
 //! under the standard normal prior, and so, nearly, has the sd s from 1 up. Below 1, s is uniform:
 //! where the items' prior holds s down, any reward for raising it would be collected by throwing one
 //! ill-measured member far out. With the blocs' centre and unit free, the factor is
-//! exp(−N (x̄² + wall)/2), where the wall is s² − 1 − log s² above 1. One more term ties the unit to
+//! s · exp(−N (x̄² + wall)/2), where the wall is s² − 1 − log s² above 1. One more term ties the unit to
 //! s, so that the slab and the floor of σ are relative to the spread of x.
 
 use serde::{Deserialize, Serialize};
@@ -83,7 +83,8 @@ impl Moments {
         } else {
             0.0
         };
-        log_tie(self.log_unit - log_variance / 2.0) - self.count * (mean * mean + wall) / 2.0
+        log_variance / 2.0 + log_tie(self.log_unit - log_variance / 2.0)
+            - self.count * (mean * mean + wall) / 2.0
     }
 
     /// The factor's tangent in (Σx, Σx²).
@@ -93,7 +94,8 @@ impl Moments {
         }
         let (variance, mean) = (self.variance(), self.sum / self.count);
         let tie = (self.log_unit - variance.ln() / 2.0) / (TIE * TIE * self.count * variance);
-        let square = (tie - (1.0 - variance.recip()).max(0.0)) / 2.0;
+        let square =
+            (tie + (self.count * variance).recip() - (1.0 - variance.recip()).max(0.0)) / 2.0;
         Tilt {
             linear: -mean * (1.0 + 2.0 * square),
             square,

@@ -104,7 +104,7 @@ def shape_of_x(x, residuals, variances, score):
 
 def place_of_x(x, alpha, beta, precision):
     """Along the shift and the scaling that no vote can see, only x's mean and sd count."""
-    stretch = 1 - len(x) * (x.mean() ** 2 + max(x.var() - 1, 0))
+    stretch = 2 - len(x) * (x.mean() ** 2 + max(x.var() - 1, 0))
     shift = precision[0] * alpha @ beta - x.sum()
     return {
         "spread of the shift": shift**2 - len(x) - precision[0] * beta @ beta,
