@@ -20,7 +20,7 @@ demo: build
 test: build .venv/dev-tools
 	cargo test --quiet
 	for simd in avx2 scalar; do BAYESIDEAL_SIMD=$$simd cargo test --quiet -- --skip invariance || exit; done
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --dist worksteal
 
 test-long: build .venv/dev-tools
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto -m long
