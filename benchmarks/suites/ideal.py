@@ -7,7 +7,7 @@ from tasks import ours, peer
 
 TITLE = "Ideal points"
 ABOUT = """\
-`prior=Normal()`, one core each. ESS is the bulk ESS of each member's x, standardised and aligned in
+`prior=Normal()`, one core each. ESS is that of each member's x, standardised and aligned in
 every draw. Time includes warm-up, and ours is that of the whole call. Peers start from a posterior
 draw, and neither finding it nor compiling is on their clock."""
 
