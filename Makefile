@@ -17,13 +17,14 @@ build: $(BIN)/maturin
 demo: build
 	$(BIN)/bayesideal demo
 
+# The scalar kernels are slow to compile, so here only pytest checks them.
 test: build .venv/dev-tools
-	cargo test --quiet
-	BAYESIDEAL_SIMD=avx2 cargo test --quiet -- --skip invariance
-	BAYESIDEAL_SIMD=scalar cargo test --quiet -- --skip invariance
+	cargo test --quiet --no-default-features
+	BAYESIDEAL_SIMD=avx2 cargo test --quiet --no-default-features -- --skip invariance
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --dist worksteal
 
 test-long: build .venv/dev-tools
+	BAYESIDEAL_SIMD=scalar cargo test --quiet -- --skip invariance
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto -m long
 
 # The input tests under the oldest release of each dependency. Those need Python 3.11 or 3.12.

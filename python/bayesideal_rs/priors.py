@@ -32,7 +32,8 @@ class Blocs:
 
     The scales are in units of the sd of x, or of the response. With `literal=True` the model is its
     source's: the number of blocs is uniform, they share one half-Cauchy sd, no term has a
-    multiplier, and nothing ties the scales to the sd of the ideal points.
+    multiplier, no level of a factor has a spread of its own, and nothing ties the scales to the sd
+    of the ideal points.
 
     Args:
         max_blocs: the number of blocs, G, runs from 1 to this, with chances in proportion to 1/G!.

@@ -106,6 +106,8 @@ class BlocSpec:
 
     `prior.sigma_min` must be a number. `literal` asks for the prior as its source states it. `term`
     numbers each covariate's formula term, from 0; with None, each covariate is a term of its own.
+    `levels` is member × factor, and numbers the levels of all factors together. Each level has an
+    extra spread.
     """
 
     prior: Blocs
@@ -113,6 +115,7 @@ class BlocSpec:
     schedule: Schedule | None = None
     literal: bool = True
     term: NDArray[np.int32] | None = None
+    levels: NDArray[np.int32] | None = None
 
 
 @dataclass(frozen=True)

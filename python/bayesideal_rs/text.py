@@ -14,7 +14,8 @@ MISSING_WORDS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>
 PLAIN_MARKS = str.maketrans("‘’“”−–—", "''\"\"---")
 _SPELLED = {
     **{"α": "alpha", "β": "beta", "σ": "sigma", "Φ": "Phi", "≤": "<=", "≥": ">=", "≠": "!="},
-    **{"−": "-", "–": "-", "×": "x", "·": "*", "½": "1/2", "…": "...", "’": "'"},
+    **{"η": "eta", "²": "^2", "−": "-", "–": "-", "×": "x", "·": "*", "½": "1/2"},
+    **{"…": "...", "’": "'"},
 }
 # Three zeros may be a thousand.
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)[.,](?!000$)0*")

@@ -1,5 +1,7 @@
 //! The covariates.
 
+use std::collections::HashMap;
+
 use crate::math::simd::lanes::LANES;
 
 /// Sixteen members' values.
@@ -21,6 +23,39 @@ pub struct Design {
     /// (block, column).
     by_block: Vec<Block>,
     pub levels: Vec<Level>,
+    pub groups: Groups,
+    /// For each member, a number shared by all with the same covariates and groups.
+    pub patterns: Vec<usize>,
+    pub pattern_count: usize,
+}
+
+/// The levels of every factor, the reference levels too.
+#[derive(Debug, Default)]
+pub struct Groups {
+    factors: usize,
+    /// (member, factor).
+    by_member: Vec<usize>,
+    pub members: Vec<Vec<usize>>,
+}
+
+impl Groups {
+    /// `by_member` is member × factor, and numbers the groups of all factors together.
+    pub fn new(by_member: Vec<usize>, factors: usize) -> Self {
+        let mut members = vec![Vec::new(); by_member.iter().max().map_or(0, |last| last + 1)];
+        for (cell, &group) in by_member.iter().enumerate() {
+            members[group].push(cell / factors);
+        }
+        Self {
+            factors,
+            by_member,
+            members,
+        }
+    }
+
+    #[inline(always)]
+    pub fn of(&self, member: usize) -> &[usize] {
+        &self.by_member[member * self.factors..][..self.factors]
+    }
 }
 
 /// A column with two values, such as a party's dummy.
@@ -61,7 +96,7 @@ impl Level {
 
 impl Design {
     /// `covariates` is member × covariate, without the intercept.
-    pub fn new(covariates: &[f64], members: usize) -> Self {
+    pub fn new(covariates: &[f64], groups: Groups, members: usize) -> Self {
         let columns = covariates.len() / members + 1;
         let mut by_member = Vec::with_capacity(members * columns);
         let mut by_block = vec![[0.0; LANES]; members.div_ceil(LANES) * columns];
@@ -72,20 +107,37 @@ impl Design {
                 by_block[member / LANES * columns + k][member % LANES] = value;
             }
         }
+        let mut numbers = HashMap::new();
+        let patterns =
+            Vec::from_iter(by_member.chunks(columns).enumerate().map(|(member, row)| {
+                let (bits, next) = (
+                    Vec::from_iter(row.iter().map(|z| z.to_bits())),
+                    numbers.len(),
+                );
+                *numbers.entry((bits, groups.of(member))).or_insert(next)
+            }));
         Self {
             members,
             columns,
+            patterns,
+            pattern_count: numbers.len(),
             levels: (1..columns)
                 .filter_map(|k| Level::of(k, &by_member, columns))
                 .collect(),
             by_member,
             by_block,
+            groups,
         }
     }
 
     #[inline(always)]
     pub fn row(&self, member: usize) -> &[f64] {
         &self.by_member[member * self.columns..][..self.columns]
+    }
+
+    /// The column, if any, that sets a group apart from everyone else.
+    pub fn dummy_of(&self, group: usize) -> Option<&Level> {
+        (self.levels.iter()).find(|level| level.members == self.groups.members[group])
     }
 
     /// A block of members' means under `gamma`; zero in the padding.

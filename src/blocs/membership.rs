@@ -25,15 +25,16 @@ impl Membership {
         let mut table = vec![Chunk::default(); x.len().div_ceil(LANES) * shares.len()];
         let (mut x, mut blurs) = (padded(x), (0..x.len()).map(blur));
         dispatch!(level(), simd => for (chunk, logs) in table.chunks_exact_mut(shares.len()).enumerate() {
-            let mut variances = Chunk::default();
+            let (mut variances, mut widths) = (Chunk::default(), Chunk([1.0; LANES]));
             for (lane, [offset, variance]) in (0..LANES).zip(&mut blurs) {
                 x[chunk][lane] += offset;
                 variances.0[lane] = variance as f32;
+                widths.0[lane] = blocs.widths.of(chunk * LANES + lane).powi(2) as f32;
             }
             for ((log, bloc), &log_share) in logs.iter_mut().zip(blocs.blocs()).zip(&log_shares) {
                 let means = blocs.design.means(chunk, &bloc.gamma);
                 (0..LANES).for_each(|lane| log.0[lane] = (means[lane] - x[chunk][lane]) as f32);
-                let (gap, variance) = (log.load(simd), variances.load(simd) + bloc.sigma.powi(2) as f32);
+                let (gap, variance) = (log.load(simd), variances.load(simd) + widths.load(simd) * bloc.sigma.powi(2) as f32);
                 log.store((gap * gap / variance + ln(variance)).mul_add(-0.5 * LOG2_E, log_share));
             }
         });

@@ -10,21 +10,22 @@ mod prior;
 mod regression;
 mod scales;
 mod state;
+pub mod widths;
 
 use std::sync::Arc;
 
-pub use design::Design;
+pub use design::{Design, Groups, Level};
 pub use membership::Membership;
 pub use prior::Prior;
 pub use regression::Regression;
 pub use scales::Scales;
-pub use state::Blocs;
+pub use state::{Blocs, dot};
 
 use crate::run::Model;
 use crate::run::schema::{Dtype, Parameter, Schema, Transform};
 use moves::Schedule;
 
-/// The sd within blocs: the root mean square of the members' σ.
+/// The sd within blocs: the root mean square of the members' sds.
 pub const SIGMA: Parameter = Parameter {
     name: "sigma",
     axes: &[],
@@ -64,7 +65,22 @@ pub const SLAB_SCALE: Parameter = Parameter {
     transform: Transform::Scale,
     watched: false,
 };
-pub const PARAMETERS: &[&Parameter] = &[&SIGMA, &BLOC, &GAMMA, &BLOC_SIGMA, &SLAB_SCALE];
+/// Each group's η: the sd that it adds, as a multiple of the bloc's σ.
+pub const EXTRA_SPREAD: Parameter = Parameter {
+    name: "extra_spread",
+    axes: &["level"],
+    dtype: Dtype::Float64,
+    transform: Transform::None,
+    watched: false,
+};
+pub const PARAMETERS: &[&Parameter] = &[
+    &SIGMA,
+    &BLOC,
+    &GAMMA,
+    &BLOC_SIGMA,
+    &SLAB_SCALE,
+    &EXTRA_SPREAD,
+];
 
 /// What is fixed about the second level.
 #[derive(Debug)]
@@ -91,6 +107,8 @@ impl BlocModel {
             schema.push((&BLOC_SIGMA, vec![self.prior.max_blocs]));
             schema.extend((self.term_count() > 0).then(|| (&SLAB_SCALE, vec![self.term_count()])));
         }
+        let groups = self.design.groups.members.len();
+        schema.extend((groups > 0).then(|| (&EXTRA_SPREAD, vec![groups])));
         schema
     }
 }

@@ -4,7 +4,7 @@ use libm::lgamma;
 
 use crate::math::rng::Rng;
 use crate::math::{normal, truncated};
-use crate::zigzag::SpikeSlab;
+use crate::zigzag::{SpikeSlab, ln_beta};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Prior {
@@ -59,6 +59,14 @@ impl Prior {
         } else {
             -lgamma(count as f64 + 1.0)
         }
+    }
+
+    /// The log ratio of the shares' densities, with the Jacobian, when one of `count` blocs gives
+    /// a `fraction` of its `share` to a new one.
+    pub fn log_parted_share(&self, share: f64, fraction: f64, count: usize) -> f64 {
+        let kappa = self.concentration;
+        kappa * share.ln() + (kappa - 1.0) * (fraction * (1.0 - fraction)).ln()
+            - ln_beta(kappa, count as f64 * kappa)
     }
 
     /// The log probability of any one partition of `members` into `occupied` blocs when there are

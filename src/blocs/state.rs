@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BLOC, BLOC_SIGMA, BlocModel, Design, GAMMA, Prior, SIGMA, SLAB_SCALE, Scales};
+use super::widths::Widths;
+use super::{
+    BLOC, BLOC_SIGMA, BlocModel, Design, EXTRA_SPREAD, GAMMA, Prior, SIGMA, SLAB_SCALE, Scales,
+};
 use crate::math::draw;
 use crate::math::rng::Rng;
 use crate::run::schema::Trace;
@@ -30,7 +33,7 @@ pub struct Bloc {
     pub sigma: f64,
     share: f64,
     pub size: usize,
-    /// Z'Z over the bloc's members.
+    /// Z'WZ over the bloc's members, as of `Blocs::recount`. W holds their weights, 1/τ².
     gram: Vec<f64>,
 }
 
@@ -40,15 +43,10 @@ impl Bloc {
         &self.gram[k * self.gamma.len()..][..self.gamma.len()]
     }
 
-    /// Counts a member in (`sign` 1) or out (−1).
-    fn count(&mut self, z: &[f64], sign: isize) {
-        self.size = self.size.wrapping_add_signed(sign);
-        if self.size == 0 {
-            // Sheds the rounding that has gathered.
-            return self.gram.fill(0.0);
-        }
+    /// Counts a member in, or with a negative `weight` out.
+    fn count(&mut self, z: &[f64], weight: f64) {
         for (k, value) in z.iter().enumerate() {
-            add_scaled(&mut self.gram[k * z.len()..], sign as f64 * value, z);
+            add_scaled(&mut self.gram[k * z.len()..], weight * value, z);
         }
     }
 }
@@ -69,6 +67,9 @@ pub struct Blocs {
     /// The slots of the G blocs that exist, occupied or not.
     pub alive: Vec<usize>,
     labels: Vec<u8>,
+    pub widths: Widths,
+    /// The label and weight with which each member was last counted in Z'WZ.
+    counted: Vec<(u8, f64)>,
     /// False after a move that integrates the shares out.
     has_shares: bool,
 }
@@ -93,7 +94,7 @@ impl Blocs {
         for (rank, &member) in order.iter().enumerate() {
             let slot = rank * count / members;
             labels[member] = slot as u8;
-            slots[slot].count(design.row(member), 1);
+            slots[slot].size += 1;
             slots[slot].gamma[0] += x[member];
         }
         for bloc in &mut slots[..count] {
@@ -105,8 +106,15 @@ impl Blocs {
         slots
             .iter_mut()
             .for_each(|bloc| bloc.sigma = variance.sqrt() + 1.2 * scales.sigma_min());
+        let groups = design.groups.members.len();
         Self {
             scales,
+            widths: Widths::new(
+                &design.groups,
+                vec![Widths::usual_log(groups); groups],
+                members,
+            ),
+            counted: vec![(0, 0.0); members],
             alive: (0..count).collect(),
             design,
             has_shares: true,
@@ -168,11 +176,31 @@ impl Blocs {
     #[inline]
     pub fn assign(&mut self, member: usize, slot: usize) {
         let from = self.label(member);
-        if from != slot {
-            self.slots[from].count(self.design.row(member), -1);
-            self.slots[slot].count(self.design.row(member), 1);
-            self.labels[member] = slot as u8;
+        self.slots[from].size -= 1;
+        self.slots[slot].size += 1;
+        self.labels[member] = slot as u8;
+    }
+
+    /// Brings Z'WZ up to date with these members' labels and weights.
+    pub fn recount(&mut self, members: impl IntoIterator<Item = usize>) {
+        for member in members {
+            let (to, new) = (self.labels[member], self.widths.weight(member));
+            let (from, old) = std::mem::replace(&mut self.counted[member], (to, new));
+            let mut count = |label: u8, weight| {
+                self.slots[usize::from(label)].count(self.design.row(member), weight)
+            };
+            if from != to {
+                count(from, -old);
+                count(to, new);
+            } else if new != old {
+                count(to, new - old);
+            }
         }
+    }
+
+    /// Sets each group's log η.
+    pub fn set_extras(&mut self, logs: Vec<f64>) {
+        self.widths = Widths::new(&self.design.groups, logs, self.design.members);
     }
 
     #[inline(always)]
@@ -186,10 +214,10 @@ impl Blocs {
         self.mean(member, self.label(member))
     }
 
-    /// The σ of the bloc that a member is in.
+    /// A member's sd in the bloc that the member is in.
     #[inline(always)]
     pub fn own_sigma(&self, member: usize) -> f64 {
-        self.slots[self.label(member)].sigma
+        self.slots[self.label(member)].sigma * self.widths.of(member)
     }
 
     /// Which σ a slot has: the first, if all share one.
@@ -223,17 +251,25 @@ impl Blocs {
         }
     }
 
-    /// For each slot, Z'(Zγ − x) and the sum of squared residuals over its members.
-    pub fn residual_sums(&self, x: &[f64]) -> Vec<(Vec<f64>, f64)> {
+    /// For each slot, Z'W(Zγ − x) and the weighted sum of squared residuals over its members.
+    /// Brings Z'WZ up to date with them.
+    pub fn residual_sums(&mut self, x: &[f64]) -> Vec<(Vec<f64>, f64)> {
+        self.recount(0..x.len());
+        for bloc in self.slots.iter_mut().filter(|bloc| bloc.size == 0) {
+            // Sheds the rounding that has gathered.
+            if bloc.gram[0] != 0.0 || bloc.gram.last() != Some(&0.0) {
+                bloc.gram.fill(0.0);
+            }
+        }
         let mut sums = vec![(Vec::new(), 0.0); self.slots.len()];
         for &slot in &self.alive {
             sums[slot].0 = vec![0.0; self.design.columns];
         }
         for (member, x) in x.iter().enumerate() {
             let (gradient, squares) = &mut sums[self.label(member)];
-            let excess = self.own_mean(member) - x;
-            add_scaled(gradient, excess, self.design.row(member));
-            *squares += excess * excess;
+            let (excess, weight) = (self.own_mean(member) - x, self.widths.weight(member));
+            add_scaled(gradient, weight * excess, self.design.row(member));
+            *squares += weight * excess * excess;
         }
         sums
     }
@@ -247,15 +283,20 @@ impl Blocs {
     }
 
     pub fn record(&self, trace: &mut Trace<'_>) {
-        let squares: f64 = self
-            .blocs()
-            .map(|bloc| bloc.size as f64 * bloc.sigma.powi(2))
-            .sum();
+        let sds = (0..self.design.members).map(|member| self.own_sigma(member));
+        let squares: f64 = sds.map(|sd| sd * sd).sum();
         trace.float64(&SIGMA)[0] = (squares / self.design.members as f64).sqrt();
         trace.uint8(&BLOC).copy_from_slice(&self.labels);
         let (gamma, columns) = (trace.float64(&GAMMA), self.design.columns);
         for &slot in &self.alive {
             gamma[slot * columns..][..columns].copy_from_slice(&self.slots[slot].gamma);
+        }
+        if !self.widths.logs().is_empty() {
+            let recorded = trace
+                .float64(&EXTRA_SPREAD)
+                .iter_mut()
+                .zip(self.widths.logs());
+            recorded.for_each(|(extra, log)| *extra = log.exp());
         }
         if !self.prior().literal {
             let sigmas = trace.float64(&BLOC_SIGMA);

@@ -11,7 +11,8 @@ use std::sync::Arc;
 use super::context::Context;
 use super::gaps::Gaps;
 use super::moves::{
-    Noncentred, NoncentredJump, OrderedOverrelaxation, Points, RejectedItems, SlowModes, Warp,
+    Hamiltonian, Noncentred, NoncentredJump, OrderedOverrelaxation, Points, RejectedItems,
+    SlowModes, Warp,
 };
 use super::params::Params;
 use super::state::{Position, State};
@@ -183,6 +184,8 @@ fn check<P: PointPrior>(
             );
             *slow =
                 SlowModes::with_any_modes((&context, &paths), params, cautious(), &mut chain.rng);
+        } else if let Some(hamiltonian) = step.downcast_mut() {
+            *hamiltonian = Hamiltonian::suited_to(&context, chain.state.position.params());
         } else if let Some(noncentred) = step.downcast_mut::<Noncentred>() {
             noncentred.need = 1.0;
         } else if let Some(jump) = step.downcast_mut::<NoncentredJump>() {
@@ -203,6 +206,7 @@ fn check<P: PointPrior>(
     }
     let times = |name: &str| match name {
         "warp" | "slow modes" => 30,
+        "wings" => 12,
         "sticky Zig-Zag" | "reversible jump" | "noncentred reversible jump" | "reflection" => 1,
         _ => 3,
     };

@@ -1,16 +1,17 @@
-//! Griddy Gibbs (Ritter and Tanner 1992) as a Metropolis proposal, for one log-concave coordinate.
+//! Griddy Gibbs (Ritter and Tanner 1992) as a Metropolis proposal, for one coordinate.
 //!
 //! The proposal joins the log density's values at evenly spaced knots by straight lines, and goes
 //! on straight beyond them. So it follows any skew, and its tails are the heavier.
 
 use std::f32::consts::LOG2_E;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::math::draw;
 use crate::math::rng::Rng;
-use crate::math::simd::lanes::{Chunk, LANES, Lanes, exp2};
+use crate::math::simd::lanes::{Chunk, LANES, Lanes, exp2, level};
+use crate::math::simd::pack::Pack;
 use crate::run::Phase;
 
 pub const CHUNKS: usize = 4;
@@ -51,6 +52,11 @@ impl Grid {
             (0..KNOTS).map(|k| self.first + k as f64 * self.step),
         );
         knots
+    }
+
+    /// The values of `function` at the knots.
+    pub fn at_knots(self, function: impl Fn(f64) -> f64) -> [f64; KNOTS] {
+        std::array::from_fn(|k| function(self.first + k as f64 * self.step))
     }
 
     /// The cubic through the four nearest of `values`, and beyond the grid a straight line.
@@ -156,6 +162,25 @@ impl Griddy {
         }
     }
 
+    /// From the log density at the knots.
+    pub fn of_logs(grid: Grid, logs: &[f64; KNOTS]) -> Self {
+        let (mut values, top) = (
+            Values::default(),
+            logs.iter().copied().fold(f64::MIN, f64::max),
+        );
+        // The floor keeps every height a normal number, and every density above zero.
+        Chunk::fill(&mut values, logs.iter().map(|log| (log - top).max(-60.0)));
+        dispatch!(level(), simd => Self::new(simd, grid, Pack::<_, CHUNKS>::load(simd, &values, 1).0))
+    }
+
+    pub fn draw(&self, rng: &mut Rng) -> f64 {
+        self.quantile(draw::uniform(rng) * self.masses[KNOTS]).0
+    }
+
+    pub fn density(&self, x: f64) -> f64 {
+        self.at(x).1 / (self.masses[KNOTS] * self.grid.step)
+    }
+
     /// Piece 0 is the left tail, piece k ends at knot k, and the last is the right tail. This gives
     /// its stretch of the masses, and its slope.
     #[inline(always)]
@@ -231,11 +256,9 @@ impl Griddy {
 
 #[cfg(test)]
 mod tests {
-    use fearless_simd::dispatch;
     use proptest::prelude::*;
 
     use super::*;
-    use crate::math::simd::lanes::level;
     use crate::math::testing::seeded;
 
     proptest! {

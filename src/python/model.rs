@@ -7,7 +7,7 @@ use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn};
 use pyo3::prelude::*;
 
 use crate::blocs::moves::{Clocks, Schedule};
-use crate::blocs::{self, BlocModel, Design};
+use crate::blocs::{self, BlocModel, Design, Groups};
 use crate::error::{Error, Result, require};
 use crate::ideal::drift::{Transition, contrasts};
 use crate::ideal::hyper::{Regression, Step};
@@ -124,6 +124,7 @@ pub struct BlocSpec<'py> {
     schedule: Option<ScheduleSpec>,
     literal: bool,
     term: Option<PyReadonlyArray1<'py, i32>>,
+    levels: Option<PyReadonlyArray2<'py, i32>>,
 }
 
 impl BlocSpec<'_> {
@@ -142,7 +143,17 @@ impl BlocSpec<'_> {
                 redraw_coefficients: spec.redraw_coefficients,
                 reshapes: spec.reshapes,
             });
-        let design = Design::new(self.covariates.as_slice()?, members);
+        let mut groups = Groups::default();
+        if let Some(levels) = self.levels.as_ref().map(|levels| levels.as_array()) {
+            let fits = levels.nrows() == members
+                && levels.iter().all(|&level| (level as usize) < levels.len());
+            require(fits, "each member needs a level of each factor")?;
+            groups = Groups::new(
+                levels.iter().map(|&level| level as usize).collect(),
+                levels.ncols(),
+            );
+        }
+        let design = Design::new(self.covariates.as_slice()?, groups, members);
         let term_of = match &self.term {
             Some(term) => term.as_array().iter().map(|&term| term as usize).collect(),
             None => Vec::from_iter(0..design.columns - 1),

@@ -26,6 +26,16 @@ impl Phase {
         matches!(self, Self::Warmup { sweep, of } if sweep < (of / 4).min(20))
     }
 
+    /// A warm-up as long as that of chains that have mixed badly. It brings in costly moves.
+    pub fn is_long_warmup(self) -> bool {
+        matches!(self, Self::Warmup { of, .. } if of >= 1000)
+    }
+
+    /// The first third of a warm-up.
+    pub fn is_early(self) -> bool {
+        matches!(self, Self::Warmup { sweep, of } if sweep < of / 3)
+    }
+
     pub fn starts_warmup(self) -> bool {
         matches!(self, Self::Warmup { sweep: 0, .. })
     }

@@ -112,3 +112,25 @@ def test_coefficients_are_in_the_users_units():
     assert result.converged
     assert (np.abs(result.coefficients.iloc[0] - least_squares) < 4 * errors / 20).all()
     assert result.draws["sigma"].mean() == pytest.approx(sigma, abs=4 * sigma / np.sqrt(400) / 20)
+
+
+@pytest.mark.parametrize(
+    ("formula", "names"),
+    [
+        ("age", lambda m: []),
+        ("region + age + party", lambda m: [f"region[{m.region}]", f"party[{m.party}]"]),
+        ("C(region, Treatment('north'))", lambda m: [f"C(region, Treatment('north'))[{m.region}]"]),
+        ("I(age > 50)", lambda m: [f"I(age > 50) = {m.age > 50:d}"]),
+        ("code + party:age", lambda m: [f"code = {m.code}"]),
+    ],
+)
+def test_each_member_is_in_the_level_of_that_name(formula, names):
+    design = columns(formula)[0]
+    found = [[design.level_names[level] for level in own] for own in design.levels]
+    assert found == [names(member) for member in MEMBERS.itertuples()]
+
+
+def test_the_levels_do_not_depend_on_the_coding():
+    levels = [columns(formula)[0].levels[:, 0] for formula in ("region", "C(region, Sum)")]
+    assert len(set(zip(*levels, strict=True))) == len(set(levels[1])) == 3
+    assert len(set(columns("C(region, Sum)")[0].level_names)) == 3

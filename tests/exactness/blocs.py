@@ -25,7 +25,7 @@ def draw_blocs(spec, shape, rng):
     unit = np.interp(rng.uniform(below[0], below[-1], (*shape, 1)), below, sds)
     unit /= w.std(axis=-1, keepdims=True)
     centre = rng.normal(0, members**-0.5, (*shape, 1)) - unit * w.mean(axis=-1, keepdims=True)
-    draws |= {name: unit * values for name, values in draws.items() if name != "bloc"}
+    draws |= {name: unit * draws[name] for name in draws.keys() - {"bloc", "extra_spread"}}
     draws["x"] += centre
     draws["gamma"][..., :: spec.covariates.shape[1] + 1] += centre * (draws["bloc_sigma"] > 0)
     return draws
@@ -57,17 +57,20 @@ def _draw_mixture(spec, shape, rng):
         draws["slab_scale"] = prior.slab_scale * multipliers
         tails = rng.uniform(0, stats.norm.sf(floor), slots)
         draws["bloc_sigma"] = exists * prior.sigma_scale * stats.norm.isf(tails)
-        draws["sigma"] = np.sqrt((own_sigmas(draws) ** 2).mean(axis=-1, keepdims=True))
+        levels = spec.levels.max() + 1
+        draws["extra_spread"] = rng.lognormal(-np.log(levels) / 2, 1, (*shape, levels))
+        draws["sigma"] = np.sqrt((own_sigmas(draws, spec.levels) ** 2).mean(axis=-1, keepdims=True))
     draws["gamma"] = gamma.reshape(*shape, -1)
-    noise = own_sigmas(draws) * rng.normal(size=labels.shape)
+    noise = own_sigmas(draws, spec.levels) * rng.normal(size=labels.shape)
     return draws | {"x": own_blocs(spec, draws)[1] + noise}
 
 
-def own_sigmas(draws):
-    """Each member's bloc's σ."""
-    if "bloc_sigma" in draws:
-        return np.take_along_axis(draws["bloc_sigma"], draws["bloc"], axis=2)
-    return np.broadcast_to(draws["sigma"], draws["bloc"].shape)
+def own_sigmas(draws, levels=None):
+    """Each member's sd."""
+    if "bloc_sigma" not in draws:
+        return np.broadcast_to(draws["sigma"], draws["bloc"].shape)
+    extras = 0 if levels is None else (draws["extra_spread"][..., levels] ** 2).sum(axis=-1)
+    return np.sqrt(1 + extras) * np.take_along_axis(draws["bloc_sigma"], draws["bloc"], axis=2)
 
 
 def own_blocs(spec, draws):
@@ -82,7 +85,7 @@ def watch_blocs(spec, draws, x):
     labels, sigma, (own, means) = draws["bloc"], draws["sigma"], own_blocs(spec, draws)
     gamma = draws["gamma"].reshape(*labels.shape[:2], spec.prior.max_blocs, -1)
     sizes = (labels[..., None] == np.arange(spec.prior.max_blocs)).sum(axis=2)
-    residuals = (x - means) / own_sigmas(draws)
+    residuals = (x - means) / own_sigmas(draws, spec.levels)
     watched = {
         "sigma": np.log(sigma[..., 0]),
         "sigma/sd(x)": np.log(sigma[..., 0] / x.std(axis=-1)),
@@ -104,10 +107,11 @@ def watch_blocs(spec, draws, x):
     sigmas, exists = draws["bloc_sigma"] / sd, draws["bloc_sigma"] > 0
     intercepts = (gamma[..., 0] - x.mean(axis=-1, keepdims=True)) / sd
     return watched | {
-        "own sigma": np.log(own_sigmas(draws)[..., [0, -1]] / sd),
+        "own sigma": np.log(own_sigmas(draws, spec.levels)[..., [0, -1]] / sd),
         "least sigma": np.log(np.where(exists, sigmas, inf).min(axis=-1)),
         "all sigmas": sigmas.sum(axis=-1),
         "all intercepts": (exists * np.log1p(intercepts**2)).sum(axis=-1),
         "slab scale": np.log(draws["slab_scale"] / sd),
+        "extra spread": np.log(draws["extra_spread"]),
         "together in a level": (labels[..., 2:] == labels[..., :-2]).mean(axis=-1),
     }

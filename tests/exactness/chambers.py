@@ -66,6 +66,10 @@ class Chamber:
             covariates = np.column_stack([rng.normal(size=members), np.arange(members) % 2 - 0.4])
             term = np.array([0, "equal" not in kind], dtype=np.int32)
             points = BlocSpec(prior, 0.7 * covariates, literal="literal" in kind, term=term)
+            if not points.literal:
+                # The second covariate is a dummy of the first factor.
+                levels = np.arange(members)[:, None] % [2, 3] + [0, 2]
+                points = replace(points, levels=levels.astype(np.int32))
         else:
             points = (_walks if "walk" in kind else _standard)(members, items)
             if "persistent" in kind:

@@ -12,8 +12,10 @@ from scipy import stats
 # The chance that one test fails on an exact sampler, over all its comparisons together.
 FALSE_ALARM = 1e-4
 
-# Enough for every move that is tuned in warm-up to be on.
+# Enough for the moves that are tuned in warm-up to be on.
 WARMUP = 200
+# And for the Hamiltonian move under blocs.
+LONG_WARMUP = 1000
 
 
 def run(chains, draws, thin=1, warmup=WARMUP):

@@ -9,7 +9,7 @@ from exactness.monte_carlo import assert_agree, chain_means
 pytestmark = pytest.mark.filterwarnings("ignore::bayesideal_rs.ConvergenceWarning")
 
 TWO_BLOCS = {"shares": [3, 2], "coefficients": [[-1, 0.6, 0], [1, 0, 0]], "sigma": 0.5}
-BLOCS = {"covariates": "z0 + z1", "prior": bi.Blocs(max_blocs=3)}
+BLOCS = {"covariates": "z0 + I(z1 > 0)", "prior": bi.Blocs(max_blocs=3)}
 
 # What to simulate, and what to fit.
 MODELS = {
@@ -39,14 +39,17 @@ def watch(fit):
     if "gaps" in watched:
         watched["gaps"] = np.log(watched["gaps"][:, :, watched["gaps"][0, 0] > 0])
     if "sigma" in watched:
-        labels, gamma = fit.posterior.latent["bloc"], fit.posterior.latent["gamma"]
+        latent = fit.posterior.latent
+        labels, gamma = latent["bloc"], latent["gamma"]
         own = np.take_along_axis(gamma, labels[..., None], axis=2)
         watched |= {
             "coefficients": np.log1p(own**2).mean(axis=2),
             "inclusion": (own[..., 1:] != 0).mean(axis=2),
             "together": labels[..., 1:] == labels[..., :1],
-            "own sigma": np.log(member_sigmas(fit.draws | fit.posterior.latent)),
+            "own sigma": np.log(member_sigmas(latent | fit.draws, fit.posterior.covariates.levels)),
         }
+        if "extra_spread" in latent:
+            watched["extra spread"] = np.log(latent["extra_spread"])
     if "slab_scale" in watched:
         watched["slab_scale"] = np.log(watched["slab_scale"])
     return chain_means(watched)
@@ -75,7 +78,8 @@ def test_ideal_points_agree_in_a_larger_chamber(model):
 @pytest.mark.parametrize("literal", [False, pytest.param(True, marks=pytest.mark.long)])
 def test_bloc_regressions_agree(literal):
     truth = bi.simulate(12, 1, seed=1, **TWO_BLOCS)
-    data, options = (3 + 2 * truth.x, truth.covariates), {"seed": 1, "threads": 1}
+    covariates = np.column_stack([truth.covariates, np.arange(12) % 3 == 0])
+    data, options = (3 + 2 * truth.x, covariates), {"seed": 1, "threads": 1}
     options["literal"] = literal
     compiled = bi.bloc_regression(*data, chains=32, draws=200, **options)
     plain = bi.reference.bloc_regression(*data, chains=12, draws=30, warmup=25, **options)

@@ -16,11 +16,11 @@ from bayesideal_rs.reference.points import Paths
 from bayesideal_rs.spec import BlocSpec, ItemSpec
 from exactness.blocs import own_blocs, own_sigmas
 from exactness.chambers import MODELS, MORE_BLOCS, NONCENTRED, Chamber, votes_spec
-from exactness.monte_carlo import accepted, assert_centred, assert_ran, run
+from exactness.monte_carlo import LONG_WARMUP, accepted, assert_centred, assert_ran, run
 
 # The moves that warm-up must switch on in each model's simulated chamber.
 MOVES = {
-    "blocs": ["warp"],
+    "blocs": ["warp", "wings"],
     "literal equal blocs, logit": NONCENTRED,
     "two dimensions": ["ordered over-relaxation"],
 }
@@ -34,14 +34,15 @@ def identities(name, values, score, curvature, weights=1):
     }
 
 
-def check(chamber, yea, chains, draws, moves):
+def check(chamber, yea, chains, draws, moves, warmup=300):
     spec, points = chamber.items, chamber.points
     likelihood = Likelihood(votes_spec(chamber.cast, yea), spec)
     sampler = chamber.start(_core.Sampler, yea, 1, chains)
-    raw = run(sampler, draws, thin=3, warmup=300)
+    raw = run(sampler, draws, thin=3, warmup=warmup)
     assert_ran(accepted(sampler), moves)
     all_x, all_beta = chamber.vectors(raw["x"]), chamber.vectors(raw["beta"])
     blocs = own_blocs(points, raw) if isinstance(points, BlocSpec) else None
+    all_sigmas = blocs and own_sigmas(raw, points.levels)
     precision = np.array([spec.alpha_sd] + [spec.beta_sd] * spec.dims) ** -2.0
     terms = []
     for at in np.ndindex(chains, draws):
@@ -68,11 +69,12 @@ def check(chamber, yea, chains, draws, moves):
             term |= identities("x", residuals, score, curvature, sigma**2)
             term |= second_level(points, raw["gamma"][at], raw["bloc"][at], residuals[:, 0], sigma)
         else:
-            sigmas, residuals = own_sigmas(raw)[at], x[:, 0] - blocs[1][at]
+            sigmas, residuals = all_sigmas[at], x[:, 0] - blocs[1][at]
             score = score[:, 0] - residuals / sigmas**2
             term |= shape_of_x(x[:, 0], residuals, sigmas**2, score)
             term |= place_of_x(x[:, 0], *theta.T, precision)
             term |= slopes(points, {name: raw[name][at] for name in raw}, residuals / sigmas**2)
+            term |= extras(points.levels, raw["extra_spread"][at], residuals / sigmas)
         terms.append(term)
     table = {name: np.reshape([term[name] for term in terms], (chains, -1)) for name in terms[0]}
     assert_centred({name: values.mean(axis=1) for name, values in table.items()})
@@ -124,6 +126,14 @@ def slopes(spec, draw, pulls):
     return {"place of gamma": np.sum(sigmas * terms)}
 
 
+def extras(levels, eta, residuals):
+    """For each level's log η, given the standardised residuals."""
+    shares = eta[levels] ** 2 / (1 + (eta[levels] ** 2).sum(axis=1, keepdims=True))
+    standard = np.log(eta) + np.log(len(eta)) / 2
+    score = np.bincount(levels.ravel(), (shares * (residuals[:, None] ** 2 - 1)).ravel()) - standard
+    return {"mean of log eta": score.sum(), "place of log eta": np.sum(standard * score + 1)}
+
+
 def sech2(values):
     return 1 - np.tanh(values) ** 2
 
@@ -133,7 +143,11 @@ def sech2(values):
 )
 def test_the_identities_hold_in_a_simulated_chamber(model):
     chamber, rng = Chamber.of(model, members=40, items=70), np.random.default_rng(1)
-    yea = chamber.draw_votes(chamber.draw_prior((1, 1), rng), rng)[0, 0]
+    truth = chamber.draw_prior((1, 1), rng)
+    if model == "blocs":
+        # This prior may give x any sd up to 1, and the warp needs votes that are sharp.
+        truth["x"] *= 1.5 / truth["x"].std()
+    yea = chamber.draw_votes(truth, rng)[0, 0]
     check(chamber, yea, chains=16, draws=60, moves=MOVES.get(model, []))
 
 
@@ -146,6 +160,8 @@ def test_the_identities_hold_in_the_109th_senate(prior):
     if prior != "normal":
         party, literal = np.where(votes.members[["party"]] == "R", 1.0, -1.0), "literal" in prior
         blocs = with_floor(bi.Blocs(), latent=True, literal=literal)
-        points = BlocSpec(blocs, party, literal=literal, term=np.zeros(1, np.int32))
+        levels = None if literal else (party > 0).astype(np.int32)
+        points = BlocSpec(blocs, party, None, literal, np.zeros(1, np.int32), levels)
     chamber = Chamber(ItemSpec("probit", 1, 5.0, 5.0), points, ~np.isnan(matrix))
-    check(chamber, matrix == 1, chains=24, draws=50, moves=["warp"])
+    moves = ["warp"] + ["Hamiltonian"] * (prior != "normal")
+    check(chamber, matrix == 1, chains=24, draws=50, moves=moves, warmup=LONG_WARMUP)

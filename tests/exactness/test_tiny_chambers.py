@@ -12,7 +12,7 @@ from bayesideal_rs import _core
 from bayesideal_rs.reference.sampler import Sampler as Reference
 from exactness.chambers import MODELS, MORE_BLOCS, NONCENTRED, ORDERED, Chamber
 from exactness.estimated import ESTIMATED, estimated_chamber
-from exactness.monte_carlo import WARMUP, accepted, assert_agree, assert_ran, run
+from exactness.monte_carlo import LONG_WARMUP, WARMUP, accepted, assert_agree, assert_ran, run
 
 # Two camps with one dissent, and an item on which all agree.
 VOTES = np.array([[1, 1, 1], [0, 0, 1], [1, 0, 1], [0, 0, 1], [0, 1, 1], [1, 1, 0]], dtype=bool)
@@ -77,6 +77,7 @@ def check(engine, model, selection, size, draws, thin, chains=64, warmup=WARMUP)
     raw = run(sampler, draws, thin, warmup)
     if engine is not Reference:
         moves = NONCENTRED * ("blocs" in model) + ["rejected items"] * (selection != "none")
+        moves += ["Hamiltonian"] * (warmup == LONG_WARMUP) + ["wings"] * model.startswith("blocs")
         assert_ran(accepted(sampler), moves)
     inside = is_within_reach(raw)
     means = {
@@ -106,6 +107,12 @@ def test_rust_matches_importance_sampling(model, selection):
 @pytest.mark.parametrize("model", [*MODELS, *MORE_BLOCS, *ORDERED])
 def test_rust_matches_importance_sampling_closely(model, selection):
     check(_core.Sampler, model, selection, size=25_000, draws=1500, thin=4)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("model", [model for model in [*MODELS, *ORDERED] if "blocs" in model])
+def test_the_hamiltonian_move_matches_importance_sampling(model):
+    check(_core.Sampler, model, "by all", size=25_000, draws=1500, thin=2, warmup=LONG_WARMUP)
 
 
 @pytest.mark.long

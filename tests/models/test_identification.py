@@ -41,7 +41,8 @@ def residuals(result):
     latent, z = result.posterior.latent, result.posterior.covariates.standardised
     gamma = np.take_along_axis(latent["gamma"], latent["bloc"][..., None].astype(int), axis=2)
     fitted = gamma[..., 0] + (gamma[..., 1:] * z).sum(axis=3)
-    return (result.draws["x"] - fitted) / member_sigmas(result.draws | result.posterior.latent)
+    draws, levels = result.draws | result.posterior.latent, result.posterior.covariates.levels
+    return (result.draws["x"] - fitted) / member_sigmas(draws, levels)
 
 
 @pytest.mark.parametrize(("sparse", "first_used"), [(3, 3), (13, 0)])

@@ -1,6 +1,7 @@
 """From a formula, a list of columns, a frame or an array to the standardised covariates."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +40,40 @@ class Covariates:
     names: list[str]
     terms: dict[str, list[int]]
     references: dict[str, str]
+
+    @property
+    def levels(self) -> NDArray[np.int32]:
+        """Member × factor: each member's level, with those of all factors numbered together."""
+        levels = np.zeros((len(self.standardised), 0), np.int32)
+        for _, _, level in self._factors():
+            levels = np.column_stack([levels, levels.max(initial=-1) + 1 + level.astype(np.int32)])
+        return levels
+
+    @property
+    def level_names(self) -> list[str]:
+        """A name for each of those."""
+        names = []
+        for term, values, _ in self._factors():
+            columns = self.terms[term]
+            for row in values * self.scale[columns] + self.centre[columns]:
+                own = [self.names[columns[k]] for k in np.flatnonzero(np.abs(row) > 1e-9)]
+                if len(values) == 2 and term not in self.references:
+                    names.append(f"{self.names[columns[0]]} = {round(row[0], 9) + 0:g}")
+                elif len(own) == 1:
+                    names += own
+                else:
+                    names.append(f"{term}[{self.references.get(term, 'the rest')}]")
+        return names
+
+    def _factors(self) -> Iterator[tuple[str, Floats, NDArray[np.intp]]]:
+        """Each term that takes one value more than it has columns, however these code it.
+
+        With it come those values, and which of them each member has.
+        """
+        for term, columns in self.terms.items():
+            values, level = np.unique(self.standardised[:, columns], axis=0, return_inverse=True)
+            if len(values) == len(columns) + 1:
+                yield term, values, level.ravel()
 
 
 def build_covariates(given: Any, members: pd.DataFrame, kept: NDArray[np.intp]) -> Covariates:

@@ -11,6 +11,7 @@ from bayesideal_rs.summaries.bloc_count import bloc_counts
 from bayesideal_rs.summaries.blocs import (
     bloc_coefficients,
     bloc_draws,
+    level_widths,
     likeliest_coefficients,
     own_sigma,
 )
@@ -20,6 +21,8 @@ from bayesideal_rs.text import listing
 
 # A bloc's members are named if they are no more than this many, and this share of all.
 _SMALL, _SMALL_SHARE = 30, 0.2
+# A level is named if its members' sd is likelier than not to be this many times their bloc's.
+_WIDE = 1.5
 
 
 def bloc_sections(
@@ -58,8 +61,9 @@ def _partition(posterior: Posterior, level: float) -> Section:
         "data have not counted the blocs.",
         f"Standard deviation within blocs{over}: {sigma['mean']:.3f} "
         f"({sigma['lower']:.3f} to {sigma['upper']:.3f}).",
+        *_wide_levels(posterior, level),
         "The best partition follows. Certainty is the probability of being with a bloc-mate."
-        + " Sigma is the sd within the members' bloc, about its regression." * (not literal),
+        + " Sigma is the members' mean sd about their bloc's regression." * (not literal),
     ]
     if len(table) < 1 + counts["posterior"].to_numpy().argmax():
         lines.append(
@@ -67,6 +71,18 @@ def _partition(posterior: Posterior, level: float) -> Section:
             "fit.coclustering and fit.inclusion show what it leaves out."
         )
     return Section("Blocs", [*lines, *_small_blocs(posterior, members, level)], table.reset_index())
+
+
+def _wide_levels(posterior: Posterior, level: float) -> Iterator[str]:
+    if "extra_spread" not in posterior.latent:
+        return
+    table = level_widths(posterior, level).sort_values("median", ascending=False)
+    wide = [
+        f"{row.Index} {row.median:.1f} ({row.lower:.1f} to {row.upper:.1f})"
+        for row in table[table["median"] > _WIDE].itertuples()
+    ]
+    if wide:
+        yield f"Spread wider than their bloc, by a factor of: {listing(wide, quote=False)}."
 
 
 def _chances(probability: pd.Series) -> str:

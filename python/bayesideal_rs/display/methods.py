@@ -21,9 +21,9 @@ _MULTIPLIER = (
 )
 _TIE = (
     "Scale: the blocs describe only the shape of x. The mixture is weighted by a normal density, "
-    "of mean 0 and sd 0.1, in the log of its members' sd, so that its scales are relative to that "
-    "sd. It is then shifted and scaled to a mean that is N(0, 1/N), and an sd s that is uniform "
-    "up to 1 and beyond that falls off as exp(-N (s^2 - 1 - log s^2)/2)."
+    "of mean 0 and variance 1/(50 + 2N), in the log of its members' sd, so that its scales are "
+    "relative to that sd. It is then shifted and scaled to a mean that is N(0, 1/N), and an sd s "
+    "that is uniform up to 1 and beyond that falls off as exp(-N (s^2 - 1 - log s^2)/2)."
 )
 
 
@@ -110,6 +110,12 @@ def _blocs(posterior: Posterior, response: str) -> Iterator[str]:
             f"mean 0 and sd 1. A coefficient is zero with a probability that is "
             f"Beta({prior.spike_a:g}, {prior.spike_b:g}) in each bloc, and otherwise {slab}"
             + ("." if literal else _MULTIPLIER)
+        )
+    if "extra_spread" in posterior.latent:
+        levels = posterior.latent["extra_spread"].shape[2]
+        yield (
+            f"Levels: each of the {levels:,} levels of the factors adds η² times its bloc's "
+            f"variance to a member's, where log η is normal with mean −½ log {levels} and sd 1."
         )
     if posterior.kind == "ideal" and not literal:
         yield _TIE

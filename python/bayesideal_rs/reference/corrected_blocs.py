@@ -1,4 +1,5 @@
-"""The corrected second level: a σ for each bloc, a multiplier for each term, and P(G) ∝ 1/G!.
+"""The corrected second level: a σ for each bloc, a multiplier for each term, an extra spread for
+each level of a factor, and P(G) ∝ 1/G!.
 
 Its parameters describe a response w. Ideal points are x = centre + unit · w, and their density has
 one more factor, so that the blocs describe only their shape.
@@ -30,12 +31,25 @@ class CorrectedLevel(Level):
     Attributes:
         term: each covariate's term.
         log_multipliers: each term's.
+        levels: member × factor.
+        log_extras: each level's log η.
     """
 
-    VARIABLES = ("labels", "gamma", "omega", "sigma", "log_multipliers", "centre", "unit")
+    VARIABLES = (
+        "labels",
+        "gamma",
+        "omega",
+        "sigma",
+        "log_multipliers",
+        "log_extras",
+        "centre",
+        "unit",
+    )
 
     term: NDArray[np.int32] = field(kw_only=True, default_factory=lambda: np.zeros(0, np.int32))
     log_multipliers: Floats = field(kw_only=True, default_factory=lambda: np.zeros(0))
+    levels: NDArray[np.int32] = field(kw_only=True, default_factory=lambda: np.zeros(0, np.int32))
+    log_extras: Floats = field(kw_only=True, default_factory=lambda: np.zeros(0))
     centre: float = 0.0
     unit: float = 1.0
 
@@ -44,7 +58,17 @@ class CorrectedLevel(Level):
         level = super().start(spec, x, rng)
         term = np.arange(level.z.shape[1] - 1, dtype=np.int32) if spec.term is None else spec.term
         logs = -np.log(np.bincount(term)) / 2
-        return replace(level, sigma=level.sigmas(), term=term, log_multipliers=logs)
+        level = replace(level, sigma=level.sigmas(), term=term, log_multipliers=logs)
+        levels = np.zeros((len(x), 0), np.int32) if spec.levels is None else spec.levels
+        return replace(level, levels=levels, log_extras=np.full(levels.max(initial=-1) + 1, -1.0))
+
+    def widths(self, log_extras: Floats) -> Floats:
+        """What each member's σ is multiplied by."""
+        return np.asarray(np.sqrt(1 + np.exp(2 * log_extras[self.levels]).sum(axis=1)))
+
+    def law_of_x(self) -> tuple[Floats, Floats]:
+        mean, sd = super().law_of_x()
+        return self.centre + self.unit * mean, self.unit * sd * self.widths(self.log_extras)
 
     def multipliers(self) -> Floats:
         return np.append(1.0, np.exp(self.log_multipliers[self.term]))
@@ -53,10 +77,12 @@ class CorrectedLevel(Level):
         return -math.lgamma(count + 1)
 
     def update_given(self, x: Floats, tune: bool, rng: Generator) -> None:
-        """The flow of γ and the labels, and then each σ, G, ω and each multiplier."""
-        w = (x - self.centre) / self.unit
-        Flow(self, w, self.sigma, rng).run(self.schedule.duration)
-        residuals, sigmas = w - self.means(), []
+        """The flow of γ and the labels, and then each σ, G, ω, each multiplier and each η."""
+        w, widths = (x - self.centre) / self.unit, self.widths(self.log_extras)
+        # Divided by their widths, the members of a bloc have one sd. The flow works in place.
+        evened = replace(self, z=self.z / widths[:, None])
+        Flow(evened, w / widths, self.sigma, rng).run(self.schedule.duration)
+        residuals, sigmas = (w - self.means()) / widths, []
         for bloc in np.unique(self.labels):
             density = partial(self.log_sigma_density, bloc, residuals[self.labels == bloc])
             sigmas.append(self.sigma[bloc] * math.exp(slice_step(density, 3.0, rng)))
@@ -65,6 +91,10 @@ class CorrectedLevel(Level):
         self.redraw_omega(rng)
         for term in range(len(self.log_multipliers)):
             self.log_multipliers[term] += slice_step(partial(self.log_term_density, term), 3.0, rng)
+        residuals = (w - self.means()) / self.sigma[self.labels]
+        for at in range(len(self.log_extras)):
+            density = partial(self.log_extra_density, at, residuals)
+            self.log_extras[at] += slice_step(density, 3.0, rng)
 
     def draw_sigmas(self, count: int, rng: Generator) -> Floats:
         """From the prior, by inverting the normal's upper tail."""
@@ -84,18 +114,26 @@ class CorrectedLevel(Level):
         slabs = densities.log_slab(self.prior, gamma[gamma != 0] / math.exp(log)) - log
         return float(slabs.sum() + densities.log_multiplier_prior(log, gamma.shape[1]))
 
+    def log_extra_density(self, at: int, residuals: Floats, step: float) -> float:
+        """Of a step in a level's log η, given the residuals in units of their bloc's σ."""
+        logs = self.log_extras + step * (np.arange(len(self.log_extras)) == at)
+        widths = self.widths(logs)
+        normals = -((residuals / widths) ** 2) / 2 - np.log(widths)
+        return float(normals.sum() + densities.log_extra_prior(logs[at], len(logs)))
+
     def record(self) -> Draws:
         absent = (0, self.prior.max_blocs - len(self.gamma))
         gamma = self.unit * self.gamma
         gamma[:, 0] += self.centre
         draw = {
-            "sigma": self.unit * np.sqrt(np.mean(self.sigma[self.labels] ** 2)),
+            "sigma": np.sqrt(np.mean(self.law_of_x()[1] ** 2)),
             "bloc": self.labels,
             "gamma": np.pad(gamma, (absent, (0, 0))),
             "bloc_sigma": np.pad(self.unit * self.sigma, absent),
         }
         scales = self.prior.slab_scale * self.unit * np.exp(self.log_multipliers)
-        return draw | ({"slab_scale": scales} if len(scales) else {})
+        others = {"slab_scale": scales, "extra_spread": np.exp(self.log_extras)}
+        return draw | {name: values for name, values in others.items() if len(values)}
 
 
 class LatentLevel(CorrectedLevel):
@@ -105,10 +143,6 @@ class LatentLevel(CorrectedLevel):
     def scaled_parameters(self) -> int:
         """The centre. In the log of the unit, a scaling is a shift."""
         return 1
-
-    def law_of_x(self) -> tuple[Floats, Floats]:
-        mean, sd = super().law_of_x()
-        return self.centre + self.unit * mean, self.unit * sd
 
     def log_density(self, x: Floats) -> float:
         """The log density of x, the centre and the log of the unit, given the rest."""

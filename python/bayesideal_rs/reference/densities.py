@@ -43,6 +43,11 @@ def log_multiplier_prior(log: float, columns: int) -> float:
     return -(((log + math.log(columns) / 2) / 0.75) ** 2) / 2
 
 
+def log_extra_prior(log: float, levels: int) -> float:
+    """The log density of the log η of one of that many levels."""
+    return -((log + math.log(levels) / 2) ** 2) / 2
+
+
 def log_spread_factor(x: Any, unit: float) -> float:
     """What gives the mean and sd of x their law, and ties the blocs' unit to that sd."""
     variance, tie = max(x.var(), 1.0), (50 + 2 * len(x)) * math.log(unit / x.std()) ** 2

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bayesideal_rs.arrays import Floats
 from bayesideal_rs.design.covariates import Covariates
@@ -58,7 +59,8 @@ class BlocModel(Model):
         return draws | bloc_count(draws)
 
     def notes(self, draws: Draws) -> list[str]:
-        return floor_notes(member_sigmas(draws) / self._spread, self._spec.prior)
+        sigmas = member_sigmas(draws, self._spec.levels)
+        return floor_notes(sigmas / self._spread, self._spec.prior)
 
 
 def bloc_spec(covariates: Covariates, settings: dict[str, Any]) -> BlocSpec:
@@ -66,7 +68,8 @@ def bloc_spec(covariates: Covariates, settings: dict[str, Any]) -> BlocSpec:
     for index, columns in enumerate(covariates.terms.values()):
         term[columns] = index
     prior = Blocs(**settings["prior_settings"])
-    return BlocSpec(prior, covariates.standardised, literal=settings["literal"], term=term)
+    levels = None if settings["literal"] else covariates.levels
+    return BlocSpec(prior, covariates.standardised, None, settings["literal"], term, levels)
 
 
 def bloc_count(draws: Draws) -> Draws:
@@ -93,11 +96,17 @@ def bloc_work(spec: BlocSpec) -> float:
     return float(members * (200 + 10 * covariates + covariates**2 / 20))
 
 
-def member_sigmas(draws: Draws) -> Floats:
-    """(chain, draw, member): the sd within each member's bloc."""
+def member_sigmas(draws: Draws, levels: NDArray[np.int32] | None) -> Floats:
+    """(chain, draw, member): each member's sd about the regression of the member's bloc."""
     if "bloc_sigma" not in draws:
         return np.broadcast_to(draws["sigma"][..., None], draws["bloc"].shape)
-    return np.take_along_axis(draws["bloc_sigma"], draws["bloc"], axis=2)
+    sigmas: Floats = np.take_along_axis(draws["bloc_sigma"], draws["bloc"], axis=2)
+    if levels is not None and "extra_spread" in draws:
+        inside = np.zeros((draws["extra_spread"].shape[2], len(levels)))
+        inside[levels.T, np.arange(len(levels))] = 1
+        for own, extras in zip(sigmas, draws["extra_spread"], strict=True):
+            own *= np.sqrt(1 + extras**2 @ inside)
+    return sigmas
 
 
 def floor_notes(raw_sigma: Floats, prior: Blocs) -> list[str]:
@@ -115,7 +124,8 @@ def ideal_floor_notes(draws: Draws, spec: BlocSpec) -> list[str]:
     """The same for identified ideal points, whose floor is relative to their sd unless literal."""
     if spec.literal:
         return floor_notes(draws["sigma"] * draws["spread"], spec.prior)
-    floor, relative = sigma_floor(spec.prior), member_sigmas(draws) / draws["x"].std(axis=2)
+    floor = sigma_floor(spec.prior)
+    relative = member_sigmas(draws, spec.levels) / draws["x"].std(axis=2)
     at_floor = (relative < _NEAR_FLOOR * floor).mean(axis=(0, 1)) > 0.5
     note = (
         f"{at_floor.sum():,} of the {len(at_floor):,} members are in blocs whose sd is at its "

@@ -68,6 +68,7 @@ class IdealModel(Model):
             "log_likelihood": ["the log likelihood"],
         }
         self.advice = blocs.SEVERAL_MODES if has_blocs else _SEVERAL_MODES
+        self.has_reserve = has_blocs
         self.work = float(dims * (len(votes.answer) + 100 * (n_items + n_rows)))
         self._points: PathSpec | BlocSpec
         if has_blocs and covariates is not None:

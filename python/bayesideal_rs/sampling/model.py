@@ -38,6 +38,7 @@ class Model(ABC):
         advice: what the verdict suggests if the chains do not converge.
         work: the cost of a sweep, in votes.
         first_draws: those of each chain before the first verdict, if the usual are too few.
+        has_reserve: whether a long warm-up brings in costly moves for x.
     """
 
     data: dict[str, Any]
@@ -46,6 +47,7 @@ class Model(ABC):
     advice: Advice
     work: float
     first_draws = 0
+    has_reserve = False
 
     @classmethod
     @abstractmethod

@@ -94,8 +94,9 @@ class Posterior:
         latent: draws that mean nothing until they are summarised. Under `Blocs`, "bloc" holds each
             member's arbitrary label, and "gamma" (chain, draw, label, 1 + covariate) each label's
             intercept and coefficients: on `covariates.standardised`, in the units of x or of the
-            response. Unless the model is literal, "bloc_sigma" holds each label's sd. "centre" and
-            "spread" are the mean and sd of x before it was standardised.
+            response. Unless the model is literal, "bloc_sigma" holds each label's σ, and
+            "extra_spread" the η of each of `covariates.level_names`. "centre" and "spread" are
+            the mean and sd of x before it was standardised.
         settings: JSON values, which docs/saved-format.md lists.
         notes: sentences for the summary: how the sign was chosen, and any caveat.
         votes, rows: the data of `ideal`.

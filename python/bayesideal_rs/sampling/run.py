@@ -12,7 +12,7 @@ import numpy as np
 from bayesideal_rs import _core
 from bayesideal_rs.machine import require_memory
 from bayesideal_rs.sampling.blocs import BlocModel
-from bayesideal_rs.sampling.convergence import judge, rule, shortfall
+from bayesideal_rs.sampling.convergence import MIN_ESS, judge, rule, shortfall
 from bayesideal_rs.sampling.ideal import IdealModel
 from bayesideal_rs.sampling.model import Model, Parameter, transforms
 from bayesideal_rs.sampling.posterior import Checkpoint, Convergence, Posterior
@@ -30,6 +30,8 @@ DEFAULT_WARMUP = 300
 # this much more warm-up. Later, it marks a chain that was slow to leave its start.
 UNSETTLED_RHAT = 1.1
 SECOND_WARMUP = 1500
+# So do chains with moves in reserve, once x seems to need this many sweeps.
+LONG_RUN = 5000
 
 # A run that chooses its own length starts with, and keeps at most, this many draws over all chains.
 FIRST_DRAWS = 2000
@@ -40,8 +42,8 @@ MAX_KEPT = 4000
 BUDGET = 1e10
 MIN_SWEEPS, MAX_SWEEPS = 4_000, 40_000
 
-# These describe the run rather than the model's parameters, so they stay out of `fit.draws`.
-_LATENT = ("centre", "spread", "log_likelihood")
+# These describe the run, or mean nothing without the blocs, so they stay out of `fit.draws`.
+_LATENT = ("centre", "spread", "log_likelihood", "extra_spread")
 
 
 def sample(model: Model, settings: RunSettings) -> Posterior:
@@ -149,7 +151,7 @@ class _Run:
         budget = max(budget, self._kept * self._thin)
         first = self._model.first_draws or max(FIRST_DRAWS // self._settings.chains, 250)
         sweeps = self._kept * self._thin // 2 or first
-        may_retune = self._settings.warmup is None and not self._draws
+        may_retune, is_first = self._settings.warmup is None and not self._draws, True
         while True:
             while self._kept + sweeps // self._thin > self._capacity:
                 self._make_room(0.5 if self._rhat > UNSETTLED_RHAT else 0.1)
@@ -162,10 +164,19 @@ class _Run:
             growth = np.clip(shortfall(convergence) - 1, 0.3, 1)
             sweeps = min(budget, int(growth * self._kept * self._thin))
             self._rhat = convergence.table["rhat"].max()
-            if may_retune and self._rhat > UNSETTLED_RHAT:
+            is_unsettled = is_first and self._rhat > UNSETTLED_RHAT
+            if may_retune and (is_unsettled or self._needs_reserve(convergence, budget)):
                 self.warm_up(SECOND_WARMUP)
-                budget -= SECOND_WARMUP
-            may_retune = False
+                may_retune, budget = False, budget - SECOND_WARMUP
+            is_first = False
+
+    def _needs_reserve(self, convergence: Convergence, budget: int) -> bool:
+        """Whether to start afresh with the moves that a long warm-up brings in."""
+        if not self._model.has_reserve or budget < 2 * SECOND_WARMUP:
+            return False
+        table, done = convergence.table, self._kept * self._thin
+        needed = done * MIN_ESS / table.loc[table["quantity"] == "x", "ess"].min()
+        return bool(needed > max(LONG_RUN, 2 * done))
 
     def _make_room(self, oldest: float) -> None:
         """Keep every other draw. The `oldest` share go too, so that warm-up grows with the run."""

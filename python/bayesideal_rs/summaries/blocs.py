@@ -124,8 +124,16 @@ def best_blocs(posterior: Posterior) -> pd.DataFrame:
 
 
 def own_sigma(posterior: Posterior) -> Floats:
-    """For each member, the mean over draws of the sd within the member's bloc."""
-    return np.asarray(member_sigmas(posterior.draws | posterior.latent).mean(axis=(0, 1)))
+    """For each member, the mean over draws of the sd about the bloc's regression."""
+    levels = bloc_draws(posterior).covariates.levels
+    return np.asarray(member_sigmas(posterior.draws | posterior.latent, levels).mean(axis=(0, 1)))
+
+
+def level_widths(posterior: Posterior, level: float) -> pd.DataFrame:
+    """By level of a factor, what it alone multiplies its members' sd by."""
+    widths = np.hypot(1, pooled(posterior.latent["extra_spread"]))
+    table = intervals(widths, level).assign(median=np.median(widths, axis=0))
+    return table.set_axis(bloc_draws(posterior).covariates.level_names)
 
 
 def coclustering(posterior: Posterior) -> Floats:

@@ -52,7 +52,7 @@ fn redraw(blocs: &mut Blocs, x: &[f64], rng: &mut Rng) {
             others -= usize::from(old != 0.0);
             let own_precision = draw_precision(k, (old != 0.0).then_some(old), rng);
             // Without its own prior, the coefficient has log density linear·γ − curvature·γ²/2.
-            let mean = sum / bloc.size as f64;
+            let mean = sum / bloc.gram_column(0)[0];
             let scatter = (bloc.gram_column(k)[k] - mean * sum).max(0.0);
             let curvature = precision * scatter + intercept_precision * mean * mean;
             let linear = curvature * old - precision * (gradient[k] - mean * gradient[0])

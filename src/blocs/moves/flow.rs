@@ -244,13 +244,20 @@ impl<'a> Flow<'a> {
             pair.map(|slot| self.blocs.sigma_index(slot)),
         );
         let log_sigmas = indices.map(|index| self.sigmas[index].0.log_sigma_at(self.now));
+        let width = self.blocs.widths.of(member);
         if !draw::accept(
             self.rng,
-            log_jump_ratio(self.blocs.prior(), sizes, excess, log_sigmas),
+            log_jump_ratio(
+                self.blocs.prior(),
+                sizes,
+                excess.map(|own| own / width),
+                log_sigmas,
+            ),
         ) {
             return Some(false);
         }
         self.candidates.exchange(member, pair[1], self.blocs);
+        self.blocs.recount([member]);
         for (k, sign) in [-1.0, 1.0].into_iter().enumerate() {
             let (particle, bloc) = (&mut self.particles[pair[k]], &mut self.blocs.slots[pair[k]]);
             particle.advance(bloc, self.now);
@@ -258,7 +265,7 @@ impl<'a> Flow<'a> {
                 bloc,
                 self.blocs.design.row(member),
                 excess[k],
-                sign,
+                sign / (width * width),
                 &self.sigmas[indices[k]].1,
             );
         }

@@ -1,6 +1,7 @@
 //! The moves of the second level, given its response.
 
 mod coefficients;
+mod extra_spread;
 mod flow;
 mod gibbs;
 mod label_clocks;
@@ -27,6 +28,9 @@ pub fn all<M: HasBlocs>(model: &M) -> Moves<M> {
     let blocs = model.bloc_model();
     if !blocs.prior.literal && (M::IS_LATENT || blocs.term_count() > 0) {
         moves.push(Box::new(slab_scales::SlabScales));
+    }
+    if !blocs.design.groups.members.is_empty() {
+        moves.push(Box::new(extra_spread::ExtraSpread::default()));
     }
     moves
 }

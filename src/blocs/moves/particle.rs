@@ -73,9 +73,9 @@ pub struct Particle {
 #[derive(Debug, Clone, Default)]
 struct Line {
     speed: f64,
-    /// Z'(Zγ − x).
+    /// Z'W(Zγ − x).
     gradient: Vec<f64>,
-    /// Z'Z · direction.
+    /// Z'WZ · direction.
     gradient_slope: Vec<f64>,
 }
 
@@ -131,7 +131,7 @@ impl StickyTarget for Target<'_> {
         self.precision[0] * self.line.gradient[k] + self.scales.slab_gradient(k, self.gamma[k])
     }
 
-    /// Z'(Zγ − x) is linear in time, and the slab's gradient has bounded slope.
+    /// Z'W(Zγ − x) is linear in time, and the slab's gradient has bounded slope.
     #[inline(always)]
     fn gradient_bound(&self, k: usize, direction: f64) -> LinearRate {
         let ([low, high], fit) = (self.precision, direction * self.line.gradient[k]);
@@ -192,15 +192,15 @@ impl Particle {
         self.time = now;
     }
 
-    /// After a member with covariates `z` and Zγ − x = `excess` has joined (`sign` 1) or left (−1).
-    pub fn count(&mut self, bloc: &Bloc, z: &[f64], excess: f64, sign: f64, field: &Field) {
-        add_scaled(&mut self.line.gradient, sign * excess, z);
+    /// After a member with covariates `z` and Zγ − x = `excess` has joined with `weight`, or left with minus that.
+    pub fn count(&mut self, bloc: &Bloc, z: &[f64], excess: f64, weight: f64, field: &Field) {
+        add_scaled(&mut self.line.gradient, weight * excess, z);
         add_scaled(
             &mut self.line.gradient_slope,
-            sign * dot(z, self.sticky.direction()),
+            weight * dot(z, self.sticky.direction()),
             z,
         );
-        self.squares.value += sign * excess * excess;
+        self.squares.value += weight * excess * excess;
         self.line.speed = field.speed(bloc.size);
     }
 

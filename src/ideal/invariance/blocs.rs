@@ -4,7 +4,8 @@ use super::*;
 use crate::blocs::moments::{Moments, log_tie};
 use crate::blocs::moves::Schedule;
 use crate::blocs::moves::slab_scales::TERM_SD;
-use crate::blocs::{BlocModel, Blocs, Design, Prior};
+use crate::blocs::widths::EXTRA_SD;
+use crate::blocs::{BlocModel, Blocs, Design, Groups, Prior};
 use crate::zigzag::SpikeSlab;
 
 /// Up to three blocs, and x drawn from them.
@@ -23,6 +24,12 @@ fn draw_blocs(model: &BlocModel, rng: &mut Rng) -> (Vec<f64>, Blocs) {
     for term in blocs.scales.terms.iter_mut().filter(|_| !prior.literal) {
         *term *= (TERM_SD * draw::normal(rng)).exp();
     }
+    let extras = blocs
+        .widths
+        .logs()
+        .iter()
+        .map(|log| log + EXTRA_SD * draw::normal(rng));
+    blocs.set_extras(extras.collect());
     let weights = Vec::from_iter((0..count).map(|_| draw::gamma(rng, prior.concentration)));
     for slot in 0..count {
         blocs
@@ -55,8 +62,8 @@ fn draw_blocs(model: &BlocModel, rng: &mut Rng) -> (Vec<f64>, Blocs) {
     (x, blocs)
 }
 
-/// With one term of `columns` covariates.
-fn check_blocs(literal: bool, columns: usize) {
+/// With one term of `columns` covariates, and `factors` of two levels. Some members are alike in all.
+fn check_blocs(literal: bool, columns: usize, factors: usize) {
     let prior = Prior {
         literal,
         max_blocs: 3,
@@ -70,14 +77,19 @@ fn check_blocs(literal: bool, columns: usize) {
         sigma_scale: 0.3,
         sigma_min: 0.1,
     };
-    let covariates = Vec::from_iter((0..ROWS * columns).map(|cell| {
-        if cell % 2 == 0 {
-            (cell.pow(2) as f64).sin()
-        } else {
-            f64::from(cell % 3 == 0) - 0.3
-        }
-    }));
-    let design = Arc::new(Design::new(&covariates, ROWS));
+    // The second is a dummy of the second factor.
+    let row = |row: usize| {
+        [
+            ((row % 8).pow(2) as f64).sin(),
+            0.4 * f64::from(row % 4 == 0) - 0.3,
+        ]
+    };
+    let covariates = Vec::from_iter((0..ROWS).flat_map(|at| row(at).into_iter().take(columns)));
+    let level = |cell: usize| {
+        2 * (cell % factors) + usize::from(cell / factors % (2 << (cell % factors)) == 0)
+    };
+    let groups = Groups::new((0..ROWS * factors).map(level).collect(), factors);
+    let design = Arc::new(Design::new(&covariates, groups, ROWS));
     let exact = |rng: &mut Rng| {
         let model = BlocModel {
             prior,
@@ -110,9 +122,10 @@ fn check_blocs(literal: bool, columns: usize) {
             scales.unit.ln(),
             scales.terms[0].ln(),
             scales.centre,
+            blocs.own_sigma(0).ln(),
         ];
         [
-            bounded(own[1].gamma.iter().chain(&logs)),
+            bounded(own[1].gamma.iter().chain(&logs).chain(blocs.widths.logs())),
             counts.map(|n| n as f64).into(),
         ]
         .concat()
@@ -121,10 +134,10 @@ fn check_blocs(literal: bool, columns: usize) {
 
 #[test]
 fn every_move_keeps_the_posterior_under_literal_blocs() {
-    check_blocs(true, 1);
+    check_blocs(true, 1, 0);
 }
 
 #[test]
 fn every_move_keeps_the_posterior_under_blocs() {
-    check_blocs(false, 2);
+    check_blocs(false, 2, 2);
 }

@@ -65,8 +65,15 @@ impl Mixture<'_> {
     }
 
     #[inline(always)]
+    fn precision(&self, member: usize, bloc: usize) -> f64 {
+        self.terms[bloc][1] * self.blocs.widths.weight(member)
+    }
+
+    /// Up to a constant of the member's.
+    #[inline(always)]
     fn log_prior(&self, member: usize, bloc: usize, x: f64) -> f64 {
-        self.terms[bloc][0] - self.residual(member, bloc, x).powi(2) * self.terms[bloc][1] / 2.0
+        self.terms[bloc][0]
+            - self.residual(member, bloc, x).powi(2) * self.precision(member, bloc) / 2.0
     }
 
     /// Fills `newton` with the expansion of a member's log posterior within a bloc.
@@ -81,8 +88,8 @@ impl Mixture<'_> {
     ) {
         newton.reset(1, 0);
         newton.gradient[0] = votes.gradient[0] + self.tilt.slope(x)
-            - self.residual(member, bloc, x) * self.terms[bloc][1];
-        *newton.precision.at_mut(0, 0) = votes.information[0] + self.terms[bloc][1];
+            - self.residual(member, bloc, x) * self.precision(member, bloc);
+        *newton.precision.at_mut(0, 0) = votes.information[0] + self.precision(member, bloc);
     }
 
     /// Independence steps from `bloc` and `x` under `surrogate`. Half of the proposals stay in the
@@ -104,8 +111,8 @@ impl Mixture<'_> {
                 draw::categorical(rng, self.shares.iter().copied())
             };
             let slot = self.blocs.alive[to];
-            let new =
-                self.blocs.mean(member, slot) + self.blocs.slots[slot].sigma * draw::normal(rng);
+            let sd = self.blocs.slots[slot].sigma * self.blocs.widths.of(member);
+            let new = self.blocs.mean(member, slot) + sd * draw::normal(rng);
             let proposed = surrogate(new);
             if draw::accept(rng, proposed - value) {
                 (*bloc, *x, value) = (to, new, proposed);

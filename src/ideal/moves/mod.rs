@@ -1,6 +1,7 @@
 //! The moves of the ideal-point sampler. Each prior on x lists those that it uses.
 
 mod group_shift;
+mod hamiltonian;
 mod hyper;
 pub mod items;
 mod labelled_points;
@@ -15,8 +16,11 @@ mod slow_modes;
 mod stretch;
 mod thresholds;
 mod warp;
+mod widen;
+mod wings;
 
 pub use group_shift::GroupShift;
+pub use hamiltonian::Hamiltonian;
 pub use hyper::{Hyperparameters, JointScale};
 pub use items::{ItemFlow, each_expansion};
 pub use labelled_points::LabelledPoints;
@@ -31,3 +35,5 @@ pub use slow_modes::SlowModes;
 pub use stretch::Stretch;
 pub use thresholds::Thresholds;
 pub use warp::{Companion, Field, Warp};
+pub use widen::Widen;
+pub use wings::Wings;

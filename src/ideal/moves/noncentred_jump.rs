@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::blocs::moments::{Moments, Tilt};
 use crate::blocs::moves::reversible_jump::{Evidence, Row, reshape};
-use crate::blocs::{BlocModel, Blocs, Design};
+use crate::blocs::{BlocModel, Blocs};
 use crate::error::Result;
 use crate::ideal::Ideal;
 use crate::ideal::likelihood::Profiles;
@@ -36,12 +36,12 @@ pub struct NoncentredJump {
 }
 
 struct Followers<'a> {
-    design: &'a Design,
+    blocs: &'a Blocs,
     profiles: &'a Profiles,
     grid: Grid,
     tilt: Tilt,
     follows: Vec<bool>,
-    /// The residual of a member who follows, and the x of one who stays.
+    /// The residual of a member who follows, over the bloc's σ, and the x of one who stays.
     held: Vec<f64>,
 }
 
@@ -52,7 +52,10 @@ impl Followers<'_> {
         let (log_sigma, precision) = (sigma.ln(), sigma.powi(-2));
         move |member, mean| match (self.follows[member], self.held[member]) {
             (true, residual) => -self.surrogate(member, mean + sigma * residual) as f32,
-            (false, x) => ((x - mean).powi(2) * precision / 2.0 + log_sigma) as f32,
+            (false, x) => {
+                ((x - mean).powi(2) * self.blocs.widths.weight(member) * precision / 2.0
+                    + log_sigma) as f32
+            }
         }
     }
 
@@ -70,7 +73,8 @@ impl Evidence for Followers<'_> {
         let mut rows = vec![[0.0; LANES]; self.held.len().div_ceil(LANES)];
         let deviance = self.deviance(sigma);
         for (block, row) in rows.iter_mut().enumerate() {
-            let members = (block * LANES..self.held.len()).zip(self.design.means(block, gamma));
+            let members =
+                (block * LANES..self.held.len()).zip(self.blocs.design.means(block, gamma));
             row.iter_mut()
                 .zip(members)
                 .for_each(|(own, (member, mean))| *own = deviance(member, mean));
@@ -134,25 +138,27 @@ impl Move<Ideal<BlocModel>> for NoncentredJump {
             .iter()
             .enumerate()
             .map(|(member, &x)| match follows[member] {
-                true => (x - blocs.own_mean(member)) / blocs.own_sigma(member),
+                true => (x - blocs.own_mean(member)) / blocs.slots[blocs.label(member)].sigma,
                 false => x,
             });
+        let held = held.collect();
+        blocs.shares(sweep.rng);
         let followers = Followers {
-            design: &model.points.design,
+            blocs,
             profiles,
             grid,
             tilt: self.tilt,
-            held: held.collect(),
+            held,
             follows,
         };
-        blocs.shares(sweep.rng);
         let mut reshaped = blocs.clone();
         reshape(&mut reshaped, &followers, PROPOSALS, sweep)?;
         let mut log_ratio = -current.total() - Moments::of(&blocs.scales, &params.x).log_factor();
         let moving = self.proposed.set(params).x.iter_mut().enumerate();
         for (member, x) in moving.filter(|&(member, _)| followers.follows[member]) {
             log_ratio += followers.surrogate(member, *x);
-            *x = reshaped.own_mean(member) + reshaped.own_sigma(member) * followers.held[member];
+            *x = reshaped.own_mean(member)
+                + reshaped.slots[reshaped.label(member)].sigma * followers.held[member];
             log_ratio -= followers.surrogate(member, *x);
         }
         let (moved, likelihood) = self.proposed.evaluated(context)?;

@@ -5,7 +5,9 @@ use super::{Normal, Paths, PointPrior, ScaleTerm, ShearTerm};
 use crate::blocs::moments::Moments;
 use crate::blocs::{self, BlocModel, Blocs, HasBlocs, Scales};
 use crate::ideal::Ideal;
-use crate::ideal::moves::{self, Companion, LabelledPoints, Noncentred, NoncentredJump, Warp};
+use crate::ideal::moves::{
+    self, Companion, Hamiltonian, LabelledPoints, Noncentred, NoncentredJump, Warp, Widen, Wings,
+};
 use crate::ideal::params::Params;
 use crate::math::draw;
 use crate::math::rng::Rng;
@@ -30,9 +32,17 @@ impl PointPrior for BlocModel {
 
     fn moves(model: &Ideal<Self>) -> Moves<Ideal<Self>> {
         let mut list = blocs::moves::all(model);
+        list.push(Box::new(Hamiltonian::default()));
         list.push(Box::new(Warp::default()));
         list.push(Box::new(Noncentred::default()));
         list.push(Box::new(NoncentredJump::default()));
+        let BlocModel { prior, design, .. } = &model.points;
+        if !(design.groups.members.is_empty() || prior.has_equal_shares() || prior.max_blocs == 1) {
+            list.push(Box::new(Wings::default()));
+        }
+        if !design.groups.members.is_empty() {
+            list.push(Box::new(Widen::default()));
+        }
         list.push(Box::new(LabelledPoints::default()));
         list.extend(moves::affine(1));
         list

@@ -2,6 +2,7 @@
 
 mod blocs;
 pub mod carried;
+mod cells;
 pub mod drift;
 pub mod hyper;
 mod items;

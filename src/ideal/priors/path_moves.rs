@@ -162,6 +162,9 @@ impl PointPrior for Paths {
 /// For one period, where each path is one row.
 impl Companion for Cow<'_, Paths> {
     fn expand(&self, field: &Field, x: &[f64], _: &[f64], newton: &mut Newton) -> f64 {
+        for (rows, slopes) in field.segments() {
+            newton.add_residual(0.0, &slopes.map(|(k, slope)| (k, slope * rows.sqrt())));
+        }
         let term = |(row, &x): (usize, &f64)| {
             let root = self.steps[row].precision.sqrt();
             newton.add_residual(root * (x - self.steps[row].mean), &field.hats(row, x, root))

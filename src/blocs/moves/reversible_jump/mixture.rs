@@ -39,6 +39,7 @@ pub trait Evidence {
 pub struct Response<'a> {
     pub design: &'a Design,
     pub x: Vec<Block>,
+    pub weights: Vec<Block>,
 }
 
 impl Evidence for Response<'_> {
@@ -47,9 +48,9 @@ impl Evidence for Response<'_> {
     fn deviances(&self, gamma: &[f64], _: f64) -> Vec<Row> {
         let mut squares = Vec::with_capacity(self.x.len());
         dispatch!(level(), _simd => {
-            for (block, x) in self.x.iter().enumerate() {
+            for (block, (x, weights)) in self.x.iter().zip(&self.weights).enumerate() {
                 let (means, mut square) = (self.design.means(block, gamma), [0.0; LANES]);
-                (0..LANES).for_each(|lane| square[lane] = (x[lane] - means[lane]).powi(2) as f32);
+                (0..LANES).for_each(|lane| square[lane] = (weights[lane] * (x[lane] - means[lane]).powi(2)) as f32);
                 squares.push(square);
             }
         });
@@ -64,7 +65,8 @@ impl Evidence for Response<'_> {
         deviances: &mut [f32],
     ) {
         for ((deviance, &member), mean) in deviances.iter_mut().zip(members).zip(means) {
-            *deviance = (self.x.as_flattened()[member] - mean).powi(2) as f32;
+            let [x, weight] = [&self.x, &self.weights].map(|own| own.as_flattened()[member]);
+            *deviance = (weight * (x - mean).powi(2)) as f32;
         }
     }
 
@@ -196,9 +198,9 @@ mod tests {
             x in prop::collection::vec(-3.0..3.0f64, 1..70),
             means in [-3.0..3.0f64, -300.0..300.0f64], share in 1e-6..1.0f64, power in -3.0..2.0f64,
         ) {
-            let (design, sigma) = (Design::new(&[], x.len()), 10f64.powf(power));
+            let (design, sigma) = (Design::new(&[], Default::default(), x.len()), 10f64.powf(power));
             let parts = [(share, means[0], sigma), (1.0 - share, means[1], 3.0 * sigma)];
-            let response = Response { design: &design, x: padded(&x) };
+            let response = Response { design: &design, x: padded(&x), weights: padded(&vec![1.0; x.len()]) };
             let mixture = parts.map(|(share, mean, sigma)| Component::new(&response, share, vec![mean], sigma));
             let exact: f64 = x.iter().map(|x| {
                 let [a, b] = parts.map(|(share, mean, sigma)| (share / sigma).ln() - ((x - mean) / sigma).powi(2) / 2.0);

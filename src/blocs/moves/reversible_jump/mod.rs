@@ -39,6 +39,9 @@ impl<M: HasBlocs> Move<M> for ReversibleJump {
         let response = Response {
             design: &model.design,
             x: padded(x),
+            weights: padded(&Vec::from_iter(
+                (0..x.len()).map(|member| blocs.widths.weight(member)),
+            )),
         };
         match model.schedule.reshapes {
             0 => Ok(Report::SKIPPED),

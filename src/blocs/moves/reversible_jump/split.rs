@@ -100,8 +100,7 @@ impl<E: Evidence> Mover<'_, E> {
                 + size.imbalance.ln();
         }
         if let Some(kappa) = self.concentration() {
-            ratio += kappa * parent.share.ln() + (kappa - 1.0) * (fraction * (1.0 - fraction)).ln()
-                - ln_beta(kappa, count as f64 * kappa)
+            ratio += scales.prior.log_parted_share(parent.share, fraction, count)
                 - log_beta_density(fraction, kappa + size.evenness, kappa + size.evenness);
         }
         let spread = size.spread(gamma, parent.sigma);

@@ -21,7 +21,7 @@ pub struct Field {
     pub knots: Vec<f64>,
     /// The reciprocal of each segment's length.
     pub(super) steepness: Vec<f64>,
-    pub(super) segment: Vec<usize>,
+    pub segment: Vec<usize>,
     /// For each of the `classes` of items, its a and its b per unit of each ε.
     pub(super) responses: Vec<[Chunk; 2]>,
     /// The expected curvature in ε that comes from the votes and from the items' prior.
@@ -53,6 +53,15 @@ impl Field {
         let k = self.segment[row];
         let along = (x - self.knots[k]) * self.steepness[k];
         [(k, scale * (1.0 - along)), (k + 1, scale * along)]
+    }
+
+    /// The slopes of those two hats, times `scale`.
+    pub fn slopes(&self, row: usize, scale: f64) -> [(usize, f64); 2] {
+        let k = self.segment[row];
+        [
+            (k, -scale * self.steepness[k]),
+            (k + 1, scale * self.steepness[k]),
+        ]
     }
 
     /// For each segment, how many rows it holds and its hats' slopes.

@@ -31,13 +31,9 @@ pub trait Companion {
         0
     }
 
-    /// Which of those parameters, if any, is the log of the prior's scale for a row.
-    fn scale_of(&self, _row: usize) -> Option<usize> {
-        None
-    }
-
     /// Adds the expansion of the log prior at `x`, with its own parameters moved by `shift`, and
-    /// returns its value.
+    /// returns its value. Stretching a row by b, against a prior whose log sd moves by u, adds the
+    /// curvature (b − u)².
     fn expand(&self, field: &Field, x: &[f64], shift: &[f64], newton: &mut Newton) -> f64;
 
     fn accept(&mut self, _shift: &[f64]) {}
@@ -135,23 +131,6 @@ fn expand(
     newton.reset(knots + shift.len(), knots + shift.len() - 1);
     for k in 0..knots {
         (0..=k).for_each(|l| *newton.precision.at_mut(k, l) = field.stiffness.precision.at(k, l));
-    }
-    // Stretching a row by b against a prior whose log scale moves by u adds the curvature (b − u)².
-    let mut counts = vec![0.0f64; knots * (1 + shift.len())];
-    for (row, segment) in field.segment.iter().enumerate() {
-        counts[segment + knots * prior.scale_of(row).map_or(0, |scale| 1 + scale)] += 1.0;
-    }
-    for (cell, rows) in counts.into_iter().enumerate().filter(|cell| cell.1 > 0.0) {
-        let (k, scale) = (cell % knots, cell / knots);
-        let derivatives = [
-            (k, -field.steepness[k]),
-            (k + 1, field.steepness[k]),
-            (knots + scale - 1, -1.0),
-        ];
-        newton.add_residual(
-            0.0,
-            &derivatives.map(|(k, slope)| (k, slope * rows.sqrt()))[..2 + scale.min(1)],
-        );
     }
     let value = field.add_gradient(context, params, likelihood, &mut newton.gradient)
         + prior.expand(field, &params.x, shift, &mut newton);
