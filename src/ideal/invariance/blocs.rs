@@ -81,12 +81,12 @@ fn check_blocs(literal: bool, columns: usize, factors: usize) {
     let row = |row: usize| {
         [
             ((row % 8).pow(2) as f64).sin(),
-            0.4 * f64::from(row % 4 == 0) - 0.3,
+            0.4 * f64::from(row.is_multiple_of(4)) - 0.3,
         ]
     };
     let covariates = Vec::from_iter((0..ROWS).flat_map(|at| row(at).into_iter().take(columns)));
     let level = |cell: usize| {
-        2 * (cell % factors) + usize::from(cell / factors % (2 << (cell % factors)) == 0)
+        2 * (cell % factors) + usize::from((cell / factors).is_multiple_of(2 << (cell % factors)))
     };
     let groups = Groups::new((0..ROWS * factors).map(level).collect(), factors);
     let design = Arc::new(Design::new(&covariates, groups, ROWS));

@@ -150,8 +150,8 @@ fn scan(likelihoods: &[[Chunk; 2]], step: f64, candidate: impl Fn(usize) -> [Par
                     sums = Pack::load(simd, prior, 1).mul_add(likelihood, sums);
                 }
             }
-            for n in 0..CHUNKS {
-                products[n].push(sums.0[n]);
+            for (product, sum) in products.iter_mut().zip(sums.0) {
+                product.push(sum);
             }
         }
         for n in 0..CHUNKS {
