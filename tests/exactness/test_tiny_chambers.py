@@ -110,9 +110,12 @@ def test_rust_matches_importance_sampling_closely(model, selection):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("model", [model for model in [*MODELS, *ORDERED] if "blocs" in model])
-def test_the_hamiltonian_move_matches_importance_sampling(model):
-    check(_core.Sampler, model, "by all", size=25_000, draws=1500, thin=2, warmup=LONG_WARMUP)
+@pytest.mark.parametrize(
+    ("model", "selection"),
+    [("blocs", "none"), *((name, "by all") for name in [*MODELS, *ORDERED] if "blocs" in name)],
+)
+def test_the_moves_held_in_reserve_match_importance_sampling(model, selection):
+    check(_core.Sampler, model, selection, size=25_000, draws=1500, thin=2, warmup=LONG_WARMUP)
 
 
 @pytest.mark.long

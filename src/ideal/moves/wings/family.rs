@@ -185,22 +185,22 @@ impl<'a> Family<'a> {
         outcomes: [&Outcome; 2],
         x: &mut [f64],
         rng: &mut Rng,
-    ) -> (f64, Vec<(usize, usize)>) {
+    ) -> Option<(f64, Vec<(usize, usize)>)> {
         let mut fall = 0.0;
-        let labels = Vec::from_iter(self.members.iter().map(|member| {
+        let labels = Option::from_iter(self.members.iter().map(|member| {
             let (lattice, parts) = (
                 &member.lattice,
                 outcomes.map(|outcome| self.parts(outcome, member)),
             );
-            let place = lattice.follow(parts, rng);
+            let place = lattice.follow(parts, rng)?;
             fall += lattice.log_likelihood(lattice.place) - lattice.log_likelihood(place);
             x[member.row] = member.mean + lattice.residual(place);
             let [first, second] = parts[1].map(|part| part.log_density(lattice.residual(place)));
-            (
+            Some((
                 member.row,
                 usize::from(draw::uniform(rng) * (1.0 + (first - second).exp()) < 1.0),
-            )
+            ))
         }));
-        (fall, labels)
+        labels.map(|labels| (fall, labels))
     }
 }

@@ -112,16 +112,20 @@ impl Lattice {
     }
 
     /// The place with the same quantile under the `new` prior as the member's has under the `old`.
-    /// So most of those whose prior barely changes stay where they are.
-    pub fn follow(&self, [old, new]: [[Part; 2]; 2], rng: &mut Rng) -> usize {
-        let [old, new] = [old, new].map(|parts| self.posterior(parts).0);
-        let chance = |chances: &[Chunk], place| f64::from(Chunk::at(chances, place));
-        let below: f64 = (0..self.place).map(|place| chance(&old, place)).sum();
-        let mut left = below + draw::uniform(rng) * chance(&old, self.place);
-        let reached = (0..PLACES).find(|&place| {
-            left -= chance(&new, place);
-            left < 0.0 && Chunk::at(&self.logs, place) > NEVER / 2.0
+    /// So most of those whose prior barely changes stay where they are. There is none if either place
+    /// is too unlikely for its quantile to outlast rounding, which holds for the way back too.
+    pub fn follow(&self, priors: [[Part; 2]; 2], rng: &mut Rng) -> Option<usize> {
+        let [old, new] = priors.map(|parts| {
+            let chances = self.posterior(parts).0;
+            let exact: [f64; PLACES] = std::array::from_fn(|at| Chunk::at(&chances, at).into());
+            let total: f64 = exact.iter().sum();
+            exact.map(|chance| chance / total)
         });
-        reached.unwrap_or(self.place)
+        let mut left = old[..self.place].iter().sum::<f64>() + draw::uniform(rng) * old[self.place];
+        let reached = new.iter().position(|chance| {
+            left -= chance;
+            left < 0.0
+        });
+        reached.filter(|&place| old[self.place].min(new[place]) > 1e-10)
     }
 }

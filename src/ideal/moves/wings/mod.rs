@@ -114,7 +114,11 @@ impl Wings {
             return Ok(Some(false));
         }
         let before = current.total() + Moments::of(&blocs.scales, &params.x).log_factor();
-        let (fall, labels) = family.resettle([&old, &new], &mut self.proposed.set(params).x, rng);
+        let Some((fall, labels)) =
+            family.resettle([&old, &new], &mut self.proposed.set(params).x, rng)
+        else {
+            return Ok(Some(false));
+        };
         let (moved, likelihood) = self.proposed.evaluated(context)?;
         let after = likelihood.total() + Moments::of(&blocs.scales, &moved.x).log_factor();
         let accepted = draw::accept(rng, after - before + fall);
